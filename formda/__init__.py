@@ -1,0 +1,46 @@
+"""Discriminant analysis and its sibling methods from an R-style formula.
+
+Examples
+--------
+>>> import formda
+>>> fit = formda.discriminant("group ~ price + bedrooms + lot", formda.datasets.load("homes"))
+>>> fit.groups.tolist()
+['Brookside', 'Clear Creek', 'Stone Brook']
+"""
+
+from typing import Any
+
+from formda import datasets, registry
+from formda.discriminants.api import discriminant, stepwise
+from formda.discriminants.bayes_rule import BayesRule
+from formda.discriminants.from_stats import discriminant_from_stats
+from formda.errors import FormdaError, FormdaWarning
+from formda.registry import fit, methods, register
+from formda.report.summary import Summary
+from formda.validation.assessment import Assessment
+
+__all__ = [
+    "Assessment",
+    "BayesRule",
+    "FormdaError",
+    "FormdaWarning",
+    "Summary",
+    "datasets",
+    "discriminant",
+    "discriminant_from_stats",
+    "fit",
+    "methods",
+    "register",
+    "stepwise",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load a method on first use."""
+    if name.startswith("_") or name not in registry.names():
+        raise AttributeError(f"module 'formda' has no attribute {name!r}")
+    return registry.as_function(registry.find_method(name))
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *registry.names()})

@@ -1,0 +1,166 @@
+"""Plan the columns of the design matrix. patsy chooses the contrasts; nothing is filled here."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import patsy
+
+from formda.design.formula import Term
+from formda.design.frames import Factor, Values
+from formda.errors import FormdaError
+from formda.numerics.arrays import Array
+
+Encoding = Literal["contrasts", "indicators", "codes"]
+
+MAX_TERM_COLUMNS = 5000
+
+# A variable, and what to take from it: all of it, one of its columns, or a value for each level.
+Part = tuple[int, "int | Array | None"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column of the design matrix: the product of its parts.
+
+    Attributes
+    ----------
+    name : str
+        Such as ``price`` or ``sex[T.male]``.
+    term : str
+        The formula's term that the column belongs to, such as ``sex``.
+    levels : tuple or None
+        The factor's levels, if the column holds positions among them.
+    ordered : bool
+        Whether those levels have an order.
+
+    Examples
+    --------
+    >>> Column("price", "price", ((0, None),)).from_factor
+    False
+    """
+
+    name: str
+    term: str
+    parts: tuple[Part, ...]
+    levels: tuple[Any, ...] | None = None
+    ordered: bool = False
+
+    @property
+    def from_factor(self) -> bool:
+        """Whether a factor goes into the column."""
+        return any(isinstance(take, np.ndarray) for _, take in self.parts)
+
+
+def plan_indicators(term: Term, names: Sequence[str], values: Sequence[Values]) -> list[Column]:
+    """A column for each combination of levels, so that no level is the reference."""
+    codings = {
+        i: patsy.Treatment().code_with_intercept(_level_names(factor.levels))
+        for i in term
+        if isinstance(factor := values[i], Factor)
+    }
+    return list(_products(term, term, names, values, codings))
+
+
+def plan(
+    terms: Sequence[Term], names: Sequence[str], values: Sequence[Values], encoding: Encoding
+) -> tuple[Column, ...]:
+    """The columns of all terms, in the formula's order."""
+    factors = {i: v for i, v in enumerate(values) if isinstance(v, Factor)}
+    crossed = [term for term in terms if not factors.keys().isdisjoint(term)]
+    for term in crossed:
+        width = math.prod(_width(values[i]) for i in term)
+        if width > MAX_TERM_COLUMNS:
+            raise FormdaError(
+                f"{_term_name(term, names)} would expand to {width:,} columns; the limit is "
+                f"{MAX_TERM_COLUMNS:,} a term. Merge rare levels, or leave the interaction out."
+            )
+    contrasts = _contrasts(terms, crossed, factors) if crossed and encoding != "indicators" else {}
+    columns: list[Column] = []
+    for term in terms:
+        if encoding == "codes" and len(term) == 1 and term[0] in factors:
+            factor, name = factors[term[0]], names[term[0]]
+            part = (term[0], np.append(np.arange(len(factor.levels)), np.nan))
+            columns.append(Column(name, name, (part,), tuple(factor.levels), factor.ordered))
+        elif term in contrasts:
+            for variables, codings in contrasts[term]:
+                columns += _products(term, variables, names, values, codings)
+        else:
+            columns += plan_indicators(term, names, values)
+    return tuple(columns)
+
+
+def _contrasts(
+    terms: Sequence[Term], crossed: list[Term], factors: Mapping[int, Factor]
+) -> dict[Term, list[tuple[Term, dict[int, Any]]]]:
+    """Ask patsy, on a frame of no rows, which contrast each factor gets in each term."""
+    # In x + x:f, the term x decides that f loses its reference level.
+    margins = {frozenset(term).difference(factors) for term in crossed}
+    asked = [*crossed, *(term for term in terms if frozenset(term) in margins)]
+    lookups = {
+        i: patsy.LookupFactor(str(i), True, factors[i].contrast, tuple(factors[i].levels.tolist()))
+        if i in factors
+        else patsy.LookupFactor(str(i))
+        for term in asked
+        for i in term
+    }
+    wanted = {term: patsy.Term([lookups[i] for i in term]) for term in asked}
+    empty = {str(i): np.zeros(0) for i in lookups}
+    try:
+        termlist = [patsy.INTERCEPT, *wanted.values()]
+        (info,) = patsy.design_matrix_builders([termlist], lambda: iter([empty]), 0)
+    except patsy.PatsyError as error:
+        raise FormdaError(f"Cannot code a factor of the formula: {error.message}.") from None
+    return {
+        term: [
+            (
+                tuple(int(f.name()) for f in part.factors),
+                {int(f.name()): matrix for f, matrix in part.contrast_matrices.items()},
+            )
+            for part in info.term_codings[wanted[term]]
+        ]
+        for term in crossed
+    }
+
+
+def _products(
+    term: Term,
+    variables: Term,
+    names: Sequence[str],
+    values: Sequence[Values],
+    codings: Mapping[int, Any],
+) -> Iterator[Column]:
+    choices = [_parts(i, names[i], values[i], codings.get(i)) for i in variables]
+    term_name = _term_name(term, names)
+    # The first variable changes fastest, as in R.
+    for combination in itertools.product(*reversed(choices)):
+        labels, parts = zip(*reversed(combination), strict=True)
+        yield Column(":".join(labels), term_name, parts)
+
+
+def _parts(i: int, name: str, values: Values, coding: Any) -> list[tuple[str, Part]]:
+    if isinstance(values, Factor):
+        # A last entry of NaN answers the code −1.
+        pairs = zip(coding.column_suffixes, coding.matrix.T, strict=True)
+        return [(name + suffix, (i, np.append(column, np.nan))) for suffix, column in pairs]
+    if values.ndim == 1:
+        return [(name, (i, None))]
+    return [(f"{name}[{k}]", (i, k)) for k in range(values.shape[1])]
+
+
+def _width(values: Values) -> int:
+    return len(values.levels) if isinstance(values, Factor) else math.prod(values.shape[1:])
+
+
+def _term_name(term: Term, names: Sequence[str]) -> str:
+    return ":".join(names[i] for i in term)
+
+
+def _level_names(levels: pd.Index) -> list[str]:
+    return [str(level) for level in levels]

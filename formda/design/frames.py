@@ -1,0 +1,177 @@
+"""The user's table, whatever its library, and its columns as numbers or factors."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.errors import FormdaError, import_extra, listing, suggestion
+from formda.numerics.arrays import Array
+
+# Squares of larger numbers overflow when summed.
+LARGEST = 1e140
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Categories as positions in `levels`; −1 is missing."""
+
+    codes: Array
+    levels: pd.Index
+    declared: bool = False  # by a categorical dtype or factor(), so it is no misread number
+    ordered: bool = False
+    contrast: Any = None
+
+    def used_in(self, rows: Array | slice) -> Factor:
+        """Without the levels that these rows lack, which become missing elsewhere."""
+        seen = np.zeros(len(self.levels) + 1, dtype=bool)
+        seen[self.codes[rows]] = True
+        return self if seen[:-1].all() else self.on(self.levels[seen[:-1]])
+
+    def on(self, levels: pd.Index) -> Factor:
+        """Recoded to other levels; a value that is not among them becomes missing."""
+        position = {level: i for i, level in enumerate(levels)}
+        lookup = [position.get(level, -1) for level in self.levels]
+        codes = np.array([*lookup, -1], dtype=_code_type(len(levels)))[self.codes]
+        return replace(self, codes=codes, levels=levels)
+
+
+Values = Array | Factor
+
+
+def as_pandas(data: Any) -> pd.DataFrame:
+    """A pandas or Polars frame, an Arrow table, a dict of columns or one row, as pandas."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return pd.DataFrame([data.to_dict()], index=[data.name or 0])
+    if isinstance(data, Mapping):
+        one_row = all(map(pd.api.types.is_scalar, data.values()))
+        try:
+            return pd.DataFrame([data] if one_row else dict(data))
+        except ValueError as error:
+            raise FormdaError(f"The dict does not make a table: {error}.") from error
+    import narwhals as nw
+
+    native = nw.from_native(data, pass_through=True)
+    if isinstance(native, nw.LazyFrame) and native.implementation.is_polars():
+        native = native.collect()
+    if not isinstance(native, nw.DataFrame):
+        raise FormdaError(
+            "The data must be a pandas or Polars frame, an Arrow table or a dict of columns, "
+            f"not {type(data).__name__}. Read a file with formda.read(path); only discriminant "
+            "and stepwise take data in chunks."
+        )
+    import_extra("pyarrow", "arrow", "Polars and Arrow input")
+    if native.implementation.is_polars():
+        # Unlike an Enum, a Polars Categorical has no order of its own.
+        native = native.with_columns(nw.selectors.categorical().cast(nw.String))
+    frame: pd.DataFrame = native.to_pandas()
+    return frame
+
+
+class Frame:
+    """The columns that an analysis uses. Copy-on-write shields them from later edits."""
+
+    def __init__(self, data: pd.DataFrame, names: Iterable[str]) -> None:
+        labels = data.columns.tolist()
+        label_of = dict(zip(map(str, labels), labels, strict=True))
+        repeats = Counter(map(str, labels)) if len(label_of) < len(labels) else Counter()
+        self.index = data.index
+        self.series: dict[str, pd.Series[Any]] = {}
+        self._values: dict[str, Values] = {}
+        for name in dict.fromkeys(names):
+            if name not in label_of:
+                raise no_column(name, label_of)
+            if repeats[name] > 1:
+                raise FormdaError(
+                    f"The data has {repeats[name]} columns named {name!r}. Rename one."
+                )
+            self.series[name] = data[label_of[name]]
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_values": {}}
+
+    def values(self, name: str) -> Values:
+        """A column as numbers, without a copy where possible, or as a factor."""
+        if name not in self._values:
+            self._values[name] = read_values(self.series[name], name)
+        return self._values[name]
+
+    def gaps(self, name: str) -> Array | None:
+        """Where a column is missing, or None if it is complete. Infinities are refused."""
+        values = self.values(name)
+        if isinstance(values, Factor):
+            return values.codes < 0 if values.codes.min(initial=0) < 0 else None
+        if values.dtype.kind != "f":
+            return None
+        with np.errstate(all="ignore"):
+            if float(values @ values) < LARGEST**2:
+                return None
+        self.refuse_rows(abs(values) > np.float64(LARGEST), f"{name!r} is infinite")
+        missing = np.isnan(values)
+        return missing if missing.any() else None
+
+    def refuse_rows(self, bad: Array, what: str) -> None:
+        """Refuse if any row is marked, naming the rows by the frame's index."""
+        if bad.any():
+            rows = f"row{'s' * int(bad.sum() > 1)} {listing(self.index[bad])}"
+            raise FormdaError(f"{what} in {rows}. Correct those values or set them to missing.")
+
+
+def no_column(name: str, known: Iterable[str]) -> FormdaError:
+    """The error for a name that the data lacks."""
+    return FormdaError(f"There is no column {name!r} in the data. {suggestion(name, known)}")
+
+
+def read_values(series: pd.Series[Any], name: str) -> Values:
+    """Numbers if the cells are numbers, however they are stored; otherwise a factor."""
+    dtype = series.dtype
+    if dtype.kind == "c":
+        raise FormdaError(f"{name!r} holds complex numbers. Use their real and imaginary parts.")
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
+        return series.to_numpy()
+    if pd.api.types.is_numeric_dtype(dtype) and dtype.kind != "b":
+        return series.to_numpy(dtype=float, na_value=np.nan)
+    factor = read_factor(series, name)
+    if not factor.declared and all(_is_number(level) for level in factor.levels):
+        return np.array([*map(float, factor.levels), np.nan])[factor.codes]
+    return factor
+
+
+def read_factor(series: pd.Series[Any], name: str) -> Factor:
+    """Any column as categories: in a categorical's own order, or else sorted."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes, levels = series.cat.codes.to_numpy(), series.dtype.categories
+        return Factor(codes, levels, declared=True, ordered=bool(series.dtype.ordered))
+    if isinstance(series.dtype, pd.ArrowDtype) and "dictionary" in series.dtype.name:
+        series = series.astype(object)
+    try:
+        codes, found = series.array.factorize()
+    except (TypeError, NotImplementedError) as error:
+        raise FormdaError(f"The cells of {name!r} must be single values ({error}).") from error
+    cells = found.tolist()
+    try:
+        order = sorted(range(len(cells)), key=cells.__getitem__)
+    except TypeError:
+        order = sorted(range(len(cells)), key=lambda i: str(cells[i]))
+    rank = np.full(len(cells) + 1, -1, dtype=_code_type(len(cells)))
+    rank[order] = np.arange(len(cells))
+    return Factor(rank.take(codes), pd.Index(found.take(order), tupleize_cols=False))
+
+
+def _is_number(cell: object) -> bool:
+    return isinstance(cell, Number) and not isinstance(cell, bool)
+
+
+def _code_type(n_levels: int) -> np.dtype[Any]:
+    return np.min_scalar_type(-n_levels - 1)

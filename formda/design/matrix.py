@@ -1,0 +1,80 @@
+"""The design matrix, filled a block of rows at a time straight from the data's columns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from formda.design.columns import Column
+from formda.design.frames import Frame
+from formda.numerics.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The formula's variables on some rows of a frame. Taking rows copies no data.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.discriminant("group ~ price", formda.datasets.load("homes"))
+    >>> len(fit.sample.design.take(slice(0, 10)))
+    10
+    """
+
+    frame: Frame
+    values: Mapping[int, Array]  # numbers or level codes, for every row of the frame
+    rows: Array | range
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def positions(self) -> Array:
+        """Where the rows are in the frame."""
+        rows = self.rows
+        return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+    def take(self, rows: Array | slice) -> Design:
+        """Some of the rows, by position."""
+        if isinstance(rows, slice):
+            return replace(self, rows=self.rows[rows])
+        if isinstance(self.rows, range):
+            return replace(self, rows=rows + self.rows.start if self.rows.start else rows)
+        return replace(self, rows=self.rows[rows])
+
+    def read(self, columns: Sequence[Column]) -> Array:
+        """A fresh (columns, rows) array of floats, NaN where a value is missing."""
+        block = np.empty((len(columns), len(self)))
+        if not len(self):
+            return block
+        if isinstance(self.rows, range):
+            window, order = slice(self.rows.start, self.rows.stop), None
+        else:
+            window = slice(self.rows.min(), self.rows.max() + 1)
+            order = self.rows - window.start
+        codes: dict[int, Array] = {}
+
+        def gather(values: Array, out: Array | None = None) -> Array:
+            if order is None:
+                return values[window]
+            # "clip" skips the bounds check, and with it a buffered copy.
+            out = out if values.dtype == np.float64 else None
+            return np.asarray(values[window].take(order, out=out, mode="clip"))
+
+        for out, column in zip(block, columns, strict=True):
+            for k, (i, take) in enumerate(column.parts):
+                if isinstance(take, np.ndarray):
+                    if i not in codes:
+                        codes[i] = gather(self.values[i]).astype(np.intp)
+                    part = take.take(codes[i])
+                else:
+                    values = self.values[i] if take is None else self.values[i][:, take]
+                    part = gather(values, None if k else out)
+                if k:
+                    out *= part
+                elif part is not out:
+                    out[:] = part
+        return block

@@ -1,0 +1,113 @@
+"""Catch columns that are not what the formula takes them for."""
+
+import datetime
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from formda.design.frames import Factor, Values
+from formda.errors import FormdaError, listing
+from formda.numerics.arrays import Array
+
+MAX_LEVELS = 2000
+MAX_GROUPS = 1000
+# Up to this many distinct values can be codes, whatever they look like.
+FEW = 10
+
+_NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*)?")
+_TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
+
+
+def refuse_text(values: Values, name: str, index: pd.Index) -> None:
+    """Refuse a text column that is really numbers, showing the cell that spoils it."""
+    if not isinstance(values, Factor) or values.declared:
+        return
+    cells = [str(level) for level in values.levels]
+    numeric = np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
+    sizes = np.bincount(values.codes[values.codes >= 0], minlength=len(cells))
+    if numeric.sum() < 2 or 2 * sizes[numeric].sum() <= sizes.sum():
+        return
+    # A few whole numbers, perhaps with a class such as "3+", are categories.
+    if len(cells) <= FEW and all(re.fullmatch(r"[<>≤≥]?=?\d+(\+|[-–]\d+)?", c) for c in cells):
+        return
+    raise FormdaError(
+        f"{not_numbers(values, name, index)} If its values are categories, write factor({name})."
+    )
+
+
+def not_numbers(values: Factor, name: str, index: pd.Index) -> str:
+    """Sentences that say why a column does not count as numbers."""
+    odd = [i for i, level in enumerate(values.levels) if not _NUMBER.fullmatch(str(level))]
+    rows = np.flatnonzero(np.isin(values.codes, odd))
+    if not len(rows):
+        return (
+            f"{name!r} holds numbers stored as text, such as {str(values.levels[0])!r}. "
+            "Convert them with pandas.to_numeric."
+        )
+    cell = str(values.levels[values.codes[rows[0]]])
+    return (
+        f"{name!r} should hold numbers, but row {listing(index[rows[:1]])} holds {cell!r}. "
+        "Correct it or set it to missing."
+    )
+
+
+def screen_factor(factor: Factor, name: str, n: float) -> list[str]:
+    """Refuse a date or an identifier among the predictors; return notes on the levels."""
+    levels = factor.levels
+    if not factor.declared:
+        if all(isinstance(x, _TIMES) or _DATE.fullmatch(str(x)) for x in levels):
+            raise FormdaError(
+                f"{name!r} holds dates or times. Turn it into a number, such as a year or an age, "
+                f"or leave it out with '- {name}'."
+            )
+        if len(levels) > max(FEW, n / 2) or len(levels) == n > 2:
+            raise FormdaError(
+                f"{name!r} has {len(levels):,} different values in {n:,.0f} rows, so it looks "
+                f"like an identifier. Leave it out with '- {name}', or write factor({name})."
+            )
+    if len(levels) > MAX_LEVELS:
+        raise FormdaError(
+            f"{name!r} has {len(levels):,} levels; the limit is {MAX_LEVELS:,}. "
+            "Merge its rare levels, or leave it out."
+        )
+    return _lookalikes(levels, name)
+
+
+def screen_groups(labels: Factor, name: str, n: float) -> list[str]:
+    """Refuse a left side that measures rather than names; return notes on the labels."""
+    groups = labels.levels
+    too_many = len(groups) > min(MAX_GROUPS, max(FEW, n / 2)) or len(groups) == n > 2
+    if not labels.declared and len(groups) > FEW and groups.dtype.kind in "fiu":
+        fractions = bool((groups.to_numpy(dtype=float) % 1).any())
+        too_many |= fractions or (len(groups) > 2 * FEW and n < FEW * len(groups))
+    if too_many:
+        raise FormdaError(
+            f"{name!r} has {len(groups):,} different values in {n:,.0f} rows: too many groups for "
+            f"the rows (and never more than {MAX_GROUPS:,}). The left side must name groups. Cut a "
+            f"measurement into classes, as in I({name} > 50); mark codes with factor({name})."
+        )
+    return _lookalikes(groups, name)
+
+
+def is_row_number(values: Array) -> bool:
+    """Whether a column counts the rows, in any order, or does nothing but rise in whole steps."""
+    start = values[:50]
+    if len(values) < FEW or values.ndim > 1 or (start % 1).any() or len(set(start)) < len(start):
+        return False
+    if (values[1:] > values[:-1]).all():
+        return True
+    return bool(np.ptp(values) == len(values) - 1 == len(np.unique(values)) - 1)
+
+
+def _lookalikes(levels: pd.Index, name: str) -> list[str]:
+    spellings = defaultdict(list)
+    for level in levels.tolist():
+        spellings["".join(str(level).split()).casefold()].append(level)
+    return [
+        f"In {name!r}, {listing(alike)} differ only by case or spaces, but count as different."
+        for alike in spellings.values()
+        if len(alike) > 1
+    ]

@@ -1,0 +1,1 @@
+"""Discriminant analysis: `model` holds the mathematics, and `results` labels and reports it."""

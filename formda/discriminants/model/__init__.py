@@ -1,0 +1,1 @@
+"""The mathematics of discriminant analysis, on group moments and arrays."""

@@ -1,0 +1,27 @@
+"""Membership regions: where a new member of a group falls, given that its mean is estimated."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from formda.discriminants.model.rules import Distances
+from formda.numerics.arrays import Array
+from formda.numerics.distributions import f_critical, f_tail
+
+
+def _f_per_distance(counts: Array, df: Array | float, q: int) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray((df - q + 1) / (q * df) * counts / (counts + 1))
+
+
+def typicality(distances: Distances, q: int) -> Array:
+    """The chance that a member lies further out, in q dimensions; 0 if nothing can be said."""
+    squared, _, counts, df = distances
+    with np.errstate(invalid="ignore"):
+        tails = f_tail(_f_per_distance(counts, df, q) * squared, q, df - q + 1)
+    return np.where(np.isinf(squared), 0, tails)
+
+
+def radii(counts: Array, df: Array | float, q: int, alpha: float) -> Array:
+    """The Mahalanobis radius of each group's region."""
+    return np.asarray(np.sqrt(f_critical(alpha, q, df - q + 1) / _f_per_distance(counts, df, q)))

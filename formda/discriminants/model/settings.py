@@ -1,0 +1,96 @@
+"""What a discriminant analysis is fitted from, and the options that shape it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+from formda.design.columns import Column
+from formda.errors import FormdaError
+from formda.fitting.sample import Sample
+from formda.fitting.stakes import Stakes
+from formda.numerics.moments import Moments
+from formda.options import check_choice, check_count, check_number
+
+RULES = {
+    "bayes": "least expected cost",
+    "likelihood": "largest density",
+    "distance": "least Mahalanobis distance",
+    "eigen-weighted": "least distance, with functions weighted by their eigenvalues",
+    "small-sample": "Ahrens and Läuter's small-sample rule",
+    "size-cutoff": "cut-offs on LD1, weighted by group size",
+    "sd-cutoff": "cut-offs on LD1, weighted by the groups' standard deviations",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Moments with their names: all that the analysis needs, whether or not there are rows."""
+
+    moments: Moments
+    columns: tuple[Column, ...]
+    groups: pd.Index
+    stakes: Stakes
+    notes: list[str] = field(default_factory=list)
+    sample: Sample | None = None
+    knows_spreads: bool = True  # False if only the pooled covariance was given
+
+    @staticmethod
+    def of(source: Sample | Evidence) -> Evidence:
+        """The evidence in a sample."""
+        if isinstance(source, Evidence):
+            return source
+        assert source.stakes is not None
+        moments, stakes = source.moments, source.stakes
+        return Evidence(moments, source.columns, source.groups, stakes, source.notes, source)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the columns."""
+        return [column.name for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of the analysis."""
+
+    covariance: str = "pooled"
+    shrinkage: float | Literal["auto"] | None = None
+    n_functions: int | None = None
+    rule: str = "bayes"
+    pooling: float = 0.0  # the share of the pooled covariance in each separate one
+
+    def check(self) -> None:
+        """Refuse options that are wrong or contradict each other."""
+        check_choice("covariance", self.covariance, ("pooled", "separate"))
+        check_choice("rule", self.rule, RULES)
+        if self.shrinkage not in (None, "auto"):
+            check_number("shrinkage, unless None or 'auto',", self.shrinkage, 0, 1)
+        if self.n_functions is not None:
+            check_count("n_functions", self.n_functions)
+        if self.rule == "small-sample" and (self.separate or self.shrinkage):
+            raise FormdaError("The small-sample rule needs the pooled covariance, unshrunk.")
+        if self.rule.endswith("cutoff") and self.n_functions not in (None, 1):
+            raise FormdaError(f"{self.rule} uses the first function only; leave n_functions out.")
+        if self.separate and self.shrinkage and self.n_functions:
+            raise FormdaError("With separate covariances, choose shrinkage or n_functions.")
+
+    @property
+    def separate(self) -> bool:
+        """Whether each group has its own covariance."""
+        return self.covariance == "separate"
+
+    def check_against(self, evidence: Evidence) -> None:
+        """Refuse priors and costs that the rule would ignore, and what the evidence lacks."""
+        self.check()
+        stakes = evidence.stakes
+        if stakes.costs_stated and self.rule != "bayes":
+            raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
+        if stakes.priors_stated and self.rule not in {"bayes", "small-sample"}:
+            raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
+        if not evidence.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
+            raise FormdaError("This needs each group's covariance, not just the pooled one.")
+        if self.shrinkage == "auto" and evidence.sample is None:
+            raise FormdaError("shrinkage='auto' needs the rows in memory. Give a number instead.")

@@ -1,0 +1,180 @@
+"""Check what discriminant analysis assumes, and whether it matters for the hit rate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from formda.discriminants.model.covariances import group_defect, mixture
+from formda.discriminants.model.normality import mardia
+from formda.discriminants.results.tables import box_tables
+from formda.errors import FormdaError, listing
+from formda.numerics.whitening import Whitener
+from formda.report.numbers import Format, p_equals, show
+from formda.report.summary import Summary
+from formda.report.table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from formda.discriminants.results.analysis import DiscriminantResults
+
+OUTLIER_LEVEL = 0.001
+MAX_RATIO = 10
+MAX_OUTLIERS_SHOWN = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assumptions(Summary):
+    """A summary of the checks, whose notes say what they found.
+
+    Examples
+    --------
+    >>> import formda
+    >>> checks = formda.discriminant("species ~ .", formda.datasets.load("iris")).assumptions()
+    >>> checks["Covariances compared"]["Hit rate"].round(3).tolist()
+    [0.98, 0.973]
+    """
+
+    fit: Any = field(default=None)
+
+    def summary(self) -> Summary:
+        """The checks as a summary, which they already are."""
+        return self
+
+    def plot(self, ax: Axes | None = None) -> Figure:
+        """The chi-square Q–Q plot of each case's distance to its own group."""
+        figure: Figure = self.fit.plot("qq", ax)
+        return figure
+
+
+def check_assumptions(fit: DiscriminantResults) -> Assumptions:
+    """Run every check that the fit's data allow."""
+    p, smallest = len(fit._with_functions().used), fit.counts.min()
+    header = {
+        "Formula": fit.formula,
+        "Cases per predictor": f"{fit.nobs / p:,.1f}",
+        "Smallest group": show(smallest, "count"),
+    }
+    notes = []
+    if smallest <= p:
+        notes.append("The smallest group has no more cases than there are predictors.")
+    if fit.nobs < 5 * p:
+        notes.append("With under five cases a predictor, expect the coefficients to be unstable.")
+    tables = [*box_tables(fit), _spreads(fit, notes)]
+    if (pvalue := fit.box_m()["pvalue"]) < OUTLIER_LEVEL:
+        notes.append(
+            f"Box's M finds unequal covariances ({p_equals(pvalue)}); it reacts to non-normality "
+            "too."
+        )
+    if not fit.has_rows:
+        notes.append(f"The other checks need the rows of the data, and {fit._study.why_no_rows}.")
+    else:
+        tables += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
+    return Assumptions("Assumptions of Discriminant Analysis", header, tables, notes, fit=fit)
+
+
+def _spreads(fit: DiscriminantResults, notes: list[str]) -> Table:
+    data = pd.DataFrame(index=fit.predictors)
+    if fit.model.knows_spreads:
+        data["Variance ratio"] = ratio = (fit.sds.max() / fit.sds.min()) ** 2
+        if (ratio > MAX_RATIO).any():
+            notes.append(
+                f"The variance of {listing(ratio.index[ratio > MAX_RATIO])} differs more than "
+                "tenfold between groups."
+            )
+    if not fit.shrinkage:
+        pooled = fit.model.pooled
+        data["Tolerance"] = tolerance = 1 / (pooled.vectors**2 @ (1 / pooled.values))
+        if (tolerance < 0.01).any():
+            notes.append(
+                f"The other predictors nearly determine {listing(data.index[tolerance < 0.01])}, "
+                "so their coefficients are unstable."
+            )
+    note = (
+        "The ratio is the largest group variance over the smallest. Tolerance is the share of a "
+        "predictor's variance within groups that the others do not explain."
+    )
+    return Table(
+        "Variances and tolerances",
+        data,
+        {"Variance ratio": "statistic", "Tolerance": "fixed"},
+        [note],
+    )
+
+
+def _normality(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
+    numeric = np.flatnonzero([not column.from_factor for column in fit.columns])
+    moments, sample, rows = fit.model.moments.select(numeric), fit.sample, {}
+    for j, group in enumerate(fit.groups):
+        if len(numeric) and group_defect(moments, j) == {}:
+            members, n = np.flatnonzero(sample.y == j), moments.counts[j]
+            x = fit.encoder.select(numeric).read(sample.design.take(members))
+            whitener = Whitener(*moments.spectrum(mixture(moments, j) * (n - 1) / n))
+            weights = np.ones(len(members)) if sample.weights is None else sample.weights[members]
+            rows[group] = mardia(whitener.whiten(x - moments.means[j, :, None]), weights)
+    if untested := [group for group in fit.groups if group not in rows]:
+        notes.append(
+            f"Normality is not tested in {listing(untested)}, for want of cases or of numeric "
+            "predictors that vary."
+        )
+    if not rows:
+        return []
+    data, pvalues = pd.DataFrame(rows).T, ["skewness_pvalue", "kurtosis_pvalue"]
+    if sample.subjects is not None:
+        data = data.drop(columns=pvalues)
+    elif (rejected := data[pvalues].min(axis=1) < 0.05 / (2 * len(data))).any():
+        notes.append(
+            f"Mardia's tests reject normality in {listing(data.index[rejected])} (Bonferroni, 5%)."
+        )
+    formats: dict[str, Format] = {"z": "statistic", **dict.fromkeys(pvalues, "p")}
+    headings = {"skewness": "Skewness", "kurtosis": "Kurtosis", **dict.fromkeys(pvalues, "p")}
+    return [Table("Mardia's tests", data, formats, ["On the numeric predictors only."], headings)]
+
+
+def _outliers(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
+    if fit.shrinkage or fit.model.settings.pooling:
+        return []
+    squared, typicality = fit._own_group_distances()
+    rows = np.flatnonzero(typicality < OUTLIER_LEVEL)
+    notes.append(
+        f"Cases with a typicality under {OUTLIER_LEVEL} in their own group: {len(rows):,}; "
+        f"chance would give {OUTLIER_LEVEL * len(squared):,.1f}."
+    )
+    rows = rows[np.argsort(-squared[rows])][:MAX_OUTLIERS_SHOWN]
+    columns = {
+        "Group": fit.groups[fit.sample.y[rows]].map(str),
+        "D²": squared[rows],
+        "Typicality": typicality[rows],
+    }
+    data = pd.DataFrame(
+        columns, pd.Index(fit.sample.index[rows].tolist(), name="Row", tupleize_cols=False)
+    )
+    note = f"By leave-one-out distance; at most the {MAX_OUTLIERS_SHOWN} furthest."
+    return (
+        [Table("Outliers", data, {"D²": "statistic", "Typicality": "p"}, [note])]
+        if len(rows)
+        else []
+    )
+
+
+def _covariances_compared(fit: DiscriminantResults) -> Table:
+    rates, notes = {}, [""]
+    for covariance in ("pooled", "separate"):
+        try:
+            validated = fit._with_covariance(covariance)._default_validation()
+            rates[covariance.capitalize()] = validated.accuracy
+            notes[0] = f"{validated.label} validation."
+        except FormdaError as error:
+            rates[covariance.capitalize()] = np.nan
+            notes.append(str(error))
+    return Table(
+        "Covariances compared",
+        pd.DataFrame({"Hit rate": rates}),
+        "percent",
+        [note for note in notes if note],
+    )

@@ -1,0 +1,113 @@
+"""Methods and Results paragraphs in APA style, which claim no more than the tests show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from formda.discriminants.model.settings import RULES
+from formda.report.numbers import p_equals, show
+from formda.report.wording import ALPHA, bounded, in_words, series
+from formda.results.prose import cases_phrase, stakes_sentence, validation_sentence
+
+if TYPE_CHECKING:
+    from formda.discriminants.results.analysis import DiscriminantResults
+
+# A structure correlation this large is commonly worth interpreting.
+NOTABLE = 0.3
+
+
+def describe(fit: DiscriminantResults, selection: str = "") -> str:
+    """Two paragraphs; `selection` is the sentence on a stepwise search, if there was one."""
+    methods = [
+        f"A {fit._title[0].lower() + fit._title[1:]} was used to classify "
+        f"{cases_phrase(fit._study)}",
+        selection,
+        *_settings(fit),
+        stakes_sentence(fit.model.stakes)
+        if fit.model.settings.rule in {"bayes", "small-sample"}
+        else "",
+    ]
+    results = list(_findings(fit, bool(selection))) if fit.columns else []
+    if not isinstance(fit._validated, str):
+        results.append(validation_sentence(fit._validated))
+    return "\n\n".join(
+        " ".join(filter(None, sentences)) for sentences in (methods, results)
+    ).strip()
+
+
+def _settings(fit: DiscriminantResults) -> Iterator[str]:
+    settings = fit.model.settings
+    if settings.pooling:
+        yield (
+            "Each group's covariance was blended with the pooled one (weight "
+            f"{bounded(settings.pooling)})."
+        )
+    if fit.shrinkage:
+        how = ", by the Ledoit–Wolf method" if settings.shrinkage == "auto" else ""
+        yield f"Correlations were shrunk toward zero (by {bounded(fit.shrinkage)}{how})."
+    if settings.rule != "bayes":
+        yield f"Cases were assigned by {RULES[settings.rule]}."
+    if settings.n_functions:
+        yield f"Classification used the first {in_words(settings.n_functions, 'function')}."
+
+
+def _findings(fit: DiscriminantResults, selected: bool) -> Iterator[str]:
+    box = fit.box_m()
+    if not np.isnan(box["pvalue"]):
+        found = "indicated" if box["pvalue"] < ALPHA else "did not indicate"
+        yield (
+            f"Box's test {found} unequal covariance matrices, M = {box['M']:,.2f}, "
+            f"F({box['df1']:.0f}, {box['df2']:.1f}) = {box['F']:.2f}, {p_equals(box['pvalue'])}."
+        )
+    if fit._permutes:
+        if isinstance(test := fit._wilks_permuted, str):
+            return
+        value, pvalue = test.to_numpy()[0]
+        unit = "subjects kept whole" if fit._study.subject else "the whole analysis repeated"
+        yield (
+            f"In a permutation test with {unit}, the groups {_differed(pvalue)}, "
+            f"Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
+        )
+        significant = int(pvalue < ALPHA)
+    elif selected or fit.shrinkage:
+        return  # no valid test, so no claim
+    else:
+        tests = fit.wilks_test()
+        significant = int((tests["pvalue"] < ALPHA).cumprod().sum())
+        for h, row in enumerate(tests.iloc[: significant + 1].to_dict("records")):
+            lead = f"After the first {in_words(h, 'function')}, the groups" if h else "The groups"
+            yield (
+                f"{lead.replace('first one ', 'first ')} {_differed(row['pvalue'], h > 0)}, Wilks' "
+                f"Λ = {bounded(row['wilks_lambda'])}, "
+                f"χ²({row['df']}, N = {show(fit.nobs, 'count')}) = {row['chi2']:,.2f}, "
+                f"{p_equals(row['pvalue'])}."
+            )
+    for h in range(0 if fit.shrinkage else min(significant, 3)):
+        yield _function(fit, h)
+
+
+def _differed(pvalue: float, still: bool = False) -> str:
+    if pvalue < ALPHA:
+        return "still " * still + "differed significantly"
+    return "no longer differed significantly" if still else "did not differ significantly"
+
+
+def _function(fit: DiscriminantResults, h: int) -> str:
+    values, loadings = fit.eigenvalues, fit.structure.iloc[:, h]
+    r = f"canonical correlation of {bounded(fit.canonical_correlations.iloc[h])}"
+    text = f"The discriminant function had a {r}"
+    if len(values) > 1:
+        text = (
+            f"Function {h + 1} had a {r} and carried {values.iloc[h] / values.sum():.1%} of the "
+            "between-group variance"
+        )
+    top = loadings[loadings.abs() >= NOTABLE].sort_values(key=abs, ascending=False).iloc[:3]
+    if top.empty:
+        return f"{text}."
+    return (
+        f"{text}; it correlated most with "
+        f"{series([f'{name} (r = {bounded(r)})' for name, r in top.items()])}."
+    )

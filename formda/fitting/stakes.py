@@ -1,0 +1,108 @@
+"""Priors and costs, from the user's labels to arrays in the order of the groups."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.errors import FormdaError, listing, suggestion
+from formda.numerics.arrays import Array
+from formda.options import check_choice, check_number
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    """Priors and costs. They are set once, on all cases, and held in every fold.
+
+    Re-estimating priors in a fold would tell against the group of the cases held out.
+    """
+
+    priors: Array
+    class_weights: Array  # priors over the groups' shares: exactly 1 for proportional priors
+    costs: Array | None  # true groups as rows; None if every error costs 1
+    source: str  # "proportional", "equal" or "given"
+    priors_stated: bool
+    costs_stated: bool
+
+    @staticmethod
+    def of(priors: Any, costs: Any, groups: pd.Index, counts: Array) -> Stakes:
+        """Read the user's options."""
+        shares = counts / counts.sum()
+        source = "proportional" if priors is None else "given"
+        if isinstance(priors, str):
+            source = check_choice("priors", priors, ("proportional", "equal"))
+        if source == "given":
+            values = _read_priors(priors, groups)
+        else:
+            values = np.full(len(groups), 1 / len(groups)) if source == "equal" else shares
+        matrix = None if costs is None else _read_costs(costs, groups)
+        return Stakes(
+            values, values / shares, matrix, source, priors is not None, costs is not None
+        )
+
+    def among(self, present: Array) -> Stakes:
+        """For a fold that lacks some groups."""
+        costs = None if self.costs is None else self.costs[np.ix_(present, present)]
+        priors = self.priors[present] / self.priors[present].sum()
+        return replace(self, priors=priors, class_weights=self.class_weights[present], costs=costs)
+
+
+def group_position(label: Any, groups: pd.Index, option: str) -> int:
+    """Where a label is among the groups. Text, as from a command line, matches a printed label.
+
+    Examples
+    --------
+    >>> group_position("2", pd.Index([1, 2]), "reference")
+    1
+    """
+    known = groups.tolist()
+    if label in known:
+        return known.index(label)
+    printed = [f"{g:g}" if isinstance(g, float) else str(g) for g in known]
+    if isinstance(label, str) and label in printed:
+        return printed.index(label)
+    raise FormdaError(f"{option} names {label!r}, which is no group. {suggestion(label, known)}")
+
+
+def _read_priors(priors: Any, groups: pd.Index) -> Array:
+    if isinstance(priors, Mapping | pd.Series):
+        given = {group_position(label, groups, "priors"): p for label, p in priors.items()}
+        if absent := [group for j, group in enumerate(groups) if j not in given]:
+            raise FormdaError(f"priors has no value for {listing(absent)}.")
+        priors = [given[j] for j in range(len(groups))]
+    if np.ndim(priors) != 1 or len(priors) != len(groups):
+        raise FormdaError(
+            f"priors needs one value for each of the {len(groups)} groups: {listing(groups, 10)}."
+        )
+    values = np.array([check_number("Each of the priors", p, 0, 1) for p in priors])
+    # Thirds typed as .333 are what the user means; .33 and .5 + .6 are not.
+    if abs(values.sum() - 1) > 2e-3 or np.count_nonzero(values) < 2:
+        raise FormdaError(
+            f"priors must sum to 1 over at least two groups; these sum to {values.sum():g}."
+        )
+    return np.asarray(values / values.sum())
+
+
+def _read_costs(costs: Any, groups: pd.Index) -> Array | None:
+    if isinstance(costs, pd.DataFrame):
+        cells = {(row, column): c for row, cs in costs.iterrows() for column, c in cs.items()}
+        costs = {pair: cost for pair, cost in cells.items() if pd.notna(cost)}
+    if not (
+        isinstance(costs, Mapping) and all(isinstance(k, tuple) and len(k) == 2 for k in costs)
+    ):
+        raise FormdaError(
+            "costs must be {(true group, assigned group): cost}, or a DataFrame with the true "
+            "groups as rows."
+        )
+    unit = 1 - np.eye(len(groups))
+    matrix = unit.copy()
+    for pair, cost in costs.items():
+        true, assigned = (group_position(label, groups, "costs") for label in pair)
+        matrix[true, assigned] = check_number("Each of the costs", cost)
+    if (matrix <= np.diagonal(matrix)[:, None]).all():
+        raise FormdaError("costs must make some error dearer than the right assignment.")
+    return None if (matrix == unit).all() else matrix

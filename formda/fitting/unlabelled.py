@@ -1,0 +1,206 @@
+"""Fit clusterers and embeddings without the labels, and only then let them classify."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.errors import FormdaError
+from formda.fitting.method import Method
+from formda.fitting.objects import Objects
+from formda.fitting.sample import Sample
+from formda.numerics.arrays import Array
+from formda.numerics.clusters import Quality, cross_table, quality
+from formda.numerics.gaussian import LinearClassifier
+from formda.options import check_count
+
+DEFAULT_KS = range(2, 11)
+# Silhouettes cost n², so more cases than this are judged by a seeded sample.
+MAX_JUDGED = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """A plugin's partition, with each cluster's share of each group if there are groups."""
+
+    inner: Any
+    k: int
+    labels: Array | None  # of all cases, from 0
+    fitted: Array | None  # the cases that the plugin saw, if not all
+    selection: pd.DataFrame | None
+    shares: Array | None
+
+    def predict_proba(self, x: Array) -> Array:
+        """The shares in each row's cluster."""
+        assert self.shares is not None
+        return np.asarray(self.shares[self.inner.assign(x)])
+
+    def without_data(self) -> Clustering:
+        """Without the cases' labels, or any rows that the partition holds."""
+        return replace(self, inner=_without_data(self.inner), labels=None, fitted=None)
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """A plugin's map, with LDA in it if there are groups."""
+
+    inner: Any
+    points: Array | None  # of all cases
+    fitted: Array | None
+    n_dims: int
+    classifier: LinearClassifier | None
+
+    def predict_proba(self, x: Array) -> Array:
+        """The posteriors at each row's place in the map."""
+        assert self.classifier is not None
+        return self.classifier.predict_proba(self.inner.transform(x))
+
+    def without_data(self) -> Embedding:
+        """Without the cases' points, or any rows that the map holds."""
+        return replace(self, inner=_without_data(self.inner), points=None, fitted=None)
+
+
+def cluster(method: Method, sample: Sample, options: dict[str, Any]) -> Clustering:
+    """Fit for one k, or for several and keep the best by silhouette."""
+    seen, fitted = _unlabelled(method, sample, options)
+    ks = _candidates(options.pop("k", method.defaults.get("k")), seen, len(sample.groups))
+    models = [method.fit(seen, k=ks[0], **options)]
+    for k in ks[1:]:
+        recut = getattr(models[0], "with_k", None)
+        models.append(recut(k) if recut else method.fit(seen, k=k, **options))
+    best, selection = 0, None
+    if len(ks) > 1:
+        selection = selection_table(
+            seen, options.get("metric", "auto"), ks, [m.labels for m in models]
+        )
+        best = int(selection["silhouette"].fillna(-1).to_numpy().argmax())
+    model, k, shares = models[best], ks[best], None
+    labels = _extend(np.asarray(model.labels), model.assign, sample, fitted)
+    if sample.stakes is not None:
+        # One case's worth of the overall shares keeps a small cluster from being certain.
+        counts = cross_table(labels, sample.y, (k, len(sample.groups)), sample.weights) + _shares(
+            sample
+        )
+        shares = counts / counts.sum(axis=1, keepdims=True)
+    return Clustering(model, k, labels, fitted, selection, shares)
+
+
+def embed(method: Method, sample: Sample, options: dict[str, Any]) -> Embedding:
+    """Fit the map, and LDA on its points if there are groups."""
+    seen, fitted = _unlabelled(method, sample, options)
+    model, classifier = method.fit(seen, **options), None
+    points = _extend(np.asarray(model.points), model.transform, sample, fitted)
+    if sample.stakes is not None:
+        classifier = LinearClassifier.fit(points, sample.y, _shares(sample), sample.weights)
+    return Embedding(model, points, fitted, points.shape[1], classifier)
+
+
+def judge(
+    sample: Sample, metric: Any, partitions: Iterable[Array]
+) -> tuple[Array, Array, list[Quality]]:
+    """The cases judged, their weights, and the quality of each partition on them."""
+    rows, objects = _some(len(sample), MAX_JUDGED, sample.seed), Objects.of(sample, metric)
+    w = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+    columns = slice(None) if len(rows) == len(sample) else rows
+    found = quality(
+        lambda block: objects.among(rows[block], columns),
+        [np.asarray(p)[rows] for p in partitions],
+        w,
+    )
+    return rows, w, found
+
+
+def selection_table(
+    sample: Sample, metric: Any, ks: list[int], partitions: list[Array]
+) -> pd.DataFrame:
+    """The sum of squares within clusters, mean silhouette and Calinski–Harabasz index by k."""
+    _, w, found = judge(sample, metric, partitions)
+    n = len(sample) if sample.weights is None else sample.weights.sum()
+    table = pd.DataFrame(index=pd.Index(ks, name="k"))
+    table["within_ss"] = [q.within * n / w.sum() for q in found]
+    table["silhouette"] = [np.average(q.silhouettes, weights=w) for q in found]
+    k, within = table.index.to_series(), table["within_ss"]
+    table["calinski_harabasz"] = (
+        (found[0].total * n / w.sum() - within) / (k - 1) / (within / (n - k))
+    )
+    table.loc[k == 1, ["silhouette", "calinski_harabasz"]] = np.nan
+    return table
+
+
+def _unlabelled(
+    method: Method, sample: Sample, options: dict[str, Any]
+) -> tuple[Sample, Array | None]:
+    """The sample with no trace of the groups, cut down to `sample_size` at random."""
+    blind = replace(sample, target=None, groups=pd.Index([]), stakes=None)
+    size = options.pop("sample_size", method.sample_size) if method.dissimilarities else None
+    if (
+        size is None
+        or sample.given is not None
+        or check_count("sample_size", size, 10) >= len(sample)
+    ):
+        return blind, None
+    rows = _some(len(sample), size, sample.seed)
+    return replace(blind.take(rows), in_fold=sample.in_fold, notes=sample.notes), rows
+
+
+def _some(n: int, most: int, seed: int) -> Array:
+    return (
+        np.arange(n)
+        if n <= most
+        else np.sort(np.random.default_rng(seed).choice(n, most, replace=False))
+    )
+
+
+def _extend(
+    known: Array, place: Callable[[Array], Array], sample: Sample, fitted: Array | None
+) -> Array:
+    """The answers for the fitted cases, with the others placed as new rows."""
+    if fitted is None:
+        return known
+    whole = np.concatenate([place(sample.read(block).T) for block in sample.blocks()])
+    whole[fitted] = known
+    return whole
+
+
+def _candidates(k: Any, sample: Sample, n_groups: int) -> list[int]:
+    asked: Any = DEFAULT_KS if k is None and not n_groups else n_groups if k is None else k
+    ks = sorted(
+        {check_count("k", v) for v in (asked if pd.api.types.is_list_like(asked) else [asked])}
+    )
+    if not ks:
+        raise FormdaError("The range of k is empty.")
+    distinct = count_distinct(sample, ks[-1] + 1)
+    if asked is DEFAULT_KS:
+        return [k for k in ks if k < distinct] or [distinct]
+    if ks[-1] > distinct:
+        raise FormdaError(f"k is {ks[-1]:,}, but there are only {distinct:,} distinct rows.")
+    return ks
+
+
+def count_distinct(sample: Sample, enough: int) -> int:
+    """The number of distinct rows, counted no further than needed."""
+    seen: set[bytes] = set()
+    for row in sample.x if sample.given is None else sample.given[0]:
+        seen.add((row + 0.0).tobytes())
+        if len(seen) >= enough:
+            break
+    return len(seen)
+
+
+def _shares(sample: Sample) -> Array:
+    """The groups' shares of all cases, which a fold holds as it holds the priors."""
+    held = np.divide(
+        sample.priors,
+        sample.class_weights,
+        sample.counts / sample.counts.sum(),
+        where=sample.priors > 0,
+    )
+    return np.asarray(held / held.sum())
+
+
+def _without_data(model: Any) -> Any:
+    return model.without_data() if hasattr(model, "without_data") else model

@@ -1,0 +1,67 @@
+"""Measures of a partition. Weights count as repeated rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from formda.numerics.arrays import Array, blocks
+
+
+class Quality(NamedTuple):
+    """Each case's silhouette and mean dissimilarity to its cluster, and the sums of squares."""
+
+    silhouettes: Array
+    remoteness: Array
+    within: float
+    total: float
+
+
+def quality(
+    rows_of: Callable[[slice], Array], partitions: Sequence[Array], w: Array
+) -> list[Quality]:
+    """Judge partitions in one pass over blocks of rows of the dissimilarity matrix.
+
+    A cluster's sum of squares is Σ d² over its pairs, divided by its size, whatever the metric.
+    """
+    members = [labels[:, None] == np.arange(labels.max() + 1) for labels in partitions]
+    weighted = np.hstack(members) * w[:, None]
+    sums, squares = np.empty((2, *weighted.shape))
+    for block in blocks(len(w), len(w)):
+        d = rows_of(block)
+        sums[block], squares[block] = d @ weighted, d**2 @ weighted
+    cuts, cases, found = np.cumsum([m.shape[1] for m in members])[:-1], np.arange(len(w)), []
+    parts = (np.split(matrix, cuts, axis=1) for matrix in (weighted, sums, squares))
+    for labels, shares, to_each, squared in zip(partitions, *parts, strict=True):
+        sizes = shares.sum(axis=0)
+        others = sizes[labels] - np.minimum(w, 1)
+        own = np.divide(to_each[cases, labels], others, np.zeros(len(w)), where=others > 0)
+        means = np.divide(to_each, sizes, np.full(to_each.shape, np.inf), where=sizes > 0)
+        means[cases, labels] = np.inf
+        nearest = means.min(axis=1)
+        wider = np.maximum(own, nearest)
+        defined = (others > 0) & (wider > 0) & np.isfinite(wider)
+        widths = np.divide(nearest - own, wider, np.zeros(len(w)), where=defined)
+        within = w @ (squared[cases, labels] / sizes[labels]) / 2
+        found.append(Quality(widths, own, within, w @ squared.sum(axis=1) / w.sum() / 2))
+    return found
+
+
+def cross_table(
+    labels: Array, codes: Array, shape: tuple[int, int], weights: Array | None
+) -> Array:
+    """Cases by cluster and group."""
+    cells = labels.astype(int) * shape[1] + codes
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+def adjusted_rand(table: Array) -> float:
+    """Hubert and Arabie's index, from the cross table."""
+    both, rows, columns, total = (
+        (counts * (counts - 1) / 2).sum()
+        for counts in (table, table.sum(axis=1), table.sum(axis=0), table.sum())
+    )
+    expected, most = rows * columns / total, (rows + columns) / 2
+    return float((both - expected) / (most - expected)) if most > expected else 1.0

@@ -1,0 +1,69 @@
+"""Tail areas and quantiles, from scipy.special because scipy.stats is slow to import."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from formda.numerics.arrays import Array
+
+
+def _special(name: str, *arguments: ArrayLike) -> Array:
+    import scipy.special
+
+    return np.asarray(getattr(scipy.special, name)(*arguments))
+
+
+def chi2_tail(value: ArrayLike, df: ArrayLike) -> Array:
+    """P(χ² > value)."""
+    return _special("chdtrc", df, np.maximum(value, 0))
+
+
+def chi2_critical(tail: ArrayLike, df: ArrayLike) -> Array:
+    """The χ² value with this area above it."""
+    return _special("chdtri", df, tail)
+
+
+def f_tail(value: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Array:
+    """P(F > value)."""
+    return _special("fdtrc", df1, df2, np.maximum(value, 0))
+
+
+def f_critical(tail: float, df1: ArrayLike, df2: ArrayLike) -> Array:
+    """The F value with this area above it."""
+    return _special("fdtri", df1, df2, 1 - tail)
+
+
+def normal_tail(value: ArrayLike) -> Array:
+    """P(Z > value)."""
+    return _special("ndtr", np.negative(value))
+
+
+def t_tail(value: ArrayLike, df: ArrayLike) -> Array:
+    """P(t > value)."""
+    return _special("stdtr", df, np.negative(value))
+
+
+def t_critical(tail: float, df: ArrayLike) -> Array:
+    """The t value with this area above it."""
+    return _special("stdtrit", df, 1 - tail)
+
+
+def binomial_tail(hits: float, n: float, chance: float) -> float:
+    """P(at least this many hits in n trials)."""
+    return float(_special("betainc", hits, n - hits + 1, chance)) if hits > 0 else 1.0
+
+
+def exact_interval(hits: float, n: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval for a proportion."""
+    lower = _special("betaincinv", hits, n - hits + 1, 0.025) if hits > 0 else 0
+    upper = _special("betaincinv", hits + 1, n - hits, 0.975) if hits < n else 1
+    return float(lower), float(upper)
+
+
+def holm(pvalues: Array) -> Array:
+    """Holm's adjustment over the p-values that exist."""
+    from statsmodels.stats.multitest import multipletests
+
+    adjusted, known = np.full(len(pvalues), np.nan), ~np.isnan(pvalues)
+    if known.any():
+        adjusted[known] = multipletests(pvalues[known], method="holm")[1]
+    return adjusted

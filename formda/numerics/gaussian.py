@@ -1,0 +1,110 @@
+"""Normal populations: distances and densities. Points are columns, and so are the answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from formda.numerics.arrays import Array
+from formda.numerics.decisions import posterior
+from formda.numerics.moments import Moments, spectrum
+from formda.numerics.rank import TOLERANCE
+from formda.numerics.whitening import Whitener
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """Groups with means (g, p) and either one common covariance or one each."""
+
+    means: Array
+    whiteners: tuple[Whitener, ...]
+
+    @property
+    def pooled(self) -> bool:
+        """Whether the groups share a covariance."""
+        return len(self.whiteners) == 1
+
+    @cached_property
+    def _origin(self) -> Array:
+        return np.asarray(self.means.mean(axis=0)[:, None])
+
+    @cached_property
+    def _white_means(self) -> Array:
+        return self.whiteners[0].whiten(self.means.T - self._origin)
+
+    @cached_property
+    def _slopes(self) -> Array:
+        return np.ascontiguousarray(self.whiteners[0].coefficients(self._white_means).T)
+
+    @cached_property
+    def log_dets(self) -> Array:
+        """The log determinant of each covariance, as a column."""
+        return np.array([[whitener.log_det] for whitener in self.whiteners])
+
+    @cached_property
+    def separations(self) -> Array:
+        """Squared distances between the means under the common covariance, (g, g)."""
+        white = self._white_means
+        return np.array([squared_lengths(white - mean[:, None]) for mean in white.T])
+
+    def distances(self, x: Array) -> Array:
+        """Squared Mahalanobis distances, (g, points)."""
+        if not self.pooled:
+            pairs = zip(self.whiteners, self.means, strict=True)
+            return np.array([squared_lengths(w.whiten(x - mean[:, None])) for w, mean in pairs])
+        z = self.whiteners[0].whiten(x - self._origin)
+        distances: Array = (-2 * self._white_means.T) @ z
+        distances += squared_lengths(z)
+        distances += squared_lengths(self._white_means)[:, None]
+        return np.maximum(distances, 0, out=distances)
+
+    def log_densities(self, x: Array) -> Array:
+        """Log densities, (g, points), up to a term that all groups share."""
+        if not self.pooled:
+            return np.asarray(-0.5 * (self.distances(x) + self.log_dets))
+        linear: Array = self._slopes @ (x - self._origin)
+        linear -= 0.5 * squared_lengths(self._white_means)[:, None]
+        return linear
+
+
+def squared_lengths(z: Array) -> Array:
+    """The sum of squares of each column."""
+    return np.asarray(np.einsum("ij,ij->j", z, z))
+
+
+@dataclass(frozen=True, eq=False)
+class LinearClassifier:
+    """Plain LDA on features that a method has made, such as fitted values or map points.
+
+    Features that add nothing are ignored, and perfect separation is allowed.
+
+    Examples
+    --------
+    >>> x, y = np.array([[0.0], [2], [4], [6]]), np.array([0, 0, 1, 1])
+    >>> LinearClassifier.fit(x, y, np.array([0.5, 0.5])).predict_proba(np.array([[3.0]]))
+    array([[0.5, 0.5]])
+    """
+
+    projection: Array
+    gaussians: Gaussians
+    priors: Array
+
+    @staticmethod
+    def fit(x: Array, y: Array, priors: Array, weights: Array | None = None) -> LinearClassifier:
+        """Fit to rows x in groups numbered from 0."""
+        moments = Moments.of(x, y, weights)
+        sd, values, vectors = spectrum(moments.total)
+        kept, varies = values > TOLERANCE, sd > 1e-10 * sd.max()
+        projection = (
+            (varies / np.where(varies, sd, 1))[:, None] * vectors[:, kept] / np.sqrt(values[kept])
+        )
+        white = moments.project(projection)
+        within = white.within + TOLERANCE * np.eye(kept.sum())
+        pooled = Whitener(*spectrum(within / max(white.df, 1)))
+        return LinearClassifier(projection, Gaussians(white.means, (pooled,)), priors)
+
+    def predict_proba(self, x: Array) -> Array:
+        """Posteriors, a row for each row of x."""
+        return posterior(self.gaussians.log_densities((x @ self.projection).T), self.priors).T

@@ -1,0 +1,235 @@
+"""Group moments: the counts, means and scatter matrices from which every table follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from formda.numerics.arrays import Array, blocks, check_size
+
+# Gives the chosen rows as a fresh (columns, rows) array.
+Reader = Callable[[Array], Array]
+
+
+class Moments:
+    """Sufficient statistics of g groups in p columns. Adding two merges their rows.
+
+    Parameters
+    ----------
+    counts : array (g,)
+    means : array (g, p)
+    scatters : array (g, p, p)
+        Each group's sums of squares and products about its own mean.
+
+    Examples
+    --------
+    >>> x = np.array([[1.0], [3.0], [10.0], [14.0]])
+    >>> Moments.of(x, np.array([0, 0, 1, 1])).pooled_cov
+    array([[5.]])
+    """
+
+    def __init__(self, counts: Array, means: Array, scatters: Array) -> None:
+        self.counts, self.means, self._scatters = counts, means, scatters
+
+    @staticmethod
+    def of(x: Array, codes: Array, weights: Array | None = None) -> Moments:
+        """The moments of the rows of x, in groups numbered from 0."""
+        return accumulate(lambda rows: x[rows].T, x.shape[1], codes, int(codes.max()) + 1, weights)
+
+    @property
+    def scatters(self) -> Array:
+        """Sums of squares and products, group by group."""
+        return self._scatters
+
+    @property
+    def n(self) -> float:
+        """The number of cases."""
+        return float(self.counts.sum())
+
+    @property
+    def df(self) -> float:
+        """Degrees of freedom within groups, n − g."""
+        return self.n - len(self.counts)
+
+    @cached_property
+    def mean(self) -> Array:
+        """The overall mean, exact for a constant column."""
+        base = self.means[self.counts.argmax()]
+        return np.asarray(base + self.counts @ (self.means - base) / self.n)
+
+    @cached_property
+    def between_root(self) -> Array:
+        """The (g, p) matrix R with R′R = B."""
+        return np.asarray(np.sqrt(self.counts)[:, None] * (self.means - self.mean))
+
+    @cached_property
+    def squares(self) -> Array:
+        """The diagonals of the scatter matrices, (g, p)."""
+        return np.diagonal(self._scatters, axis1=1, axis2=2)
+
+    @cached_property
+    def within(self) -> Array:
+        """W, the pooled sums of squares and products."""
+        return np.asarray(self.scatters.sum(axis=0))
+
+    @property
+    def total(self) -> Array:
+        """T = W + B."""
+        return np.asarray(self.within + self.between_root.T @ self.between_root)
+
+    @property
+    def pooled_cov(self) -> Array:
+        """S = W / (n − g)."""
+        return self.within / self.df
+
+    def within_rows(self, columns: Array) -> Array:
+        """The rows of W that belong to some columns."""
+        return np.asarray(self.within[columns])
+
+    def within_times(self, matrix: Array) -> Array:
+        """W @ matrix."""
+        return np.asarray(self.within @ matrix)
+
+    def spectrum(self, mix: Array) -> tuple[Array, Array, Array]:
+        """The sds of Σ mix_j scatter_j, and the eigenvalues and vectors of its correlations."""
+        return spectrum(np.einsum("j,jab->ab", mix, self._scatters))
+
+    def select(self, columns: Array) -> Moments:
+        """The moments of some columns."""
+        if np.array_equal(columns, np.arange(self.means.shape[1])):
+            return self
+        scatters = self._scatters[:, columns[:, None], columns]
+        return Moments(self.counts, self.means[:, columns], scatters)
+
+    def project(self, matrix: Array, origin: Array | float = 0.0) -> Moments:
+        """The moments of (x − origin) @ matrix."""
+        scatters = matrix.T @ self._scatters @ matrix
+        return Moments(self.counts, (self.means - origin) @ matrix, scatters)
+
+    def __add__(self, other: Moments) -> Moments:
+        # Chan's update: the gap between the two means adds scatter of its own.
+        counts = self.counts + other.counts
+        share = np.divide(other.counts, counts, out=np.zeros(len(counts)), where=counts > 0)
+        gap = other.means - self.means
+        extra = (self.counts * share)[:, None, None] * gap[:, :, None] * gap[:, None, :]
+        means = self.means + share[:, None] * gap
+        return Moments(counts, means, self.scatters + other.scatters + extra)
+
+
+class WideMoments(Moments):
+    """Moments of more columns than rows, held as roots R_j with R_j′R_j the scatter.
+
+    No p × p matrix exists unless one is asked for, so work grows with n²p.
+    """
+
+    def __init__(self, counts: Array, means: Array, roots: list[Array]) -> None:
+        self.counts, self.means, self._roots = counts, means, roots
+
+    @property
+    def scatters(self) -> Array:
+        """Sums of squares and products, group by group."""
+        _check_scatter_size(*self.means.shape)
+        return np.array([root.T @ root for root in self._roots])
+
+    @cached_property
+    def squares(self) -> Array:
+        """The diagonals of the scatter matrices, (g, p)."""
+        return np.array([(root**2).sum(axis=0) for root in self._roots])
+
+    @cached_property
+    def _root(self) -> Array:
+        return np.vstack(self._roots)
+
+    def within_rows(self, columns: Array) -> Array:
+        """The rows of W that belong to some columns."""
+        return np.asarray(self._root[:, columns].T @ self._root)
+
+    def within_times(self, matrix: Array) -> Array:
+        """W @ matrix."""
+        return np.asarray(self._root.T @ (self._root @ matrix))
+
+    def spectrum(self, mix: Array) -> tuple[Array, Array, Array]:
+        """As for narrow moments, but only the eigenvalues that can be positive."""
+        root = np.vstack([np.sqrt(m) * r for m, r in zip(mix, self._roots, strict=True) if m])
+        sd = np.linalg.norm(root, axis=0)
+        vectors, singular, _ = np.linalg.svd((root / sd).T, full_matrices=False)
+        return sd, singular**2, vectors
+
+    def select(self, columns: Array) -> Moments:
+        """The moments of some columns."""
+        return _from_roots(
+            self.counts, self.means[:, columns], [r[:, columns] for r in self._roots]
+        )
+
+    def project(self, matrix: Array, origin: Array | float = 0.0) -> Moments:
+        """The moments of (x − origin) @ matrix."""
+        roots = [root @ matrix for root in self._roots]
+        return _from_roots(self.counts, (self.means - origin) @ matrix, roots)
+
+
+def spectrum(covariance: Array) -> tuple[Array, Array, Array]:
+    """Split covariance matrices into sds and the eigenpairs of their correlations."""
+    sd = np.sqrt(np.maximum(np.diagonal(covariance, axis1=-2, axis2=-1), 0))
+    divisor = np.where(sd > 0, sd, 1)
+    values, vectors = np.linalg.eigh(covariance / divisor[..., :, None] / divisor[..., None, :])
+    return sd, values, vectors
+
+
+def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None) -> Moments:
+    """Gather moments in one pass over blocks of rows, never holding the whole matrix.
+
+    Each group is shifted by a typical row of its own. That keeps the sums small whatever the
+    offset, and leaves a constant column at exactly zero.
+    """
+    if p > len(codes):
+        return _accumulate_wide(read, codes, g, weights)
+    _check_scatter_size(g, p)
+    counts, shifts = np.zeros(g), np.zeros((g, p))
+    sums, products = np.zeros((g, p)), np.zeros((g, p, p))
+    for block in blocks(len(codes), p):
+        order = np.argsort(codes[block], kind="stable")
+        edges = np.searchsorted(codes[block][order], np.arange(g + 1)).tolist()
+        x = read(order + block.start)
+        w = np.ones(len(order)) if weights is None else weights[block][order]
+        for j in np.flatnonzero(np.diff(edges)).tolist():
+            rows = slice(edges[j], edges[j + 1])
+            part = x[:, rows]
+            if not counts[j]:
+                first = np.sort(part[:, :5], axis=1)
+                shifts[j] = first[:, first.shape[1] // 2]
+            part -= shifts[j, :, None]
+            counts[j] += w[rows].sum()
+            sums[j] += part @ w[rows]
+            if weights is not None:
+                part *= np.sqrt(w[rows])
+            products[j] += part @ part.T
+    offsets = sums / np.where(counts > 0, counts, 1)[:, None]
+    roots = offsets * np.sqrt(counts)[:, None]
+    for product, root in zip(products, roots, strict=True):
+        product -= root[:, None] * root
+    return Moments(counts, shifts + offsets, products)
+
+
+def _accumulate_wide(read: Reader, codes: Array, g: int, weights: Array | None) -> Moments:
+    x = read(np.arange(len(codes))).T
+    w = np.ones(len(codes)) if weights is None else weights
+    counts, means, roots = np.bincount(codes, w, g), np.zeros((g, x.shape[1])), []
+    for j in range(g):
+        part, root_w = x[codes == j], np.sqrt(w[codes == j])
+        if len(part):
+            means[j] = part[0] + root_w**2 @ (part - part[0]) / counts[j]
+        # The triangular factor has the same scatter, but does not give the rows away.
+        roots.append(np.asarray(np.linalg.qr(root_w[:, None] * (part - means[j]), mode="r")))
+    return WideMoments(counts, means, roots)
+
+
+def _from_roots(counts: Array, means: Array, roots: list[Array]) -> Moments:
+    wide = WideMoments(counts, means, roots)
+    return wide if means.shape[1] > sum(map(len, roots)) else Moments(counts, means, wide.scatters)
+
+
+def _check_scatter_size(g: int, p: int) -> None:
+    what = f"The covariance matrices of {p:,} columns in {g:,} groups"
+    check_size(g * p * p, what, "Use fewer predictors, or merge the rare levels of factors.")

@@ -1,0 +1,80 @@
+"""A covariance matrix in the form that distances need, with optional shrinkage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from formda.numerics.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    """Σ = D ((1 − s) R + s I) D, from the sds D and the eigenpairs of the correlations R.
+
+    Points are columns. With fewer eigenpairs than columns the other eigenvalues of R are 0.
+    Leading axes, if any, stack several matrices.
+    """
+
+    sd: Array
+    values: Array
+    vectors: Array
+    shrinkage: float = 0.0
+
+    @staticmethod
+    def identity(p: int) -> Whitener:
+        """The whitener that changes nothing."""
+        return Whitener(np.ones(p), np.ones(p), np.eye(p))
+
+    @property
+    def _shrunk(self) -> Array:
+        return (1 - self.shrinkage) * self.values + self.shrinkage
+
+    @property
+    def _unspanned(self) -> int:
+        return int(self.sd.shape[-1] - self.values.shape[-1])
+
+    @cached_property
+    def log_det(self) -> float:
+        """The natural logarithm of |Σ|."""
+        rest = self._unspanned * np.log(self.shrinkage) if self._unspanned else 0
+        return float(2 * np.log(self.sd).sum() + np.log(self._shrunk).sum() + rest)
+
+    @cached_property
+    def _matrix(self) -> Array:
+        scaled = self.vectors / np.sqrt(self._shrunk)[..., None, :]
+        return np.asarray(scaled @ self.vectors.mT / self.sd[..., None, :])
+
+    def whiten(self, x: Array) -> Array:
+        """A x, where A′A is the inverse of Σ: lengths become Mahalanobis distances."""
+        if self._unspanned:
+            return self._power(x / self.sd[:, None], -0.5)
+        return np.asarray(self._matrix @ x)
+
+    def coefficients(self, directions: Array) -> Array:
+        """A′ v: the weights on x that give its whitened coordinate along each direction v."""
+        if self._unspanned:
+            return np.asarray(self._power(directions, -0.5) / self.sd[:, None])
+        return np.asarray(self._matrix.mT @ directions)
+
+    def colour(self, z: Array) -> Array:
+        """Undo `whiten`, which turns standard normal draws into draws with covariance Σ."""
+        return np.asarray(self.sd[:, None] * self._power(z, 0.5))
+
+    def _power(self, z: Array, exponent: float) -> Array:
+        floor = self.shrinkage**exponent if self._unspanned else 0.0
+        gains = self._shrunk**exponent - floor
+        return np.asarray(floor * z + self.vectors @ (gains[:, None] * (self.vectors.T @ z)))
+
+
+def ledoit_wolf(values: Array, p: int, n: float, fourth_moment: float) -> float:
+    """Ledoit and Wolf's shrinkage for a correlation matrix with these eigenvalues.
+
+    `fourth_moment` is the mean of |z|⁴ over the n rows z, scaled to a mean square of 1.
+    """
+    squared_norm = float((values**2).sum())
+    distance = squared_norm - p
+    noise = (fourth_moment - squared_norm) / n
+    return float(np.clip(noise / distance, 0, 1)) if distance > 1e-12 else 1.0

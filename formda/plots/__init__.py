@@ -1,0 +1,1 @@
+"""Drawing: arrays in, Axes out. Imported only when a plot is asked for."""

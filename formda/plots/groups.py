@@ -1,0 +1,177 @@
+"""Cases in their groups, and the regions that a rule gives to each."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
+from matplotlib.patheffects import withStroke
+
+from formda.numerics.arrays import Array
+from formda.plots import style
+
+MAX_POINTS = 5000
+HALO = [withStroke(linewidth=2.5, foreground="white")]
+
+# Points (m, 2), or (m, 1) on a line, to the group of each.
+Classify = Callable[[Array], Array]
+
+
+def scatter(
+    ax: Axes, points: Array, codes: Array, labels: Sequence[Any], faint: bool = False
+) -> None:
+    """The cases, or a seeded sample of each large group."""
+    rng, quota = np.random.default_rng(0), MAX_POINTS // len(labels)
+    size = 22 if len(points) < 400 else 11 if len(points) < 2000 else 5
+    for j, label in enumerate(labels):
+        rows = np.flatnonzero(codes == j)
+        if len(points) > MAX_POINTS and len(rows) > quota:
+            rows = rng.choice(rows, quota, replace=False)
+        ax.scatter(
+            points[rows, 0],
+            points[rows, 1],
+            s=size,
+            marker=style.marker(j),
+            facecolor=to_rgba(style.colour(j), 0.3 if faint else 0.7),
+            edgecolor=to_rgba(style.colour(j), 0.3 if faint else 1),
+            linewidth=0.5,
+            label=" " + style.short(label),  # a leading underscore would hide it from the legend
+            zorder=2,
+        )
+    if len(points) > MAX_POINTS:
+        caption(ax, f"At most {quota:,} random cases of each group are drawn.")
+
+
+def centroids(ax: Axes, points: Array, labels: Sequence[Any] | None = None) -> None:
+    """Each group's centre in its own shape, with its name if given."""
+    for j, point in enumerate(points):
+        look: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "linewidth": 1.5}
+        ax.scatter(point[0], point[1], s=75, marker=style.marker(j), zorder=4, **look)
+    if labels is None:
+        ax.scatter([], [], s=60, label="Centroid", **look)
+    else:
+        annotate(ax, points, labels, fontsize=9, fontweight="bold")
+
+
+def annotate(ax: Axes, points: Array, labels: Sequence[Any], **look: Any) -> None:
+    """Name points, each on the first side where it covers no other name or point."""
+    ax.autoscale_view()
+    ax.apply_aspect()
+    unit = ax.figure.dpi / 72
+    spots, size = ax.transData.transform(points) / unit, look.setdefault("fontsize", 8)
+    frame = np.array(ax.bbox.extents) / unit
+    taken = np.hstack([spots - 3, spots + 3])
+    sides = [(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+    ways = np.array([(dx * reach, dy * reach) for reach in (1, 1.9, 2.8) for dx, dy in sides])
+    for point, spot, label in zip(points, spots, labels, strict=True):
+        lines = style.short(label).split("\n")
+        half = np.array([0.31 * size * max(map(len, lines)), 0.6 * size * len(lines)])
+        offsets = np.sign(ways) * half + ways * 6
+        low, high = spot + offsets - half, spot + offsets + half
+        shared = np.minimum(high[:, None], taken[:, 2:]) - np.maximum(low[:, None], taken[:, :2])
+        outside = (frame[:2] - low).clip(0).sum(axis=1) + (high - frame[2:]).clip(0).sum(axis=1)
+        best = (shared.clip(0).prod(axis=2).sum(axis=1) + 20 * outside).argmin()
+        taken = np.vstack([taken, [*low[best], *high[best]]])
+        text = ax.annotate(
+            "\n".join(lines), point, offsets[best], textcoords="offset points", **look
+        )
+        text.set(ha="center", va="center", path_effects=HALO, zorder=5, in_layout=False)
+
+
+def regions(ax: Axes, classify: Classify, n_groups: int, cells: int = 400) -> None:
+    """Tint the plane by the group assigned, and draw the borders."""
+    from scipy.ndimage import gaussian_filter
+
+    ax.autoscale_view()
+    xs, ys = np.linspace(*ax.get_xlim(), cells), np.linspace(*ax.get_ylim(), cells)
+    codes = classify(np.column_stack([v.ravel() for v in np.meshgrid(xs, ys)])).reshape(
+        cells, cells
+    )
+    for j in np.intersect1d(codes, np.arange(n_groups)):
+        inside = gaussian_filter((codes == j).astype(float), 1)  # smooths the grid's staircase
+        ax.contourf(xs, ys, inside, [0.5, 2], colors=[style.colour(j)], alpha=0.12, zorder=0)
+        if inside.min() < 0.5 < inside.max():
+            ax.contour(xs, ys, inside, [0.5], colors=["#555555"], linewidths=0.7, zorder=1)
+    ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
+
+
+def distributions(
+    ax: Axes,
+    values: Array,
+    codes: Array,
+    labels: Sequence[Any],
+    weights: Array | None,
+    classify: Classify,
+) -> None:
+    """Each group's histogram along one axis, with the cut-offs."""
+    edges = np.histogram_bin_edges(values, int(np.clip(2 * len(values) ** 0.45, 10, 60)))
+    for j, label in enumerate(labels):
+        own = None if weights is None else weights[codes == j]
+        ax.stairs(
+            np.histogram(values[codes == j], edges, weights=own)[0],
+            edges,
+            fill=True,
+            facecolor=to_rgba(style.colour(j), 0.35),
+            edgecolor=style.colour(j),
+            linewidth=1.2,
+            hatch=style.HATCHES[j % len(style.HATCHES)],
+            label=" " + style.short(label),
+        )
+    ax.set_ylabel("Cases")
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    cutoffs(ax, classify)
+
+
+def cutoffs(ax: Axes, classify: Classify) -> None:
+    """A line wherever the assigned group changes along the horizontal axis."""
+    ax.autoscale_view()
+    xs = np.linspace(*ax.get_xlim(), 20_001)
+    changes = np.flatnonzero(np.diff(classify(xs[:, None])))
+    for i, cut in enumerate((xs[changes] + xs[changes + 1]) / 2):
+        label = f"Cut-off, {cut:.3g}".replace("-", "−").replace("−off", "-off")
+        label = label if len(changes) == 1 else "_" * bool(i) + "Cut-off"
+        ax.axvline(cut, color="black", linestyle="--", linewidth=1.1, label=label)
+
+
+def legend(ax: Axes, title: object = None) -> None:
+    """A legend beside the axes, where it covers nothing."""
+    handles, labels = ax.get_legend_handles_labels()
+    box = ax.legend(
+        handles,
+        [label.removeprefix(" ") for label in labels],
+        title=None if title is None else style.short(title),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize=9 if len(labels) < 14 else 7,
+        title_fontsize=9,
+        alignment="left",
+        ncols=1 + len(labels) // 26,
+    )
+    for handle in box.legend_handles:
+        if isinstance(handle, PathCollection):
+            handle.set_sizes([32])
+
+
+def caption(ax: Axes, text: str) -> None:
+    """Add a sentence under the axes."""
+    earlier = [t for t in ax.texts if t.get_gid() == "caption"]
+    for old in earlier:
+        old.remove()
+    joined = " ".join([*(" ".join(old.get_text().split()) for old in earlier), text])
+    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    ax.annotate(
+        textwrap.fill(joined, int(16 * inches)),
+        (0, 0),
+        (0, -5),
+        xycoords=("axes fraction", ax.xaxis.label),
+        textcoords="offset points",
+        va="top",
+        fontsize=8,
+        color=style.INK,
+        gid="caption",
+    )

@@ -1,0 +1,199 @@
+"""Methods by name: from entry points, loaded on first use, or registered at run time."""
+
+from __future__ import annotations
+
+import inspect
+import keyword
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib import metadata
+from typing import Any
+
+import pandas as pd
+
+from formda.errors import FormdaError, suggestion, warn
+from formda.fitting.method import Method
+from formda.results.building import fit_formula, shared_options
+
+GROUP = "formda.methods"
+
+_loaded: dict[str, Method] = {}
+
+_SHARED_HELP = """
+Other Parameters
+----------------
+priors, costs, weights, missing, subject, seed
+    As for `formda.discriminant`, where the signature has them.
+standardize : bool
+    Scale each column to mean 0 and sd 1 on the training rows, where the signature has it.
+"""
+
+
+@cache
+def _discover() -> tuple[dict[str, metadata.EntryPoint], dict[str, str]]:
+    """The entry points by name, and why any were passed over. Ours come first in a clash."""
+    found: dict[str, metadata.EntryPoint] = {}
+    refused = {}
+    for point in sorted(
+        metadata.entry_points(group=GROUP), key=lambda p: (_source(p) != "formda", _source(p))
+    ):
+        if point.name in found:
+            refused[f"{point.name} ({_source(point)})"] = (
+                f"{_source(found[point.name])} has this name already"
+            )
+        elif _source(point) != "formda" and (problem := _bad_name(point.name)):
+            refused[f"{point.name} ({_source(point)})"] = problem
+        else:
+            found[point.name] = point
+    return found, refused
+
+
+def _source(point: metadata.EntryPoint) -> str:
+    return point.dist.name if point.dist else "unknown"
+
+
+def _bad_name(name: object) -> str:
+    if (
+        not isinstance(name, str)
+        or not name.isidentifier()
+        or keyword.iskeyword(name)
+        or name[0] == "_"
+    ):
+        return "the name must be a Python identifier"
+    if name in vars(sys.modules["formda"]) or name in {"baseline", "cli", "plugin", "testing"}:
+        return "formda uses this name itself"
+    return ""
+
+
+def names() -> list[str]:
+    """The names of all methods, without loading any."""
+    return sorted({*_discover()[0], *_loaded})
+
+
+def find_method(name: str) -> Method:
+    """The method of this name.
+
+    Examples
+    --------
+    >>> find_method("qda").title
+    'Quadratic discriminant analysis'
+    """
+    if not isinstance(name, str) or name not in names():
+        raise FormdaError(f"There is no method {name!r}. {suggestion(name, names())}")
+    if name not in _loaded:
+        point = _discover()[0][name]
+        broken = f"The plugin {name!r} from {_source(point)} is broken"
+        try:
+            method = point.load()
+        except (Exception, SystemExit) as error:
+            raise FormdaError(f"{broken}: {type(error).__name__}: {error}") from error
+        if not isinstance(method, Method) or method.name != name:
+            raise FormdaError(f"{broken}: {point.value} is not a Method called {name!r}.")
+        _loaded[name] = method
+    return _loaded[name]
+
+
+def register(method: Method, *, replace: bool = False) -> Method:
+    """Add a method for the rest of this process.
+
+    Parameters
+    ----------
+    method : formda.plugin.Method
+    replace : bool
+        Allow it to take the place of an earlier registration, as when a notebook cell runs again.
+
+    Examples
+    --------
+    >>> import formda
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from formda.plugin import Method
+    >>> naive = Method("naive", lambda sample: GaussianNB().fit(sample.x, sample.y), scaled=True)
+    >>> _ = formda.register(naive, replace=True)
+    >>> formda.naive("species ~ .", formda.datasets.load("iris")).assess().accuracy
+    0.96
+    """
+    if not isinstance(method, Method):
+        raise FormdaError(f"register takes a formda.plugin.Method, not {type(method).__name__}.")
+    taken = method.name in _discover()[0] or (
+        _loaded.get(method.name, method) is not method and not replace
+    )
+    if problem := ("another method has this name" if taken else _bad_name(method.name)):
+        raise FormdaError(f"Cannot register {method.name!r}: {problem}.")
+    _loaded[method.name] = method
+    return method
+
+
+def methods() -> pd.DataFrame:
+    """Every method, with its title, kind, options, source and status.
+
+    A plugin that is broken, or whose name is taken, has the reason as its status.
+
+    Examples
+    --------
+    >>> methods().loc["rda", ["kind", "options", "status"]].tolist()
+    ['classifier', 'pooling, shrinkage', 'ok']
+    """
+    points, refused = _discover()
+    rows: dict[str, dict[str, Any]] = {}
+    for name in names():
+        rows[name] = {"source": _source(points[name]) if name in points else "registered"}
+        try:
+            method = find_method(name)
+        except FormdaError as error:
+            rows[name]["status"] = str(error)
+            continue
+        options = ", ".join(method.defaults)
+        rows[name] |= {"title": method.title, "kind": method.kind, "weights": method.weights}
+        rows[name] |= {"options": options, "status": "ok"}
+    rows |= {
+        name: {"status": f"The plugin {name} is ignored: {why}."} for name, why in refused.items()
+    }
+    warn(row["status"] for row in rows.values() if row["status"] != "ok")
+    columns = ["title", "kind", "weights", "options", "source", "status"]
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="name"), columns)
+
+
+def fit(name: str, formula: str | None = None, data: Any = None, **options: Any) -> Any:
+    """Fit any method by name; ``formda.<name>(formula, data, **options)`` is the same call.
+
+    Parameters
+    ----------
+    name : str
+        One of `methods`.
+    formula : str
+    data : DataFrame
+    **options
+        The method's own, and those that `discriminant` shares with all.
+
+    Examples
+    --------
+    >>> import formda
+    >>> formda.fit("qda", "species ~ .", formda.datasets.load("iris")).loo().confusion.shape
+    (3, 3)
+    """
+    return fit_formula(find_method(name), formula, data, options)
+
+
+@cache
+def as_function(method: Method) -> Callable[..., Any]:
+    """The function ``formda.<name>``, with a signature and help made from the method."""
+
+    def function(formula: str | None = None, data: Any = None, **options: Any) -> Any:
+        return fit_formula(method, formula, data, options)
+
+    parameter = inspect.Parameter
+    optional = None if method.dissimilarities else parameter.empty
+    first = [
+        parameter(name, parameter.POSITIONAL_OR_KEYWORD, default=optional)
+        for name in ("formula", "data")
+    ]
+    defaults = {**method.defaults, **shared_options(method)}
+    rest = [
+        parameter(name, parameter.KEYWORD_ONLY, default=value) for name, value in defaults.items()
+    ]
+    function.__signature__ = inspect.Signature(first + rest)  # type: ignore[attr-defined]
+    function.__name__ = function.__qualname__ = method.name
+    function.__module__ = "formda"
+    function.__doc__ = f"{inspect.getdoc(method.fit) or method.title}\n{_SHARED_HELP}"
+    return function

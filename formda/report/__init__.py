@@ -1,0 +1,1 @@
+"""Tables and summaries, and one renderer for each format. Nothing here knows statistics."""

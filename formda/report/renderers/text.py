@@ -1,0 +1,98 @@
+"""Plain text in the manner of statsmodels, aligned by display width."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
+
+import wcwidth
+
+from formda.report.document import Document
+from formda.report.grid import GAP, Grid, span_of
+
+WIDTH = 100
+
+Align = Callable[[str, int], str]
+
+
+def file(document: Document) -> bytes:
+    """A text file."""
+    return (render(document) + "\n").encode()
+
+
+def render(document: Document) -> str:
+    """The document in lines of at most 100 columns."""
+    parts = [_wrap(paragraph, WIDTH) for paragraph in document.paragraphs]
+    if document.title:
+        title = [wcwidth.center(line, WIDTH) for line in _wrap(document.title, WIDTH)]
+        parts.append([*title, "=" * WIDTH, *_header(document.header), "=" * WIDTH])
+    parts += [list(_table(*panel)) for grid in document.grids for panel in grid.panels(WIDTH)]
+    if document.notes:
+        numbered = (_hang(f"[{i}] ", note) for i, note in enumerate(document.notes, 1))
+        parts.append(["Notes:", *(line for lines in numbered for line in lines)])
+    return "\n\n".join("\n".join(line.rstrip() for line in lines) for lines in parts)
+
+
+def _header(items: Sequence[tuple[str, str]]) -> Iterator[str]:
+    """Long entries take a line of their own; the short ones stand in two columns."""
+    indent, half = max((len(name) for name, _ in items), default=0) + 3, WIDTH // 2
+    short = []
+    for name, value in items:
+        label = f"{name}:".ljust(indent)
+        if name == "Formula" or indent + wcwidth.width(value) > half - GAP:
+            yield from _hang(label, value)
+        else:
+            short.append(label + value)
+    middle = (len(short) + 1) // 2
+    for left, right in zip_longest(short[:middle], short[middle:], fillvalue=""):
+        yield wcwidth.ljust(left, half) + right
+
+
+def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
+    k, total = len(grid.stub_headings), span_of(widths)
+    numeric, margins = grid.numeric, grid.margins
+    aligns: list[Align] = [wcwidth.ljust] * k
+    aligns += [wcwidth.rjust if is_number else wcwidth.ljust for is_number in numeric]
+    yield from _wrap(grid.title, WIDTH)
+    yield "=" * total
+    if grid.spans:
+        texts, sizes, start = [""], [span_of(widths[:k])], k
+        for text, span in grid.spans:
+            texts.append(text)
+            sizes.append(span_of(widths[start : start + span]))
+            start += span
+        centred: list[Align] = [wcwidth.center] * len(sizes)
+        yield from _row(texts, sizes, centred, bottom=True)
+        yield from _row(
+            ["-" * n * bool(t) for t, n in zip(texts, sizes, strict=True)], sizes, centred
+        )
+    yield from _row([*grid.stub_headings, *grid.headings], widths, aligns, bottom=True)
+    yield "-" * total
+    for stub, cells in grid.rows:
+        padded = [
+            cell.text + " " * (after - len(cell.halves[1]))
+            for cell, (_, after) in zip(cells, margins, strict=True)
+        ]
+        yield from _row([*stub, *padded], widths, aligns)
+    yield "=" * total
+    for note in grid.notes:
+        yield from _wrap(note, max(total, 80))
+
+
+def _row(
+    texts: Sequence[str], widths: Sequence[int], aligns: Sequence[Align], bottom: bool = False
+) -> Iterator[str]:
+    cells = [_wrap(text, size) for text, size in zip(texts, widths, strict=True)]
+    height = max(map(len, cells))
+    if bottom:
+        cells = [[""] * (height - len(lines)) + lines for lines in cells]
+    for line in zip_longest(*cells, fillvalue=""):
+        parts = zip(line, widths, aligns, strict=True)
+        yield (" " * GAP).join(align(text, size) for text, size, align in parts)
+
+
+def _hang(label: str, text: str) -> list[str]:
+    lines = _wrap(text, WIDTH - len(label))
+    return [(" " * len(label) if i else label) + line for i, line in enumerate(lines)]
+
+
+def _wrap(text: str, size: int) -> list[str]:
+    return [text] if wcwidth.width(text) <= size else wcwidth.wrap(text, size) or [""]

@@ -1,0 +1,76 @@
+"""A header, tables and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from formda.errors import FormdaError, suggestion
+from formda.report.document import Document, Picture, Renderable
+from formda.report.numbers import one_line
+from formda.report.table import Table
+
+
+class NoSuchTableError(FormdaError, KeyError):
+    """A title that the summary lacks."""
+
+    __str__ = FormdaError.__str__
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Summary(Renderable):
+    """The printed account of a result.
+
+    It prints as text, shows as HTML in a notebook, and saves in six formats. A saved report opens
+    with the result's ``describe()`` text; HTML and Word also hold its figures.
+
+    Attributes
+    ----------
+    title : str
+    header : mapping
+    tables : list of Table
+        Each has the same ``as_…`` and ``save`` methods as the whole.
+    notes : sequence of str
+
+    Examples
+    --------
+    >>> import formda
+    >>> summary = formda.discriminant("species ~ .", formda.datasets.load("iris")).summary()
+    >>> summary["Eigenvalues"]["eigenvalue"].round(2).tolist()
+    [32.19, 0.29]
+    >>> summary.table("Eigenvalues").as_markdown().splitlines()[0]
+    '**Eigenvalues**'
+    """
+
+    title: str
+    header: Mapping[str, str]
+    tables: list[Table]
+    notes: Sequence[str] = ()
+    prose: Callable[[], str] = field(default=str)
+    pictures: Callable[[], list[Picture]] = field(default=list)
+
+    def table(self, title: str) -> Table:
+        """The table with this title, in any case."""
+        for table in self.tables:
+            if table.title.casefold() == str(title).casefold():
+                return table
+        titles = [table.title for table in self.tables]
+        raise NoSuchTableError(f"The summary has no table {title!r}. {suggestion(title, titles)}")
+
+    def __getitem__(self, title: str) -> pd.DataFrame:
+        return self.table(title).data.copy()
+
+    def __contains__(self, title: str) -> bool:
+        return any(table.title.casefold() == title.casefold() for table in self.tables)
+
+    def _document(self) -> Document:
+        return Document(
+            one_line(self.title),
+            self.prose,
+            tuple((name, one_line(value)) for name, value in self.header.items()),
+            tuple(table.grid for table in self.tables),
+            self.pictures,
+            tuple(map(one_line, self.notes)),
+        )

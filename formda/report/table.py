@@ -1,0 +1,123 @@
+"""A titled DataFrame with formats and notes, and the grid of text that renderers draw."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from formda.report.document import Document, Renderable
+from formda.report.grid import Cell, Grid
+from formda.report.numbers import Format, is_number, one_line, show
+
+# Headings for the column names that results share.
+HEADINGS: dict[Hashable, str] = {
+    "wilks_lambda": "Wilks' lambda",
+    "chi2": "Chi-square",
+    "pvalue": "p",
+    "pvalue_adjusted": "p (Holm)",
+}
+FORMATS: dict[Hashable, Format] = {
+    "wilks_lambda": "fixed",
+    "chi2": "statistic",
+    "F": "statistic",
+    "df": "count",
+    "df1": "count",
+    "df2": "count",
+    "pvalue": "p",
+    "pvalue_adjusted": "p",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table(Renderable):
+    """One table of a summary.
+
+    Parameters
+    ----------
+    title : str
+    data : DataFrame
+        Full-precision values. The names of the index head the first columns; two levels of
+        column labels give a spanning heading.
+    formats : str or mapping, optional
+        A format of `show` for all numbers, or one by column. Columns named ``pvalue``, ``df``,
+        ``F``, ``chi2`` and the like have their own; whole-number columns are counts.
+    notes : sequence of str, optional
+    headings : mapping, optional
+        What to print in place of a column's name.
+    row_formats : mapping, optional
+        Formats by row label, for a table whose rows are different measures.
+
+    Examples
+    --------
+    >>> print(Table("Test", pd.DataFrame({"F": [4.5], "pvalue": [0.0002]}, index=["price"])))
+    Test
+    ==================
+              F      p
+    ------------------
+    price  4.50  <.001
+    ==================
+    """
+
+    title: str
+    data: pd.DataFrame
+    formats: Format | Mapping[Any, Format] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    headings: Mapping[Any, str] = field(default_factory=dict)
+    row_formats: Mapping[Any, Format] = field(default_factory=dict)
+
+    def noting(self, *notes: str) -> Table:
+        """The same table with more notes."""
+        return replace(self, notes=(*self.notes, *notes))
+
+    def _document(self) -> Document:
+        return Document(grids=(self.grid,))
+
+    @cached_property
+    def grid(self) -> Grid:
+        """The table as cells of text."""
+        data = self.data
+        labels = [_levels(label, data.columns) for label in data.columns]
+        columns = [self._cells(label, data.iloc[:, j]) for j, label in enumerate(labels)]
+        # A single format marks columns that are the user's labels, which are never renamed.
+        headings = {**({} if isinstance(self.formats, str) else HEADINGS), **self.headings}
+        stubs, last = [], tuple[str, ...]()
+        for label in data.index:
+            stub = tuple(map(one_line, _levels(label, data.index)))
+            repeated = len(stub) > 1 and stub[:1] == last[:1]
+            stubs.append(("", *stub[1:]) if repeated else stub)
+            last = stub
+        return Grid(
+            one_line(self.title),
+            tuple(one_line(name or "") for name in data.index.names),
+            tuple(one_line(label[0]) if len(label) > 1 else "" for label in labels),
+            tuple(one_line(_entry(headings, label, label[-1])) for label in labels),
+            tuple(stubs),
+            tuple(columns),
+            tuple(map(one_line, self.notes)),
+        )
+
+    def _cells(self, label: tuple[Any, ...], column: pd.Series[Any]) -> tuple[Cell, ...]:
+        default: Format = "count" if column.dtype.kind in "iu" else "number"
+        if isinstance(self.formats, str):
+            form = self.formats
+        else:
+            form = _entry({**FORMATS, **self.formats}, label, default)
+        cells = []
+        for row, value in zip(column.index, column.tolist(), strict=True):
+            own = form if form == "p" else self.row_formats.get(row, form)
+            text = show(value, own)
+            cells.append(Cell(text, float(value) if text and is_number(value) else None, own))
+        return tuple(cells)
+
+
+def _levels(label: Any, index: pd.Index) -> tuple[Any, ...]:
+    return tuple(label) if index.nlevels > 1 else (label,)
+
+
+def _entry(mapping: Mapping[Any, Any], label: tuple[Any, ...], default: Any) -> Any:
+    """What a mapping has for a column: under its whole label, or else under its last level."""
+    return mapping.get(label, mapping.get(label[-1], default))

@@ -1,0 +1,26 @@
+"""Small pieces of APA style."""
+
+from collections.abc import Sequence
+
+ALPHA = 0.05
+
+_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+
+
+def series(items: Sequence[object]) -> str:
+    """Items as a sentence lists them: a, b, and c."""
+    words = [str(item) for item in items]
+    if len(words) < 3:
+        return " and ".join(words)
+    return f"{', '.join(words[:-1])}, and {words[-1]}"
+
+
+def in_words(count: int, noun: str) -> str:
+    """A count with its noun; under ten, in words."""
+    return f"{_WORDS[count] if count < len(_WORDS) else f'{count:,}'} {noun}{'s' * (count != 1)}"
+
+
+def bounded(value: float) -> str:
+    """A number that cannot pass 1: two decimals, or more to keep it from 0 and 1; no leading 0."""
+    places = next((k for k in range(2, 8) if 0.1 ** (k - 1) / 2 <= abs(value) < 1 - 0.1**k / 2), 2)
+    return f"{value:.{places}f}".replace("0.", ".", 1).replace("-", "−")

@@ -1,0 +1,1 @@
+"""What the results of every classifier, clustering and embedding share."""

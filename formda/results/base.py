@@ -1,0 +1,219 @@
+"""What the results of every method have: the cases, notes, a summary and plots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from formda.design.cases import describe_gaps
+from formda.design.columns import Column
+from formda.design.frames import Frame, as_pandas
+from formda.design.matrix import Design
+from formda.errors import FormdaError
+from formda.fitting.sample import Encoder, Sample
+from formda.numerics.arrays import Array
+from formda.options import check_choice, check_flag
+from formda.report.document import Picture
+from formda.report.numbers import show
+from formda.report.summary import Summary
+from formda.report.table import Table
+from formda.results.fit import Fit
+from formda.validation.assessment import whole
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Model = TypeVar("Model")
+Drawing = Callable[["Axes"], object]
+
+
+class Results(Generic[Model]):
+    """The results of a fit. Read-only: each member is computed when asked for.
+
+    A plugin's subclass adds members that read `model`, and extends `_header`, `_tables`,
+    `_conventions` and `_plots`.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.discriminant("group ~ price + lot", formda.datasets.load("homes"))
+    >>> fit.nobs, fit.formula, fit.notes
+    (203, 'group ~ price + lot', [])
+    """
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._study, self._trained = fit, fit.study, fit.trained
+
+    @property
+    def model(self) -> Model:
+        """What the method's ``fit`` returned."""
+        model: Model = self._trained.model
+        return model
+
+    @property
+    def sample(self) -> Sample:
+        """The training cases as the method saw them."""
+        if self._study.sample is None:
+            raise FormdaError(f"This needs the rows of the data, and {self._study.why_no_rows}.")
+        return self._study.sample
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the fit holds its training rows."""
+        return self._study.sample is not None
+
+    @property
+    def encoder(self) -> Encoder:
+        """The columns that the model reads, with their scaling."""
+        return self._trained.encoder
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns that the model reads."""
+        return self.encoder.columns
+
+    @property
+    def predictors(self) -> pd.Index:
+        """The names of those columns."""
+        return pd.Index([column.name for column in self.columns], dtype=str)
+
+    @property
+    def formula(self) -> str:
+        """The formula as it was given."""
+        return self._study.blueprint.formula.text
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The method's own options, defaults included."""
+        return {**self._trained.method.defaults, **self._fit.options}
+
+    @property
+    def nobs(self) -> float:
+        """The number of cases used: the sum of the weights, if there are any."""
+        return whole(self._study.counts.sum()).item()  # type: ignore[no-any-return]
+
+    @property
+    def notes(self) -> list[str]:
+        """The warnings of the fit, as text."""
+        return list(self._study.notes)
+
+    def without_data(self) -> Self:
+        """A copy that predicts but holds no rows, to share."""
+        model = self._trained.model
+        if hasattr(model, "without_data"):
+            model = model.without_data()
+        study = replace(self._study, sample=None, why_no_rows="without_data() removed them")
+        return type(self)(Fit(study, self._fit.options, replace(self._trained, model=model)))
+
+    def summary(self, full: bool = False) -> Summary:
+        """The tables that a paper reports; with `full`, every table."""
+        title = " ".join(word[0].upper() + word[1:] for word in f"{self._title} results".split())
+        header = {"Formula": self.formula, "No. cases": show(self.nobs, "count"), **self._header()}
+        tables = self._all_tables(check_flag("full", full))
+        notes = [*self._conventions(), *self.notes]
+        return Summary(title, header, tables, notes, self._prose, self._pictures)
+
+    def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
+        """Draw one of `plot_kinds`, by default the first, on new axes or on the given ones."""
+        from formda.plots.canvas import draw
+
+        plots = self._plots()
+        return draw(plots[check_choice("kind", kind or next(iter(plots), ""), plots)], ax)
+
+    @property
+    def plot_kinds(self) -> list[str]:
+        """The kinds of plot; the default comes first."""
+        return list(self._plots())
+
+    def _header(self) -> dict[str, str]:
+        """Entries for the head of the summary."""
+        return {}
+
+    def _tables(self, full: bool) -> list[Table]:
+        """The method's own tables, which stand between the cases and the classification."""
+        return []
+
+    def _conventions(self) -> list[str]:
+        """Sentences for the end of the summary that say how to read it."""
+        return []
+
+    def _plots(self) -> dict[str, Drawing]:
+        """Functions that draw on given axes, by kind; the default comes first."""
+        return {}
+
+    def _design(self, newdata: Any, also: tuple[str, ...] = ()) -> Design:
+        """The model's variables on every row of new data, or of the fit's own."""
+        blueprint = self._study.blueprint
+        if newdata is None:
+            return blueprint.design(self.sample.design.frame, self.columns, own=True)
+        names = [c for variable in blueprint.needs(self.columns).values() for c in variable.columns]
+        return blueprint.design(Frame(as_pandas(newdata), [*names, *also]), self.columns)
+
+    def _evaluate(
+        self, function: Callable[[Array], Array], newdata: Any, names: Any
+    ) -> pd.DataFrame:
+        """A function of the model's rows as a frame: one row out per row in, NaN where missing."""
+        design = self._design(newdata)
+        values = self._trained.apply(function, design, len(names))
+        return pd.DataFrame(values.T, design.frame.index, names, copy=False)
+
+    @property
+    def _title(self) -> str:
+        return self._trained.method.title or self._trained.method.name
+
+    def _all_tables(self, full: bool) -> list[Table]:
+        cases = [self._cases_table()] if self._study.objects is None else []
+        return [*cases, *self._tables(full)]
+
+    def _cases_table(self) -> Table:
+        census, response = self._study.census, self._study.response
+        labels = [*response.groups, "(no group)"] if response else ["Total"]
+        columns: dict[str, Array] = {}
+        if census is not None and len(census.used) == len(labels):
+            columns = {"Used": census.used, "Dropped": census.dropped}
+        if not columns or self._study.weights is not None:
+            columns["Weighted" if columns else "Cases"] = np.append(self._study.counts, 0)[
+                : len(labels)
+            ]
+        data = pd.DataFrame(
+            columns, pd.Index(labels, dtype=object, name="Group" if response else None)
+        )
+        if response:
+            total = data.sum().to_frame("Total").T
+            data = pd.concat([data if data.iloc[-1].any() else data.iloc[:-1], total])
+            data.index.name = "Group"
+        gaps = (
+            [f"Rows were dropped because {describe_gaps(census.gaps)}."]
+            if census and census.gaps
+            else []
+        )
+        return Table("Cases", data, "count", gaps)
+
+    def _prose(self) -> str:
+        return ""
+
+    def _figure_captions(self) -> dict[str, str]:
+        """The plots that a saved report includes, with their captions."""
+        return {kind: f"{self._title}: {kind} plot." for kind in self.plot_kinds[:1]}
+
+    def _pictures(self) -> list[Picture]:
+        from formda.plots.canvas import png
+
+        pictures = []
+        for kind, caption in self._figure_captions().items():
+            try:
+                pictures.append(Picture(caption, png(self.plot(kind))))
+            except FormdaError:
+                continue  # a plot that needs rows, which the summary says are not there
+        return pictures
+
+    def __repr__(self) -> str:
+        return f"<{self._title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()

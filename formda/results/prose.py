@@ -1,0 +1,68 @@
+"""Sentences that the description of any classifier needs."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from formda.fitting.stakes import Stakes
+from formda.report.numbers import p_equals, show
+from formda.report.wording import ALPHA, bounded, in_words, series
+from formda.results.fit import Study
+from formda.validation.assessment import Assessment
+
+MAX_LISTED = 8
+
+
+def cases_phrase(study: Study) -> str:
+    """The cases, groups and predictors, to follow "classify"; then what was left out."""
+    assert study.response is not None
+    formula, groups = study.blueprint.formula, study.response.groups
+    sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, study.counts, strict=True)]
+    listed = f" ({'; '.join(sizes)})" if len(sizes) <= MAX_LISTED else ""
+    terms = [":".join(formula.variables[i].name for i in term) for term in formula.terms]
+    predictors = series(terms) if len(terms) <= MAX_LISTED else in_words(len(terms), "predictor")
+    dropped = 0 if study.census is None else int(study.census.dropped.sum())
+    lost = f" {in_words(dropped, 'incomplete row')} {'was' if dropped == 1 else 'were'} excluded."
+    return (
+        f"{show(study.counts.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
+        f"from {predictors}." + (f" A further{lost}" if dropped else "")
+    )
+
+
+def stakes_sentence(stakes: Stakes) -> str:
+    """The priors and costs."""
+    priors = {
+        "proportional": "proportional to group size",
+        "equal": "equal",
+        "given": f"set to {series([bounded(p) for p in stakes.priors])}",
+    }[stakes.source]
+    costs = "" if stakes.costs is None else ", and cases were assigned by least expected cost"
+    return f"Prior probabilities were {priors}{costs}."
+
+
+def validation_sentence(validated: Assessment) -> str:
+    """The validated hit rate against chance."""
+    m = validated.chance
+    text = (
+        f"In {scheme_words(validated.label)}, {m['accuracy']:.1%} of cases were classified "
+        "correctly"
+    )
+    baselines = (
+        f"the {m['chance_proportional']:.1%} expected by proportional chance",
+        f"the {m['chance_largest']:.1%} from always choosing the largest group",
+    )
+    if np.isnan(m["accuracy_lower"]):
+        return f"{text}, against {series(baselines)}."
+    pvalue = m["pvalue_largest"]
+    verdict = "significantly more" if pvalue < ALPHA else "not significantly more"
+    return (
+        f"{text}, approximate 95% CI [{m['accuracy_lower']:.1%}, {m['accuracy_upper']:.1%}], "
+        f"{verdict} than {baselines[1]}, {p_equals(pvalue)}."
+    )
+
+
+def scheme_words(label: str) -> str:
+    """A validation scheme's label as it stands in a sentence."""
+    head, *rest = label.replace(" by ", ", by ").split(", ")
+    head = head.lower() if head.startswith("Leave") else head
+    return f"{head} cross-validation" + (f" ({', '.join(rest)})" if rest else "")

@@ -1,0 +1,1 @@
+"""Folds, and the assessment of predictions against the truth."""

@@ -1,0 +1,31 @@
+"""What several test modules need."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+REFERENCE = Path(__file__).parent / "reference"
+DATASETS = Path(__file__).parents[1] / "formda" / "datasets"
+
+
+def frozen(name):
+    """R's output, which the script of the same name in tests/reference wrote."""
+    return json.loads((REFERENCE / f"{name}.json").read_text())
+
+
+def reference_data(name):
+    """A data set as the R scripts read it."""
+    path = REFERENCE / "data" / f"{name}.csv"
+    return pd.read_csv(path if path.exists() else DATASETS / f"{name}.csv")
+
+
+def simulate(n, p, g, seed=0, effect=1.0):
+    """Correlated normal columns x0, x1, … in groups g0, g1, … of unequal size."""
+    rng = np.random.default_rng(seed)
+    codes = rng.permutation(np.arange(n) % (g + 1) % g)
+    x = rng.standard_normal((n, p)) + 0.5 * rng.standard_normal((n, 1))
+    x += effect * rng.standard_normal((g, p))[codes]
+    data = pd.DataFrame(x, columns=[f"x{j}" for j in range(p)])
+    return data.assign(group=np.array([f"g{j}" for j in range(g)])[codes])
