@@ -166,7 +166,8 @@ def read_factor(series: pd.Series[Any], name: str) -> Factor:
         order = sorted(range(len(cells)), key=lambda i: str(cells[i]))
     rank = np.full(len(cells) + 1, -1, dtype=_code_type(len(cells)))
     rank[order] = np.arange(len(cells))
-    return Factor(rank.take(codes), pd.Index(found.take(order), tupleize_cols=False))
+    levels = pd.Index(found.take(np.array(order, dtype=np.intp)), tupleize_cols=False)
+    return Factor(rank.take(codes), levels)
 
 
 def _is_number(cell: object) -> bool:

@@ -33,7 +33,7 @@ class Response:
             known, gaps = self.groups.array, bool(codes.min(initial=0) < 0)
             if gaps and self.groups.dtype.kind in "biu":
                 known = pd.array(self.groups.tolist())  # a type that can be missing
-            values = known.take(codes.astype(np.intp), allow_fill=gaps) if len(codes) else known[:0]
+            values = known.take(codes.astype(np.intp), allow_fill=gaps)
         return pd.Series(values, index, name=self.groups.name, copy=False)
 
     def known_groups(self, frame: Frame) -> Array:
