@@ -1,1 +1,88 @@
-"""Plugin."""
+"""Logistic regression for two groups, for counts of successes and failures, and for many groups."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Literal
+
+from formda.plugin import FormdaError, Method, Sample, check_number, group_position
+from formda_logistic.estimation import Logit, count_tallies, estimate
+from formda_logistic.results import LogisticResults
+
+__all__ = ["METHOD", "LogisticResults", "fit"]
+
+
+def fit(
+    sample: Sample, *, reference: Any = None, penalty: float | Literal["cv"] | None = None
+) -> Logit:
+    """Logistic regression: binary, grouped binomial or multinomial.
+
+    The log odds of each group against a reference group are linear in the predictors. For counts,
+    write ``cbind(successes, failures)`` on the left. Separated groups are named in a note; their
+    Wald tests are withheld, and predictions still work.
+
+    Parameters
+    ----------
+    reference : label, optional
+        The group that the others are compared with; by default the first.
+    penalty : float or "cv", optional
+        A ridge penalty: half this number times the sum of the squared standardized slopes is taken
+        from the log-likelihood. "cv" chooses it by cross-validated log loss. It allows more columns
+        than cases, and withholds standard errors and tests.
+
+    Examples
+    --------
+    >>> import formda
+    >>> tumours = formda.datasets.load("tumours")
+    >>> fit = formda.logistic("diagnosis ~ radius + texture", tumours)
+    >>> fit.odds_ratios[["radius", "texture"]].round(2).tolist()
+    [2.88, 1.24]
+    """
+    if not sample.intercept:
+        raise FormdaError(
+            "logistic always has an intercept. Take '- 1' or '0 +' out of the formula."
+        )
+    if isinstance(penalty, str) and penalty != "cv":
+        raise FormdaError(f"penalty must be None, a number or 'cv', not {penalty!r}.")
+    if penalty is not None and not isinstance(penalty, str):
+        penalty = check_number("penalty", penalty) or None
+    _check_cases(sample, penalized=penalty is not None)
+    model = estimate(sample, penalty)
+    if sample.in_fold:  # predictions are the same for any reference, and a fold may lack it
+        return model
+    return replace(
+        model,
+        reference=0 if reference is None else group_position(reference, sample.groups, "reference"),
+        tallies=count_tallies(sample) if sample.tallied else None,
+    )
+
+
+def _check_cases(sample: Sample, penalized: bool) -> None:
+    n = sample.counts.sum()
+    if n <= 1:
+        raise FormdaError(f"There are only {n:g} cases. Weights are frequencies, not shares.")
+    # Dependent columns are gone by now, so count those that the formula asked for too.
+    asked = len(sample.blueprint.columns("contrasts"))
+    if not penalized and (len(sample.columns) + 1 >= len(sample) or asked > max(n, len(sample))):
+        raise FormdaError(
+            f"{asked:,} columns are too many for {len(sample):,} rows: any groups at all would be "
+            "fitted perfectly. Set penalty='cv', or use fewer predictors."
+        )
+
+
+def _variant(options: Mapping[str, Any]) -> Method | None:
+    """A penalty shares an effect among dependent columns, so it keeps them all."""
+    penalty = options.get("penalty")
+    return _PENALIZED if isinstance(penalty, str | Real) and penalty != 0 else None
+
+
+METHOD = Method(
+    "logistic",
+    fit,
+    title="Logistic regression",
+    full_rank=True,
+    weights=True,
+    results=LogisticResults,
+    variant=_variant,
+)
+_PENALIZED = replace(METHOD, full_rank=False)

@@ -1,0 +1,153 @@
+"""From a sample to a fitted model: by maximum likelihood, or with a ridge penalty."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from formda.plugin import Array, FormdaError, Sample, decisions
+from formda_logistic.coordinates import Coordinates
+from formda_logistic.likelihood import Likelihood, Penalty, Point, maximize
+from formda_logistic.separation import Separation, describe, find_separation, maximum_is_near
+
+MAX_COEFFICIENTS = 5000
+# A trace of a penalty that fades as slopes grow. It gives separated data one definite fit, with the
+# boundary in the middle of the gap, and is lifted wherever a true maximum exists.
+TRACE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies:
+    """What ``cbind(successes, failures)`` adds to the likelihood of the single trials."""
+
+    log_ways: float  # of the binomial coefficients
+    saturated_loss: float
+    n_rows: float
+
+
+@dataclass(frozen=True, eq=False)
+class Logit:
+    """A fitted model. It holds no rows."""
+
+    coordinates: Coordinates
+    coef: Array  # (g, 1 + components); the first group's are 0
+    loss: float  # under separation, its lower bound
+    reference: int = 0
+    penalty: float | None = None
+    tuning: Array | None = None  # rows of a penalty and its cross-validated log loss
+    information: Array | None = None  # only where Wald tests hold
+    unbounded: Array | None = None  # under separation, (g, g, 1 + p): of one group against another
+    tallies: Tallies | None = None
+
+    def scores(self, x: Array) -> Array:
+        """The log odds of each group against the first, (g, rows)."""
+        slopes = self.coef[:, 1:] @ self.coordinates.axes.T
+        return np.asarray(slopes @ (x - self.coordinates.center).T + self.coef[:, :1])
+
+    def predict_proba(self, x: Array) -> Array:
+        """Posteriors at the sample's own priors, a row for each row of x."""
+        return decisions.posterior(self.scores(x), np.ones(len(self.coef))).T
+
+
+def estimate(sample: Sample, penalty: float | str | None) -> Logit:
+    """Fit by maximum likelihood, with a given penalty, or with the best one for ``"cv"``."""
+    g, width = len(sample.groups), min(1 + len(sample.columns), len(sample))
+    if (g - 1) * width > MAX_COEFFICIENTS:
+        raise FormdaError(
+            f"{g:,} groups and {len(sample.columns):,} columns need {(g - 1) * width:,} "
+            f"coefficients; the limit is {MAX_COEFFICIENTS:,}. Use fewer, or use discriminant()."
+        )
+    coordinates = Coordinates.of(sample)
+    likelihood, ridge = coordinates.likelihood(sample), coordinates.ridge(g)
+    if penalty is None:
+        return _unpenalized(sample, coordinates, likelihood, ridge)
+    tuning = None
+    if isinstance(penalty, str):
+        tuning = _tune(sample, likelihood, ridge, coordinates.variances.sum())
+        penalty = float(tuning[tuning[:, 1].argmin(), 0])
+    top = maximize(likelihood.without_slopes(), Penalty(ridge, penalty))
+    return Logit(coordinates, _by_group(top), top.loss, penalty=penalty, tuning=tuning)
+
+
+def least_loss(sample: Sample, columns: Array) -> float:
+    """The lower bound of the loss with only some of the columns."""
+    sample = replace(sample, encoder=sample.encoder.select(columns))
+    coordinates = Coordinates.of(sample)
+    guess = coordinates.likelihood(sample).first_guess()
+    return _bound(maximize(guess))
+
+
+def _unpenalized(
+    sample: Sample, coordinates: Coordinates, likelihood: Likelihood, ridge: Array
+) -> Logit:
+    held = maximize(likelihood.first_guess(), Penalty(ridge, TRACE, fading=True), slack=1e-11)
+    regular = not held.is_perfect and maximum_is_near(held)
+    if sample.in_fold and not regular:
+        return Logit(coordinates, _by_group(held), held.loss)
+    top = maximize(held)
+    separation = None if regular else find_separation(top)
+    if separation is None:
+        return Logit(coordinates, _by_group(top), top.loss, information=top.information)
+    unbounded = _unbounded(separation, coordinates)
+    groups = sample.groups.tolist()
+    sample.note(
+        describe(separation.won, unbounded[..., 1:], sample.x, sample.y, groups, sample.names)
+    )
+    return Logit(coordinates, _by_group(held), _bound(top), unbounded=unbounded)
+
+
+def _bound(top: Point) -> float:
+    return 0.0 if top.is_perfect else top.loss
+
+
+def _by_group(point: Point) -> Array:
+    width = len(point.likelihood.z)
+    return np.append(np.zeros(width), point.coef).reshape(-1, width)
+
+
+def _unbounded(separation: Separation, coordinates: Coordinates) -> Array:
+    """The coefficients, of each group against each other, that a separating direction moves."""
+    rows = coordinates.to_units()
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    moves = rows @ separation.directions.reshape(len(separation.won) - 1, rows.shape[1], -1)
+    moves = np.concatenate([np.zeros_like(moves[:1]), moves])
+    return np.array([np.linalg.norm(moves - own, axis=2) > 1e-6 for own in moves])
+
+
+def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -> Array:
+    """Cross-validate penalties from strong to weak, each fit starting from the one before."""
+    folds = []
+    for train, test in sample.folds(10 if len(sample) < 1000 else 5):
+        if len(train) == 0:
+            raise FormdaError("penalty='cv' needs at least two subjects. Give a number instead.")
+        cases = likelihood.take(train)
+        # No penalty helps with a group that the fold has never seen.
+        folds.append(
+            (cases.without_slopes(), likelihood.take(test[cases.counts[sample.y[test]] > 0]))
+        )
+    points, tests = zip(*folds, strict=True)
+    n_tested = max(sum(test.counts.sum() for test in tests), 1)
+    strongest = np.ceil(2 * np.log10(likelihood.counts.sum() * np.sqrt(spread)))
+    path: list[tuple[float, float]] = []
+    for strength in 10 ** (np.arange(strongest, -9, -1) / 2):
+        points = tuple(maximize(point, Penalty(ridge, strength), slack=1e-7) for point in points)
+        losses = [test.at(point.coef).loss for point, test in zip(points, tests, strict=True)]
+        path.append((strength, sum(losses) / n_tested))
+        if len(path) > 3 and min(loss for _, loss in path[-3:]) > path[-4][1] - 1e-6:
+            break
+    return np.array(path)
+
+
+def count_tallies(sample: Sample) -> Tallies:
+    """The binomial coefficients and the saturated model of grouped rows."""
+    from scipy.special import gammaln
+
+    left, weights = sample.blueprint.formula.response, sample.weights
+    assert left is not None and weights is not None
+    counts = np.asarray(left.values(sample.design.frame), dtype=float)[sample.design.positions]
+    own, trials = counts[np.arange(len(counts)), 1 - sample.y], counts.sum(axis=1)
+    # A case stands for own/trials of its row, and the row itself has the weight weights/own.
+    rows = weights / trials
+    log_ways = gammaln(trials + 1) - gammaln(counts + 1).sum(axis=1)
+    return Tallies(rows @ log_ways, -weights @ np.log(own / trials), rows.sum())

@@ -1,0 +1,113 @@
+"""Decide whether the likelihood has a maximum, and if not, what is separated from what.
+
+A case and a group other than its own make a *contest*. The data are separated if some direction of
+the coefficients loses no contest and wins at least one (Albert and Anderson): along it the
+likelihood rises for ever.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from formda.plugin import Array, listing
+from formda_logistic.likelihood import Point, maximize
+
+MAX_FINDINGS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """The contests that can be won outright, (g, n), and a basis of the directions that do it."""
+
+    won: Array
+    directions: Array
+
+
+def maximum_is_near(point: Point) -> bool:
+    """A proof that nothing is separated, at the price of one Newton step.
+
+    The probabilities, moved linearly along the step, solve the score equations exactly. If all stay
+    positive, no direction can win a contest without losing another (Stiemke's lemma).
+    """
+    information = point.information
+    rounding = 1e-11 * information.diagonal().max()
+    try:
+        np.linalg.cholesky(information - rounding * np.eye(len(information)))
+    except np.linalg.LinAlgError:
+        return False
+    moves = point.likelihood.scores(np.linalg.solve(information, point.score))
+    return bool((moves.max(axis=0) - moves.min(axis=0)).max() < 0.5)
+
+
+def find_separation(top: Point) -> Separation | None:
+    """Sort the contests, starting from a point where the likelihood has stopped rising.
+
+    A contest that is still in doubt there cannot be won outright, so a separating direction must
+    leave it alone. The others are fitted again within those directions, until all of them are won
+    or no direction is left. Large coefficients alone therefore never count as separation.
+    """
+    cases = replace(top.likelihood, weights=None)
+    basis, undecided = np.eye(len(top.coef)), ~cases.own
+    point = top if top.likelihood.weights is None else maximize(cases.at(top.coef))
+    while not point.is_perfect and (doubtful := undecided & (point.proba > 1e-3)).any():
+        values, vectors = np.linalg.eigh(
+            basis.T @ cases.information((doubtful | cases.own).astype(float)) @ basis
+        )
+        basis = basis @ vectors[:, values < 1e-13 * max(values[-1], len(cases.y))]
+        # A contest that a few arbitrary directions do not move is moved by none.
+        probes = np.random.default_rng(0).standard_normal((3, basis.shape[1])) @ basis.T
+        moved = np.any([abs(cases.margins(probe)) > 1e-6 for probe in probes], axis=0)
+        undecided = undecided & ~doubtful & moved
+        if not undecided.any():
+            return None
+        start = replace(cases, rivals=undecided).at(basis @ (top.coef @ basis))
+        point = maximize(start, basis=basis)
+    return Separation(undecided, basis)
+
+
+def describe(
+    won: Array, free: Array, x: Array, y: Array, groups: Sequence[Any], names: Sequence[str]
+) -> str:
+    """Name the groups and columns. free[j, k] marks the unbounded slopes of j against k."""
+    findings = list(_findings(won, free, x, y, groups, np.array(names, dtype=object)))
+    more = ["and so on"] * (len(findings) > MAX_FINDINGS)
+    complete = won.sum() == won.size - len(y)
+    return (
+        f"{'Complete' if complete else 'Quasi-complete'} separation: "
+        f"{'; '.join([*findings[:MAX_FINDINGS], *more])}. Some coefficients have no finite "
+        "estimate, so standard errors and Wald tests are withheld; predictions still work. Check "
+        "that no predictor gives the group away, merge rare levels, or set penalty='cv'."
+    )
+
+
+def _findings(
+    won: Array, free: Array, x: Array, y: Array, groups: Sequence[Any], names: Array
+) -> Iterator[str]:
+    members = [y == j for j in range(len(groups))]
+    beaten = np.array([won[:, rows].all(axis=1) for rows in members])
+    apart = beaten & beaten.T
+    low = np.array([x[rows].min(axis=0) for rows in members])
+    high = np.array([x[rows].max(axis=0) for rows in members])
+    untold = apart.copy()
+    while untold.any():
+        j = untold.sum(axis=1).argmax()
+        others = np.flatnonzero(untold[j])
+        untold[j] = untold[:, j] = False
+        alone = ((high[j] < low[others]) | (low[j] > high[others])).all(axis=0)
+        how = _by(names[alone], "each of") or _by(names[free[j, others].any(axis=0)])
+        yield (
+            f"{listing([groups[j]])} is separated from {listing(groups[k] for k in others)} by "
+            f"{how}"
+        )
+    for k, group in enumerate(groups):
+        if n_rows := int((rows := won[k] & ~apart[k, y]).sum()):
+            how = _by(names[free[k, np.unique(y[rows])].any(axis=0)])
+            yield f"{listing([group])} is ruled out in {n_rows:,} row{'s' * (n_rows > 1)} by {how}"
+
+
+def _by(names: Array, several: str = "a combination of") -> str:
+    return f"{several} {listing(names)}" if len(names) > 1 else listing(names)
