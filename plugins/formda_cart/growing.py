@@ -1,0 +1,162 @@
+"""Grow trees a depth at a time. Each column is sorted once, and its order is then divided."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from formda.plugin import Array, Column, Sample
+from formda_cart.layer import Layer, first_best
+from formda_cart.subsets import divide
+from formda_cart.targets import Target
+from formda_cart.tree import LEVELS, TIE, Tree
+
+# The cells that are worked on at once, few enough to stay in the processor's cache.
+BLOCK = 24_000
+
+# A split that removes a smaller share of its node's impurity is rounding.
+LEAST_SCORE = 1e-14
+
+
+@dataclass(frozen=True)
+class Limits:
+    """When a node stays a leaf."""
+
+    cp: float
+    min_split: int
+    min_leaf: int
+    max_depth: int
+
+
+class Splits(NamedTuple):
+    """The best split of each node of a layer."""
+
+    score: Array
+    column: Array
+    cut: Array
+    slack: Array
+    left_levels: Array  # keys, with nodes counted within the layer
+    members: Array
+    right: Array  # for each of the members
+
+
+def by_subsets(column: Column) -> bool:
+    """Whether a column has divisions that no cut in its order gives."""
+    return column.levels is not None and not column.ordered and len(column.levels) > 2
+
+
+def grow(sample: Sample, target: Target, parts: Sequence[Array], limits: Limits) -> Tree:
+    """A tree on each set of rows. Growing them together shares the cost of each NumPy call."""
+    rows, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
+    columns, layer = _Columns(sample, rows, sizes), Layer(target, rows, limits.min_leaf)
+    members, right = np.arange(len(rows)), np.zeros(len(rows), dtype=bool)
+    node = np.arange(len(parts)).repeat(sizes)
+    cases, value, risk = target.describe(rows, node, len(parts))
+    # No branch can save more than its node's risk, so pruning would remove any split below this.
+    floor = limits.cp * risk
+    least = max(limits.min_split, 2 * limits.min_leaf) - 1e-6
+    layers, first = [Tree.of_leaves(cases, value, risk, 0)], 0
+    for _ in range(limits.max_depth):
+        last = layers[-1]
+        is_open = (last.cases > least) & (last.risk > floor)
+        (opened,) = is_open.nonzero()
+        if not len(opened):
+            break
+        columns.narrow(members, right, is_open.take(node))
+        layer.enter(columns.order[0], sizes[opened], last.cases[opened])
+        found = columns.search(layer)
+        made = found.score > LEAST_SCORE
+        parents, k = opened[made], int(made.sum())
+        if not k:
+            break
+        # The next layer has all the left children, then all the right ones.
+        last.children[parents] = first + len(last) + np.arange(2 * k).reshape(2, k).T
+        last.column[opened], last.cut[opened] = found.column, found.cut
+        last.slack[opened], last.gain[opened] = found.slack, found.score * layer.impurity
+        owner, level = np.divmod(found.left_levels, LEVELS)
+        layers[-1] = replace(last, left_levels=np.sort((first + opened[owner]) * LEVELS + level))
+        moved, first = layer.nodes.spread(made), first + len(last)
+        members, right = found.members[moved], found.right[moved]
+        node = np.arange(k).repeat(layer.nodes.sizes[made]) + k * right
+        sizes, floor = np.bincount(node), np.append(floor[parents], floor[parents])
+        layers.append(Tree.of_leaves(*target.describe(rows.take(members), node, 2 * k), first))
+    return Tree.joined(layers)
+
+
+class _Columns:
+    """The predictors of all members, with the order of each column in the open nodes."""
+
+    def __init__(self, sample: Sample, rows: Array, sizes: Array) -> None:
+        x = sample.x.T
+        self.x = x if len(rows) == len(sample) and len(sizes) == 1 else x.take(rows, axis=1)
+        self.order = np.empty(self.x.shape, dtype=np.intp)
+        self.tied = np.zeros(len(x), dtype=bool)
+        for start, stop in zip(sizes.cumsum() - sizes, sizes.cumsum(), strict=True):
+            np.add(self.x[:, start:stop].argsort(), start, out=self.order[:, start:stop])
+        for block in _blocks(*x.shape):
+            values = np.sort(x[block])
+            self.tied[block] = (values[:, 1:] == values[:, :-1]).any(axis=1)
+        self.factors = [j for j, column in enumerate(sample.columns) if by_subsets(column)]
+
+    def narrow(self, members: Array, right: Array, stays: Array) -> None:
+        """Keep the members that stay: first those that went left, then the others."""
+        side = np.zeros(self.x.shape[1], dtype=np.int8)
+        side[members] = (right.view(np.int8) + 1) * stays
+        n_left, n = np.count_nonzero(side == 1), np.count_nonzero(side)
+        if n_left == self.order.shape[1]:
+            return
+        for block in _blocks(*self.order.shape):
+            order = self.order[block].flatten()
+            sides = side.take(order, mode="clip")
+            for code, places in (1, slice(n_left)), (2, slice(n_left, n)):
+                out = self.order[block, places]
+                out[:] = order.take((sides == code).nonzero()[0], mode="clip").reshape(out.shape)
+        self.order = self.order[:, :n]
+
+    def search(self, layer: Layer) -> Splits:
+        """The best split of each node; of equals, the first column and the lowest cut."""
+        nodes, (p, n) = layer.nodes, self.order.shape
+        best = np.empty((p, len(nodes.sizes)))
+        for block in _blocks(p, n):
+            order = np.ascontiguousarray(self.order[block])
+            scores = layer.scores(order)
+            if self.tied[block].any():
+                values = self._values(np.arange(p)[block, None], order)
+                scores[:, :-1] *= values[:, 1:] != values[:, :-1]
+            best[block] = nodes.max(scores)
+        divisions = {j: divide(layer, self.order[j], self.x[j]) for j in self.factors}
+        for j, division in divisions.items():
+            best[j] = division.scores
+        # Scoring the winners again is cheaper than keeping every column's scores.
+        column, places = first_best(best), np.arange(n)
+        winner = nodes.spread(column)
+        members = self.order[winner, places]
+        scores, values = layer.scores(members), self._values(winner, members)
+        scores[:-1] *= values[1:] != values[:-1]
+        at = nodes.first_best(scores)
+        cut, slack = _midpoints(values[at], values[at + 1])
+        right, keys = places > nodes.spread(at), [np.zeros(0, dtype=np.int64)]
+        for j, division in divisions.items():
+            right = np.where(winner == j, division.cells.spread(~division.left), right)
+            cut[column == j] = np.nan
+            listed = division.left & (column[division.node] == j)
+            keys.append((division.node * LEVELS + division.level)[listed])
+        return Splits(best.max(axis=0), column, cut, slack, np.concatenate(keys), members, right)
+
+    def _values(self, column: Array, members: Array) -> Array:
+        return np.asarray(self.x.take(column * self.x.shape[1] + members, mode="clip"))
+
+
+def _blocks(p: int, n: int) -> Iterator[slice]:
+    step = max(BLOCK // n, 1)
+    return (slice(j, j + step) for j in range(0, p, step))
+
+
+def _midpoints(low: Array, high: Array) -> tuple[Array, Array]:
+    """Cuts, with the slack that keeps a new value at the midpoint on one side in any units."""
+    gap = high - low
+    cut = np.maximum(low + gap / 2, np.nextafter(low, high))
+    return cut, np.minimum(2e-7 * abs(cut) + TIE * gap, 1e-3 * gap)

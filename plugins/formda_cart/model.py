@@ -1,0 +1,77 @@
+"""Grow a tree, prune it, and predict with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from formda.plugin import Array, FormdaError, Sample
+from formda_cart.growing import Limits, grow
+from formda_cart.pruning import Subtrees, complexities, cross_validate, subtrees, survives
+from formda_cart.targets import target_of
+from formda_cart.tree import TIE, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Cart:
+    """A pruned tree, with the subtrees that it was chosen from.
+
+    Attributes
+    ----------
+    tree : Tree
+    predicted : array (nodes,)
+        The group or number that each node would predict as a leaf.
+    limits : Limits
+    subtrees : Subtrees
+    chosen : int
+        The position of `tree` among them.
+    held_out : array (2, subtrees) or None
+        Their cross-validated losses and standard errors, if the choice needed them.
+    """
+
+    tree: Tree
+    predicted: Array
+    limits: Limits
+    subtrees: Subtrees
+    chosen: int
+    held_out: Array | None
+
+    def predict_proba(self, x: Array) -> Array:
+        """The posteriors in each row's leaf."""
+        return np.asarray(self.tree.value.take(self.tree.leaf_of(x), axis=0))
+
+    def predict(self, x: Array) -> Array:
+        """The prediction of each row's leaf."""
+        return np.asarray(self.predicted[self.tree.leaf_of(x)])
+
+
+def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
+    """The best subtree at the limits' cp or, to tune, the one of least cross-validated loss."""
+    target = target_of(sample)
+    grown = grow(sample, target, [np.arange(len(sample))], limits)
+    complexity = complexities(grown)
+    nested = subtrees(grown, complexity, limits.cp)
+    chosen, held_out = len(nested.cp) - 1, None
+    if tune and chosen:
+        held_out = cross_validate(sample, target, limits, nested.typical_cp)
+        if held_out is None:
+            raise FormdaError("cp='cv' needs at least two subjects. Give cp as a number.")
+        chosen = int(np.argmax(held_out[0] <= held_out[0].min() * (1 + TIE)))
+    tree = grown.keeping(survives(complexity, nested.cp[chosen]))
+    if len(tree) == 1:
+        sample.note(
+            f"The tree has no split: {_why_no_split(grown, limits, chosen < len(nested.cp) - 1)}."
+        )
+    return Cart(tree, target.predictions(tree.value), limits, nested, chosen, held_out)
+
+
+def _why_no_split(grown: Tree, limits: Limits, by_validation: bool) -> str:
+    if by_validation:
+        return "none lowered the cross-validated error. Give cp as a number to see a larger tree"
+    if grown.cases[0] < max(limits.min_split, 2 * limits.min_leaf):
+        return (
+            f"{grown.cases[0]:g} cases are too few for min_split={limits.min_split} and "
+            f"min_leaf={limits.min_leaf}"
+        )
+    return f"none lowers the error by more than cp={limits.cp:g} times the root's"
