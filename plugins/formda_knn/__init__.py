@@ -1,1 +1,73 @@
-"""Plugin."""
+"""Nearest neighbours, with every tie counted and k chosen by leave-one-out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal
+
+from formda.plugin import Array, FormdaError, Method, Sample, check_count, check_number, show
+from formda_knn.model import Neighbours
+from formda_knn.results import NeighboursResults
+from formda_knn.tuning import tune
+from formda_knn.voters import Voters
+
+__all__ = ["METHOD", "NeighboursResults", "fit"]
+
+
+def fit(
+    sample: Sample,
+    *,
+    k: int | Literal["cv"] = "cv",
+    metric: str | Callable[[Array, Array], float] = "auto",
+    smoothing: float | Literal["auto"] = "auto",
+) -> Neighbours:
+    """Nearest neighbours: the k training cases most like a row vote on its group.
+
+    Cases that tie with the last neighbour all vote, and a tied vote goes to the group whose
+    voters are nearer, so neither the order of the rows nor the names of the groups matter.
+
+    Parameters
+    ----------
+    k : int or "cv"
+        The number of neighbours. "cv" takes the least Brier score in leave-one-out.
+    metric : str or callable
+        "auto" is "euclidean" for numbers and "gower" when there is a factor. Others are
+        "manhattan", "chebyshev", "mahalanobis", "cosine", "correlation", "canberra", "braycurtis",
+        "hamming", "jaccard", or a function of two rows.
+    smoothing : float or "auto"
+        Votes added to every count and shared by the priors, so that no posterior is 0. "auto" is
+        none when k is given, and else the amount, up to one vote, of least log loss.
+
+    Examples
+    --------
+    >>> import formda
+    >>> iris = formda.datasets.load("iris")
+    >>> formda.knn("species ~ .", iris, k=5).predict_proba(iris.loc[[70]])
+    species  setosa  versicolor  virginica
+    70          0.0         0.4        0.6
+    """
+    amount = (
+        None if _is(smoothing, "auto") else check_number("smoothing, unless 'auto',", smoothing)
+    )
+    size = 1 if _is(k, "cv") else check_count("k, unless 'cv',", k)
+    if size > (n := sample.counts.sum()) + 1e-9:
+        raise FormdaError(f"k is {size:,}, but there are only {show(n, 'count')} cases.")
+    stakes = sample.priors, sample.class_weights, sample.costs
+    model = Neighbours(Voters.of(sample, metric), size, amount or 0.0, *stakes)
+    return tune(model, sample, amount) if k == "cv" else model
+
+
+def _is(value: object, word: str) -> bool:
+    return isinstance(value, str) and value == word
+
+
+METHOD = Method(
+    "knn",
+    fit,
+    title="Nearest neighbours",
+    encoding="codes",
+    scaled=True,
+    weights=True,
+    priors=True,
+    results=NeighboursResults,
+)

@@ -1,0 +1,133 @@
+"""The results of nearest neighbours."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from formda.plugin import ClassifierResults, Drawing, Table
+from formda_knn.model import Neighbours
+from formda_knn.tuning import tune
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class NeighboursResults(ClassifierResults[Neighbours]):
+    """A nearest-neighbour classifier.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.knn("species ~ .", formda.datasets.load("iris"))
+    >>> bool(fit.k == fit.k_table["brier"].idxmin()), fit.metric
+    (True, 'euclidean')
+    """
+
+    @property
+    def k(self) -> int:
+        """The number of neighbours that vote, ties apart."""
+        return self.model.k
+
+    @property
+    def smoothing(self) -> float:
+        """The votes added to every count, which the groups share by their priors."""
+        return self.model.smoothing
+
+    @property
+    def metric(self) -> str:
+        """The name of the metric used."""
+        return self.model.voters.search.metric.name
+
+    @property
+    def k_table(self) -> pd.DataFrame:
+        """Leave-one-out `accuracy`, `brier` and `log_loss` of each k tried, at its `smoothing`.
+
+        If k was given, these are the values that ``k="cv"`` would have chosen from.
+        """
+        assert self._tuned.trials is not None
+        return self._tuned.trials.copy()
+
+    @cached_property
+    def _tuned(self) -> Neighbours:
+        if self.model.trials is not None:
+            return self.model
+        given = self.options["smoothing"]
+        return tune(self.model, self.sample, None if given == "auto" else self.smoothing)
+
+    @property
+    def _scheme(self) -> str:
+        scheme = "Leave-one-out" if self.sample.subjects is None else "Leave-one-subject-out"
+        used, n = self._tuned.n_queries, len(self.sample)
+        rows = f" on {used:,} of the {n:,} rows" * (used < n)
+        return scheme + rows + ", weighted by the priors" * (self._stakes.source != "proportional")
+
+    def _header(self) -> dict[str, str]:
+        how = "given" if self.model.trials is None else "chosen"
+        scaled = self.options["standardize"] and self.metric != "gower"
+        return super()._header() | {
+            "Neighbours (k)": f"{self.k:,} ({how})",
+            "Metric": self.metric + ", standardized" * scaled,
+        }
+
+    def _tables(self, full: bool) -> list[Table]:
+        if self.model.trials is None:
+            return super()._tables(full)
+        data = self.k_table
+        data["chosen"] = ["*" * (k == self.k) for k in data.index]
+        table = Table(
+            "Choice of k",
+            data,
+            {
+                "accuracy": "percent",
+                "brier": "fixed",
+                "log_loss": "fixed",
+                "smoothing": "statistic",
+            },
+            [
+                f"{self._scheme}. * The least Brier score. It flatters the k that it chose; "
+                "cross-validation chooses k again in each fold."
+            ],
+            {
+                "accuracy": "Hit rate",
+                "brier": "Brier score",
+                "log_loss": "Log loss",
+                "smoothing": "Smoothing",
+                "chosen": "Chosen",
+            },
+        )
+        return [*super()._tables(full), table]
+
+    def _conventions(self) -> list[str]:
+        added = f", with {self.smoothing:.3g} added to the count and shared by the priors"
+        return [
+            f"Posteriors are shares of the neighbours' votes{added * bool(self.smoothing)}. "
+            "Cases tied with the last neighbour all vote; a tied vote goes to the nearer group.",
+            "Each training row is its own nearest neighbour, so the original hit rate flatters.",
+            *super()._conventions(),
+        ]
+
+    def _plots(self) -> dict[str, Drawing]:
+        return {"k": self._draw_k, **super()._plots()}
+
+    def _figure_captions(self) -> dict[str, str]:
+        return {"k": "Error rate and Brier score by the number of neighbours."}
+
+    def _draw_k(self, ax: Axes) -> None:
+        from formda.plugin import drawing
+
+        table = self.k_table
+        curves = {"Error rate": 1 - table["accuracy"], "Brier score": table["brier"]}
+        for j, (label, curve) in enumerate(curves.items()):
+            look = drawing.line(j) | {"marker": drawing.marker(j), "markersize": 5}
+            ax.plot(table.index, curve, label=label, **look)
+        how = "Given" if self.model.trials is None else "Chosen"
+        ax.axvline(self.k, color=drawing.INK, linestyle=":", label=f"{how}, k = {self.k:,}")
+        ax.set(xscale="log", xlabel="Number of neighbours, k", ylabel="Error rate or Brier score")
+        ax.set_ylim(0, 1.1 * max(0.01, *map(max, curves.values())))
+        ax.set_xticks(table.index, [f"{k:,}" for k in table.index], fontsize=8)
+        ax.minorticks_off()
+        drawing.legend(ax)
+        drawing.caption(ax, f"{self._scheme}.")
