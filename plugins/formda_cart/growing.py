@@ -92,11 +92,11 @@ class _Columns:
     def __init__(self, sample: Sample, rows: Array, sizes: Array) -> None:
         x = sample.x.T
         self.x = x if len(rows) == len(sample) and len(sizes) == 1 else x.take(rows, axis=1)
-        self.order = np.empty(self.x.shape, dtype=np.intp)
+        self.order: Array = np.empty(self.x.shape, dtype=np.intp)
         self.tied = np.zeros(len(x), dtype=bool)
         for start, stop in zip(sizes.cumsum() - sizes, sizes.cumsum(), strict=True):
             np.add(self.x[:, start:stop].argsort(), start, out=self.order[:, start:stop])
-        for block in _blocks(*x.shape):
+        for block in _blocks(len(x), len(sample)):
             values = np.sort(x[block])
             self.tied[block] = (values[:, 1:] == values[:, :-1]).any(axis=1)
         self.factors = [j for j, column in enumerate(sample.columns) if by_subsets(column)]
@@ -108,7 +108,7 @@ class _Columns:
         n_left, n = np.count_nonzero(side == 1), np.count_nonzero(side)
         if n_left == self.order.shape[1]:
             return
-        for block in _blocks(*self.order.shape):
+        for block in _blocks(len(self.order), self.order.shape[1]):
             order = self.order[block].flatten()
             sides = side.take(order, mode="clip")
             for code, places in (1, slice(n_left)), (2, slice(n_left, n)):

@@ -41,7 +41,7 @@ class Runs:
     def first_best(self, scores: Array) -> Array:
         """Where each run first reaches its greatest score."""
         leaders = np.flatnonzero(scores >= self.spread(self.max(scores) * (1 - TIE)))
-        return leaders[np.searchsorted(leaders, self.starts)]
+        return np.asarray(leaders[np.searchsorted(leaders, self.starts)])
 
 
 def first_best(scores: Array) -> Array:

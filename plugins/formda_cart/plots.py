@@ -46,7 +46,7 @@ def draw_tree(ax: Axes, tree: Tree, columns: Sequence[Column], tip: Callable[[in
         return text.count("\n") + 1
 
     def wrap(text: str, inches: float) -> str:
-        return _wrap(text, int((72 * inches - 6) / (0.56 * size)))
+        return _wrap(text, int((72 * inches - 6) / (0.58 * size)))
 
     lines = 2
     for branch in shown:

@@ -53,7 +53,7 @@ def complexities(tree: Tree) -> Array:
     for parent, left, right, _ in families:
         for child in left, right:
             alpha[child], scale[child] = min(alpha[child], alpha[parent]), scale[parent]
-    return np.array(alpha) / np.maximum(scale, np.finfo(float).tiny)
+    return np.asarray(alpha / np.maximum(scale, np.finfo(float).tiny))
 
 
 def survives(complexity: Array, cp: float | Array) -> Array:

@@ -106,7 +106,9 @@ class TreeResults(Results[Cart], ABC):
         """What the drawn tree says at the end of a branch."""
 
     def _describe(self, nodes: list[int]) -> pd.DataFrame:
-        return pd.DataFrame({"n": self.model.tree.cases[nodes], **self._outcomes(nodes)})
+        cases = self.model.tree.cases[nodes]
+        n = cases if (cases % 1).any() else cases.astype(int)
+        return pd.DataFrame({"n": n, **self._outcomes(nodes)})
 
     @cached_property
     def _held_out(self) -> Array | None:
@@ -142,12 +144,13 @@ class TreeResults(Results[Cart], ABC):
             return text if splits[branch.node] else f"{text} *"
 
         data = self._describe([branch.node for branch in shown])
-        data.index = pd.Index([label(branch) for branch in shown], name="Node")
+        data.insert(0, "Split", [label(branch) for branch in shown])
+        data.index = pd.RangeIndex(1, len(shown) + 1, name="Node")
         notes = ["Each dot is a step down from the root; * marks a leaf."]
         if len(shown) < len(tree):
             notes.append(f"Cut at depth {depth}; summary(full=True) and rules() show every leaf.")
         formats: dict[str, Format] = {"n": "count", "posterior": "fixed"}
-        if "posterior" in data:
+        if "posterior" in data:  # labels, which must not be formatted as numbers
             data["predicted"] = self._written(data["predicted"])
         headings = {"predicted": "Predicted", "posterior": "Posterior", "sd": "SD"}
         return Table("Tree", data, formats, notes, headings)
@@ -221,7 +224,7 @@ class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):
 
     def _tip(self, node: int) -> Tip:
         code = int(self.model.predicted[node])
-        return str(self.groups[code]), f"P = {self.model.tree.value[node, code]:.2f}", code
+        return str(self.groups[code]), f"prob. {self.model.tree.value[node, code]:.2f}", code
 
 
 class RegressionTreeResults(TreeResults, RegressionResults[Cart]):

@@ -79,7 +79,8 @@ class Groups(Target):
 
     def predictions(self, values: Array) -> Array:
         """The group of least expected cost."""
-        return decisions.first_best(decisions.merits(values.T, self.costs))
+        costs = self.costs if self.costs.any() else None  # in a fold that lacks the dear groups
+        return decisions.first_best(decisions.merits(values.T, costs))
 
     def loss(self, rows: Array, predicted: Array) -> Array:
         """The cost of the assignment, under the priors."""

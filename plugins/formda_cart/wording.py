@@ -96,6 +96,6 @@ def _children(tree: Tree, columns: Sequence[Column], parent: Branch) -> Iterator
 def _brief(labels: list[str], ordered: bool) -> str:
     if ordered and len(labels) > 2:
         return f"= {labels[0]} to {labels[-1]}"
-    if len(labels) > 6:
-        return f"= {', '.join(labels[:3])} or {len(labels) - 3:,} more"
-    return f"= {', '.join(labels)}"
+    if len(text := ", ".join(labels)) > 40 and len(labels) > 3:
+        return f"= {labels[0]} or {len(labels) - 1:,} others"
+    return f"= {text}"
