@@ -8,7 +8,8 @@ import numpy as np
 
 from formda.plugin import Array, FormdaError, Sample, decisions
 from formda_logistic.coordinates import Coordinates
-from formda_logistic.likelihood import Likelihood, Penalty, Point, maximize
+from formda_logistic.likelihood import Likelihood, Point
+from formda_logistic.newton import Penalty, maximize
 from formda_logistic.separation import Separation, describe, find_separation, maximum_is_near
 
 MAX_COEFFICIENTS = 5000
@@ -75,13 +76,14 @@ def least_loss(sample: Sample, columns: Array) -> float:
     sample = replace(sample, encoder=sample.encoder.select(columns))
     coordinates = Coordinates.of(sample)
     guess = coordinates.likelihood(sample).first_guess()
-    return _bound(maximize(guess))
+    return _bound(maximize(guess, enough=1e-10, rough=guess.rough_information))
 
 
 def _unpenalized(
     sample: Sample, coordinates: Coordinates, likelihood: Likelihood, ridge: Array
 ) -> Logit:
-    held = maximize(likelihood.first_guess(), Penalty(ridge, TRACE, fading=True), slack=1e-11)
+    guess, trace = likelihood.first_guess(), Penalty(ridge, TRACE, fading=True)
+    held = maximize(guess, trace, enough=TRACE / 100, rough=guess.rough_information)
     regular = not held.is_perfect and maximum_is_near(held)
     if sample.in_fold and not regular:
         return Logit(coordinates, _by_group(held), held.loss)
@@ -94,7 +96,10 @@ def _unpenalized(
     sample.note(
         describe(separation.won, unbounded[..., 1:], sample.x, sample.y, groups, sample.names)
     )
-    return Logit(coordinates, _by_group(held), _bound(top), unbounded=unbounded)
+    # Only the separating directions are held back; the finite estimates stay exact.
+    free = separation.directions
+    coef = top.coef + free @ ((held.coef - top.coef) @ free)
+    return Logit(coordinates, _by_group(likelihood.at(coef)), _bound(top), unbounded=unbounded)
 
 
 def _bound(top: Point) -> float:
@@ -131,7 +136,7 @@ def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -
     strongest = np.ceil(2 * np.log10(likelihood.counts.sum() * np.sqrt(spread)))
     path: list[tuple[float, float]] = []
     for strength in 10 ** (np.arange(strongest, -9, -1) / 2):
-        points = tuple(maximize(point, Penalty(ridge, strength), slack=1e-7) for point in points)
+        points = tuple(maximize(point, Penalty(ridge, strength), enough=1e-4) for point in points)
         losses = [test.at(point.coef).loss for point, test in zip(points, tests, strict=True)]
         path.append((strength, sum(losses) / n_tested))
         if len(path) > 3 and min(loss for _, loss in path[-3:]) > path[-4][1] - 1e-6:

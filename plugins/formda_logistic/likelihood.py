@@ -1,4 +1,4 @@
-"""The multinomial likelihood, and Newton's method on it.
+"""The multinomial likelihood and its derivatives.
 
 Cases are columns. The first row of ``z`` is 1, and coefficients are a flat vector that holds the
 log odds of each later group against group 0, one group after another.
@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
 from formda.plugin import Array, blocks
-
-MAX_STEPS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class Likelihood:
     def take(self, cases: Array) -> Likelihood:
         """The likelihood of some of the cases."""
         weights = None if self.weights is None else self.weights[cases]
-        return Likelihood(self.z[:, cases], self.y[cases], self.n_groups, weights)
+        return Likelihood(self.z.take(cases, axis=1), self.y[cases], self.n_groups, weights)
 
     def weigh(self, values: Array) -> Array:
         """Multiply each case's values by its weight."""
@@ -84,15 +83,17 @@ class Likelihood:
         It is summed over pairs of groups, as Σ w p_j p_k z z′, where p(1 − p) would cancel.
         """
         g, (q, n) = self.n_groups, self.z.shape
-        pairs, weighted = np.zeros((g, g, q, q)), self.weigh(proba)
-        for block in blocks(n, 16 * g * q):
-            z = self.z[:, block]
-            for j in range(1, g):
-                scaled = (proba[:j, block] * weighted[j, block])[:, None] * z
-                pairs[j, :j] -= (scaled.reshape(j * q, -1) @ z.T).reshape(j, q, q)
-        pairs = pairs + pairs.swapaxes(0, 1)
-        pairs.reshape(g * g, q, q)[:: g + 1] = -pairs.sum(axis=0)
-        return pairs[1:, 1:].swapaxes(1, 2).reshape((g - 1) * q, -1)
+        matrix = np.zeros((g, q, g, q))
+        for block in blocks(n, 8 * q):
+            z, roots = self.z[:, block], np.sqrt(proba[:, block])
+            if self.weights is not None:
+                roots *= self.weights[block] ** 0.25
+            for j, k in combinations(range(g), 2):
+                scaled = z * (roots[j] * roots[k])
+                matrix[j, :, k] -= scaled @ scaled.T
+        matrix = matrix + matrix.swapaxes(0, 2)
+        np.einsum("jajb->jab", matrix)[:] = -matrix.sum(axis=0).swapaxes(0, 1)
+        return matrix[1:, :, 1:].reshape((g - 1) * q, -1)
 
     def without_slopes(self) -> Point:
         """The fit of the intercepts alone."""
@@ -102,15 +103,21 @@ class Likelihood:
         return self.at(coef.ravel())
 
     def first_guess(self) -> Point:
-        """The linear discriminant's log odds, if z is white and they beat no slopes at all."""
+        """The linear discriminant's log odds. z must be white."""
         shares = self.counts / self.counts.sum()
         means = self.weigh(self.own) @ self.z[1:].T / self.counts[:, None]
         # A little over the identity keeps the slopes finite when groups are far apart.
         within = 1.02 * np.eye(means.shape[1]) - (means.T * shares) @ means
         slopes = np.linalg.solve(within, means.T).T
         coef = np.column_stack([np.log(shares) - (slopes * means).sum(axis=1) / 2, slopes])
-        guess = self.at((coef[1:] - coef[0]).ravel())
-        return guess if guess.loss < null_loss(self.counts) else self.without_slopes()
+        return self.start_near((coef[1:] - coef[0]).ravel())
+
+    def start_near(self, coef: Array) -> Point:
+        """Shrink coefficients for as long as they do worse than a blind guess."""
+        blind = np.log(self.n_groups) * self.counts.sum()
+        while (point := self.at(coef)).loss > 1.001 * blind:
+            coef = coef / 4
+        return point
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,92 +141,20 @@ class Point:
         return self.likelihood.information(self.proba)
 
     @property
+    def rough_information(self) -> Array | None:
+        """The information from part of the cases, if there are so many that a part will do."""
+        cases = self.likelihood
+        if (stride := len(cases.y) // (500 * len(self.coef))) < 2:
+            return None
+        part = np.arange(0, len(cases.y), stride)
+        return stride * cases.take(part).information(self.proba[:, part])
+
+    @property
     def is_perfect(self) -> bool:
         """Whether the loss is so small that every case must be on its own group's side."""
         return self.loss < 0.99 * self.likelihood.least_error
 
 
-@dataclass(frozen=True, eq=False)
-class Penalty:
-    """strength/2 × s, or if `fading` strength/2 × ln(1 + s), where s = coef′ matrix coef."""
-
-    matrix: Array
-    strength: float
-    fading: bool = False
-
-    def value(self, coef: Array) -> float:
-        """What is added to the loss."""
-        size = coef @ self.matrix @ coef
-        return float(self.strength / 2 * (np.log1p(size) if self.fading else size))
-
-    def curvature(self, coef: Array) -> Array:
-        """The matrix of the quadratic that touches the penalty here, and lies above it."""
-        fade = 1 + coef @ self.matrix @ coef if self.fading else 1
-        return np.asarray(self.strength / fade * self.matrix)
-
-
 def null_loss(counts: Array) -> float:
     """The loss of the model without predictors."""
     return float(-counts @ np.log(counts / counts.sum()))
-
-
-def maximize(
-    point: Point, penalty: Penalty | None = None, basis: Array | None = None, slack: float = 1e-15
-) -> Point:
-    """Climb from a point until the gain left is under `slack` a case.
-
-    Steps keep to the columns of `basis`, if there is one. Without a penalty, a perfect fit ends the
-    climb, which has no top.
-    """
-    tolerance = slack * point.likelihood.counts.sum()
-    curved, last_slope = point, 0.0
-    for _ in range(MAX_STEPS):
-        if penalty is None and point.is_perfect:
-            break
-        ridge = None if penalty is None else penalty.curvature(point.coef)
-        score = point.score if ridge is None else point.score - ridge @ point.coef
-        # The information costs most, so an old one serves while the gradient falls quickly.
-        slope = score @ score
-        curved, last_slope = point if slope > last_slope / 50 else curved, slope
-        step = _newton_step(curved.information, ridge, score, basis)
-        if step @ score < tolerance and curved is not point:
-            curved, step = point, _newton_step(point.information, ridge, score, basis)
-        if step @ score < tolerance:
-            break
-        point, before = _search(point, step, step @ score, penalty), point
-        if point is before:
-            break
-    return point
-
-
-def _newton_step(
-    information: Array, ridge: Array | None, score: Array, basis: Array | None
-) -> Array:
-    matrix = information.copy() if ridge is None else information + ridge
-    if basis is not None:
-        matrix, score = basis.T @ matrix @ basis, score @ basis
-    # Under separation the information runs out in some directions; this outweighs the rounding.
-    diagonal = np.einsum("ii->i", matrix)
-    diagonal += 1e-14 * diagonal.max() + 1e-30
-    step = np.linalg.solve(matrix, score)
-    return np.asarray(step if basis is None else basis @ step)
-
-
-def _search(point: Point, step: Array, promise: float, penalty: Penalty | None) -> Point:
-    """Halve a step until it gains, and double one that gains more than a parabola would."""
-
-    def cost(at: Point) -> float:
-        return at.loss + (0 if penalty is None else penalty.value(at.coef))
-
-    cases, start = point.likelihood, cost(point)
-    rounding = 1e-15 * cases.counts.sum() + 1e-14 * start
-    for halvings in range(60):
-        best = cases.at(point.coef + step / 2**halvings)
-        if (gain := start - cost(best)) > -rounding:
-            break
-    else:
-        return point
-    if not halvings and gain > 0.6 * promise + rounding:
-        further = cases.at(point.coef + 2 * step)
-        return further if start - cost(further) > gain else best
-    return best

@@ -207,7 +207,8 @@ class LogisticResults(ClassifierResults[Logit]):
 
     def _against_reference(self, values: Array) -> Array:
         with np.errstate(invalid="ignore"):  # two priors of 0 have no odds
-            return np.delete(values - values[self.model.reference], self.model.reference, axis=0)
+            gaps: Array = values - values[self.model.reference]
+        return np.delete(gaps, self.model.reference, axis=0)
 
     @property
     def _prior_shifts(self) -> Array:
@@ -224,7 +225,7 @@ class LogisticResults(ClassifierResults[Logit]):
         unbounded, reference = self.model.unbounded, self.model.reference
         if unbounded is None:
             return np.zeros(self._params.shape, dtype=bool)
-        return np.delete(unbounded[reference], reference, axis=0)
+        return np.asarray(np.delete(unbounded[reference], reference, axis=0))
 
     @cached_property
     def _covariance_root(self) -> Array:

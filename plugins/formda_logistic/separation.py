@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from formda.plugin import Array, listing
-from formda_logistic.likelihood import Point, maximize
+from formda_logistic.likelihood import Point
+from formda_logistic.newton import maximize
 
 MAX_FINDINGS = 4
 
@@ -52,7 +53,7 @@ def find_separation(top: Point) -> Separation | None:
     """
     cases = replace(top.likelihood, weights=None)
     basis, undecided = np.eye(len(top.coef)), ~cases.own
-    point = top if top.likelihood.weights is None else maximize(cases.at(top.coef))
+    point = top if top.likelihood.weights is None else maximize(cases.start_near(top.coef))
     while not point.is_perfect and (doubtful := undecided & (point.proba > 1e-3)).any():
         values, vectors = np.linalg.eigh(
             basis.T @ cases.information((doubtful | cases.own).astype(float)) @ basis
@@ -64,7 +65,7 @@ def find_separation(top: Point) -> Separation | None:
         undecided = undecided & ~doubtful & moved
         if not undecided.any():
             return None
-        start = replace(cases, rivals=undecided).at(basis @ (top.coef @ basis))
+        start = replace(cases, rivals=undecided).start_near(basis @ (top.coef @ basis))
         point = maximize(start, basis=basis)
     return Separation(undecided, basis)
 
@@ -94,8 +95,8 @@ def _findings(
     high = np.array([x[rows].max(axis=0) for rows in members])
     untold = apart.copy()
     while untold.any():
-        j = untold.sum(axis=1).argmax()
-        others = np.flatnonzero(untold[j])
+        j = int(untold.sum(axis=1).argmax())
+        others = np.flatnonzero(untold[j]).tolist()
         untold[j] = untold[:, j] = False
         alone = ((high[j] < low[others]) | (low[j] > high[others])).all(axis=0)
         how = _by(names[alone], "each of") or _by(names[free[j, others].any(axis=0)])

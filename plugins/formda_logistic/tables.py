@@ -29,7 +29,8 @@ def model_fit(fit: LogisticResults) -> Table:
     """The overall test and the pseudo R²."""
     test = fit.overall_test().to_dict() if fit.penalty is None else {}
     row = {"−2 log L": -2 * fit.llf, **test, **fit.pseudo_rsquared.to_dict()}
-    formats: dict[str, Format] = {"−2 log L": "statistic"} | dict.fromkeys(PSEUDO_RSQUARED, "fixed")
+    formats: dict[str, Format] = dict.fromkeys(PSEUDO_RSQUARED, "fixed")
+    formats["−2 log L"] = "statistic"
     notes = ["The chi-square compares the model with one of intercepts alone."] if test else []
     if fit.model.tallies is not None:
         notes.append(_deviance_note(fit))
@@ -81,7 +82,8 @@ def coefficients(fit: LogisticResults) -> list[Table]:
                 "Where there is no finite estimate, B is the value that predictions use; its size "
                 "means nothing."
             )
-        data.iloc[0, data.columns.isin(["Odds ratio", "95% lower", "95% upper"])] = np.nan
+        ratios = data.columns.intersection(["Odds ratio", "95% lower", "95% upper"])
+        data.iloc[0, data.columns.get_indexer(ratios)] = np.nan
         title = "Coefficients" if params.shape[1] == 1 else f"Coefficients: {group}"
         shown.append(Table(title, data.dropna(axis=1, how="all"), {"z": "statistic"}, notes))
     return shown
