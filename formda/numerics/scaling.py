@@ -21,10 +21,14 @@ def classical_scaling(d: Array, n_dims: int) -> tuple[Array, Array]:
     array([-1.67, -0.67,  2.33])
     """
     n, squared = len(d), d * d
+    # Lanczos' test of convergence is absolute for small eigenvalues, so they must not be small.
+    unit = squared[0].max() or squared.max()
+    if not unit:
+        return np.zeros((n, n_dims)), np.zeros(n_dims)
 
     def inner_products(v: Array) -> Array:
         product = squared @ (v - v.mean(axis=0))
-        return np.asarray((product.mean(axis=0) - product) / 2)
+        return np.asarray((product.mean(axis=0) - product) / (2 * unit))
 
     if n <= max(DENSE, 3 * n_dims):
         values, vectors = np.linalg.eigh(inner_products(np.eye(n)))
@@ -34,6 +38,6 @@ def classical_scaling(d: Array, n_dims: int) -> tuple[Array, Array]:
         start = np.random.default_rng(0).standard_normal(n)
         operator = LinearOperator((n, n), inner_products, dtype=float)
         values, vectors = eigsh(operator, n_dims, which="LA", v0=start, tol=1e-12)
-    values, vectors = values[::-1][:n_dims], vectors[:, ::-1][:, :n_dims]
+    values, vectors = unit * values[::-1][:n_dims], vectors[:, ::-1][:, :n_dims]
     signs = np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(len(values))])
     return vectors * signs * np.sqrt(np.where(values > 1e-12 * values[0], values, 0)), values

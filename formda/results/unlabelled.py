@@ -10,6 +10,7 @@ import pandas as pd
 
 from formda.design.dissimilarities import read_new
 from formda.errors import FormdaError
+from formda.fitting.sample import Sample
 from formda.numerics.arrays import Array
 from formda.results.base import Model
 from formda.results.classifier import ClassifierResults
@@ -25,10 +26,15 @@ class UnlabelledResults(ClassifierResults[Model]):
         return model
 
     @property
-    def fitted_index(self) -> pd.Index:
+    def fitted_sample(self) -> Sample:
         """The cases that the method saw: all, or a seeded sample of ``sample_size``."""
-        fitted, index = self._trained.model.fitted, self.sample.index
-        return index if fitted is None else index[fitted]
+        fitted = self._trained.model.fitted
+        return self.sample if fitted is None else self.sample.take(fitted)
+
+    @property
+    def fitted_index(self) -> pd.Index:
+        """The labels of those cases."""
+        return self.fitted_sample.index
 
     @property
     def matrix_names(self) -> pd.Index:

@@ -1,0 +1,227 @@
+"""The results of multidimensional scaling."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from formda.plugin import (
+    Array,
+    Drawing,
+    EmbeddingResults,
+    FormdaError,
+    Objects,
+    Table,
+    check_count,
+    progress,
+    show,
+)
+from formda_mds import tables
+from formda_mds.maps import Map, all_eigenvalues, fit_map
+from formda_mds.measures import NAMES, Measures, fitted_pairs, measure
+from formda_mds.pairs import Dissimilarities
+from formda_mds.placement import Projection
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# All eigenvalues cost n³, so beyond this many objects only the full summary has them.
+MAX_DECOMPOSED = 2000
+
+
+class MDSResults(EmbeddingResults[Map]):
+    """A map and its fit. Below, d is a pair's distance in the map and e its disparity.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.mds(dissimilarities=formda.datasets.load("cities"))
+    >>> round(fit.rsq, 3), fit.stress_by_point["share"].idxmax(), int((fit.eigenvalues < 0).sum())
+    (0.972, 'Athens', 9)
+    """
+
+    @property
+    def stress(self) -> float:
+        """Kruskal's stress-1, √(Σ(d − e)²/Σd²), as a fraction."""
+        return float(self._measures.overall[0])
+
+    @property
+    def sstress(self) -> float:
+        """S-stress, √(Σ(d² − e²)²/Σe⁴)."""
+        return float(self._measures.overall[1])
+
+    @property
+    def rsq(self) -> float:
+        """The squared correlation of distances and disparities."""
+        return float(self._measures.overall[2])
+
+    @property
+    def stress_by_point(self) -> pd.DataFrame:
+        """The `stress` of each object's pairs, and its `share` of the squared error."""
+        return pd.DataFrame(self._measures.by_point, self.fitted_index, ["stress", "share"])
+
+    @property
+    def stress_by_subject(self) -> pd.DataFrame:
+        """The `stress`, `sstress` and `rsq` of each matrix."""
+        return pd.DataFrame(self._measures.by_matrix, self.matrix_names, NAMES)
+
+    @property
+    def subject_weights(self) -> pd.DataFrame:
+        """Each subject's weight on the squared differences along each dimension; they average 1."""
+        if self.model.weights is None:
+            raise FormdaError("Subject weights need several matrices and individual=True.")
+        return pd.DataFrame(self.model.weights, self.matrix_names, self.dimensions)
+
+    @property
+    def eigenvalues(self) -> pd.Series[float]:
+        """All eigenvalues of classical scaling, from the largest to the most negative."""
+        index = pd.RangeIndex(1, len(self._eigenvalues) + 1, name="dimension")
+        return pd.Series(self._eigenvalues, index, name="eigenvalue")
+
+    @property
+    def stress_history(self) -> pd.Series[float]:
+        """The stress at the start and after each iteration; classical scaling has only a start."""
+        history = [self.stress] if self.model.descent is None else self.model.descent.history
+        return pd.Series(history, name="stress").rename_axis("iteration")
+
+    @property
+    def n_iter(self) -> int:
+        """The number of iterations, which for classical scaling is 0."""
+        return 0 if self.model.descent is None else len(self.model.descent.history) - 1
+
+    @property
+    def converged(self) -> bool:
+        """False if ``max_iter`` ended the fit."""
+        descent = (self.model.guide or self.model).descent
+        return descent is None or descent.converged
+
+    def shepard(self) -> pd.DataFrame:
+        """A row for each known pair: `dissimilarity`, `distance` and `disparity`."""
+        names, parts = self.fitted_index, []
+        i, j = np.triu_indices(len(names), 1)
+        codes, level = names.to_flat_index().factorize()
+        for each, d, e in fitted_pairs(self.model, self._data):
+            pairs = [codes[i[each.known]], codes[j[each.known]]]
+            index = pd.MultiIndex([level, level], pairs, names=["first", "second"])  # type: ignore[arg-type]
+            values = {"dissimilarity": each.delta, "distance": d, "disparity": e}
+            parts.append(pd.DataFrame(values, index))
+        if len(parts) == 1:
+            return parts[0]
+        return pd.concat(parts, keys=self.matrix_names.to_flat_index(), names=["subject"])
+
+    def stress_by_dims(self, max_dims: int | None = None) -> pd.DataFrame:
+        """The `stress`, `sstress` and `rsq` of new fits in 1 to `max_dims` dimensions.
+
+        By default that is 5, or one more than this map has.
+        """
+        data, settings = self._data, self.model.settings
+        most = len(data.objects) - 1
+        if max_dims is None:
+            max_dims = min(max(5, settings.n_dims + 1), most)
+        index = pd.RangeIndex(1, check_count("max_dims", max_dims, 1, most) + 1, name="n_dims")
+        rows = [
+            self._measures
+            if n_dims == settings.n_dims
+            else measure(fit_map(data, replace(settings, n_dims=n_dims)), data)
+            for n_dims in progress(index, "Dimensions")
+        ]
+        return pd.DataFrame([row.overall for row in rows], index, NAMES)
+
+    @cached_property
+    def _data(self) -> Dissimilarities:
+        seen = self.fitted_sample
+        objects = Objects.of(seen, self.options["metric"], allow_missing=True)
+        return Dissimilarities(objects, seen.given)
+
+    @cached_property
+    def _measures(self) -> Measures:
+        return measure(self.model, self._data)
+
+    @cached_property
+    def _eigenvalues(self) -> Array:
+        if self.model.eigenvalues is None:
+            raise FormdaError("Only scaling='classical' has eigenvalues; see stress_by_dims().")
+        return all_eigenvalues(self.model, self._data) if self.has_rows else self.model.eigenvalues
+
+    def _header(self) -> dict[str, str]:
+        settings = self.model.settings
+        header = {"Scaling": settings.scaling, "Dimensions": str(settings.n_dims)}
+        if settings.scaling == "ordinal":
+            header["Ties"] = (
+                "untied (primary)" if settings.ties == "primary" else "kept (secondary)"
+            )
+        if self.model.descent is not None:
+            header["Iterations"] = f"{self.n_iter:,}" + ", not converged" * (not self.converged)
+        if self.has_rows:
+            data = self._data
+            if data.given is None:
+                header["Metric"] = data.objects.name
+            if data.n_matrices > 1:
+                model = "subjects (INDSCAL)" if settings.individual else "replications"
+                header["Matrices"] = f"{data.n_matrices:,} {model}"
+            if data.n_missing:
+                header["Missing pairs"] = show(data.n_missing, "count")
+        return super()._header() | header
+
+    def _tables(self, full: bool) -> list[Table]:
+        found, leading = super()._tables(full), self.model.eigenvalues
+        if self.has_rows:
+            found.append(tables.fit_table(self._measures.overall))
+        if leading is not None:
+            cheap = isinstance(self.model.transform, Projection)
+            if full or cheap or len(self.model.points) <= MAX_DECOMPOSED:
+                found.append(tables.eigenvalue_table(self.eigenvalues, len(self.dimensions)))
+            else:
+                found.append(tables.leading_eigenvalue_table(leading))
+        if not self.has_rows:
+            return found
+        if self.model.weights is not None:
+            found.append(tables.weight_table(self.subject_weights))
+        if self._data.n_matrices > 1:
+            found.append(tables.subject_table(self.stress_by_subject))
+        points = pd.DataFrame(self.model.points, self.fitted_index, self.dimensions)
+        found.append(tables.point_table(points, self.stress_by_point, full))
+        return found
+
+    def _conventions(self) -> list[str]:
+        return [*tables.conventions(self.model), *super()._conventions()]
+
+    def _prose(self) -> str:
+        if not self.has_rows:
+            return ""
+        return tables.prose(self.model, self._data, self._measures.overall)
+
+    def _plots(self) -> dict[str, Drawing]:
+        inherited = super()._plots()
+        own: dict[str, Drawing] = {"shepard": self._draw_shepard, "stress": self._draw_stress}
+        if self.model.weights is not None:
+            own["weights"] = self._draw_weights
+        return {"map": inherited["map"]} | own | inherited
+
+    def _figure_captions(self) -> dict[str, str]:
+        captions = {
+            "map": f"The map from {self.model.settings.scaling} scaling.",
+            "shepard": "Shepard diagram: distances in the map against the dissimilarities.",
+            "weights": "Each subject's weights on the dimensions.",
+        }
+        return {kind: text for kind, text in captions.items() if kind in self.plot_kinds}
+
+    def _draw_shepard(self, ax: Axes) -> None:
+        from formda_mds import plots
+
+        pairs = fitted_pairs(self.model, self._data)
+        plots.shepard(ax, [(each.delta, d, *each.curve(e)) for each, d, e in pairs])
+
+    def _draw_stress(self, ax: Axes) -> None:
+        from formda_mds import plots
+
+        plots.stress_curve(ax, self.stress_by_dims()["stress"], len(self.dimensions))
+
+    def _draw_weights(self, ax: Axes) -> None:
+        from formda_mds import plots
+
+        plots.subject_weights(ax, self.subject_weights)

@@ -1,0 +1,125 @@
+"""The tables and sentences of a summary."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from formda.plugin import Array, Format, Table, show
+from formda_mds.maps import Map
+from formda_mds.measures import NAMES
+from formda_mds.pairs import Dissimilarities
+
+HEADINGS = {"stress": "Stress", "sstress": "S-stress", "rsq": "RSQ", "share": "Share"}
+GUIDE = {"perfect": 1e-6, "excellent": 0.025, "good": 0.05, "fair": 0.1, "poor": 0.2}
+MAX_LISTED = 30
+N_WORST = 10
+
+
+def verdict(stress: float) -> str:
+    """Kruskal's word for a stress, or the two that it lies between."""
+    words, marks = list(GUIDE), np.array(list(GUIDE.values()))
+    at = int(np.searchsorted(marks, stress))
+    if at == len(words):
+        return "poor"
+    return words[at] if at < 2 else f"{words[at - 1]} to {words[at]}"
+
+
+def fit_table(overall: Array) -> Table:
+    """Stress, s-stress and RSQ, with the verbal guide."""
+    data = pd.DataFrame([overall], ["Map"], NAMES).assign(Fit=verdict(overall[0]))
+    guide = (
+        "Kruskal's rough guide to stress: 0.2 is poor, 0.1 fair, 0.05 good, 0.025 excellent and 0 "
+        "perfect. It was made for ordinal scaling of a few dozen objects at most; stress grows "
+        "with more objects, fewer dimensions and a stricter scaling."
+    )
+    return Table("Goodness of fit", data, "fixed", [guide], HEADINGS)
+
+
+def eigenvalue_table(values: pd.Series[float], n_dims: int) -> Table:
+    """The leading eigenvalues and the next few, with the most negative."""
+    shares, negative = values / values.abs().sum(), values[values < 0]
+    data = pd.DataFrame({"Eigenvalue": values, "Share": shares, "Cumulative": shares.cumsum()})
+    data = data[values > 0].head(n_dims + 3)
+    note = "No eigenvalue is negative: the dissimilarities are Euclidean distances."
+    if len(negative):
+        data.loc[values.index[-1]] = [values.iloc[-1], -shares.iloc[-1], np.nan]
+        note = (
+            f"Negative eigenvalues: {len(negative):,}, with {-shares[values < 0].sum():.1%} of the "
+            "total; the last row is the largest of them. No map has exactly these distances. "
+            "Shares are of the sum of absolute values."
+        )
+    formats: dict[str, Format] = {"Share": "percent", "Cumulative": "percent"}
+    return Table("Eigenvalues", data.rename_axis("Dimension"), formats, [note])
+
+
+def leading_eigenvalue_table(values: Array) -> Table:
+    """Only the eigenvalues of the map's own dimensions."""
+    index = pd.RangeIndex(1, len(values) + 1, name="Dimension")
+    note = "summary(full=True) also finds the negative eigenvalues, which takes longer."
+    return Table("Eigenvalues", pd.DataFrame({"Eigenvalue": values}, index), notes=[note])
+
+
+def weight_table(weights: pd.DataFrame) -> Table:
+    """The subjects' weights."""
+    note = (
+        "A subject's map is the common one with each dimension stretched by the square root of "
+        "its weight. The weights on a dimension average 1; compare them within a row."
+    )
+    return Table("Subject weights", weights.rename_axis("Subject"), "fixed", [note])
+
+
+def subject_table(measures: pd.DataFrame) -> Table:
+    """The fit of each matrix."""
+    return Table("Stress by subject", measures.rename_axis("Subject"), "fixed", headings=HEADINGS)
+
+
+def point_table(points: pd.DataFrame, stress: pd.DataFrame, full: bool) -> Table:
+    """Every object's place and stress; of many, those that fit worst."""
+    data = points.assign(stress=stress["stress"].to_numpy(), share=stress["share"].to_numpy())
+    notes = ["Share is the object's part of the squared error."]
+    if len(data) > MAX_LISTED and not full:
+        notes.append(f"These are the {N_WORST} of {len(data):,} objects with the largest share.")
+        data = data.sort_values("share", ascending=False, kind="stable").head(N_WORST)
+    return Table("Points", data, {"stress": "fixed", "share": "percent"}, notes, HEADINGS)
+
+
+def conventions(fitted: Map) -> list[str]:
+    """How to read the map."""
+    settings, n = fitted.settings, len(fitted.points)
+    disparities = {
+        "classical": "the dissimilarities themselves",
+        "ratio": "proportional to the dissimilarities",
+        "interval": "linear in the dissimilarities",
+        "ordinal": "in the order of the dissimilarities",
+    }[settings.scaling]
+    sentences = [
+        "Stress is Kruskal's stress-1, and RSQ the squared correlation, between the distances in "
+        f"the map and the disparities, which are {disparities}.",
+        "The weights fix the directions of the axes, so do not rotate the map."
+        if settings.individual
+        else "Only distances have meaning: the map may be rotated or reflected.",
+    ]
+    if fitted.guide is not None:
+        sentences.append(
+            "Missing pairs were given their distance in a ratio map, and have no stress."
+        )
+    if settings.scaling == "ordinal" and n <= 4 * settings.n_dims:
+        sentences.append("With four objects a dimension or fewer, even noise has a low stress.")
+    return sentences
+
+
+def prose(fitted: Map, data: Dissimilarities, overall: Array) -> str:
+    """The analysis, as a paper would state it."""
+    settings, (stress, sstress, rsq) = fitted.settings, overall
+    source = f"{data.objects.name.title()} dissimilarities"
+    if data.given is not None:
+        several = f"{data.n_matrices:,} matrices of dissimilarities"
+        source = "The dissimilarities" if data.n_matrices == 1 else f"The {several}"
+    return (
+        f"{source} among {len(fitted.points):,} objects were mapped in {settings.n_dims} "
+        f"dimension{'s' * (settings.n_dims > 1)} by {settings.scaling} multidimensional scaling"
+        f"{' with individual differences (INDSCAL)' * settings.individual}. Kruskal's stress-1 was "
+        f"{show(stress, 'fixed')}, s-stress {show(sstress, 'fixed')} and RSQ "
+        f"{show(rsq, 'fixed') or 'undefined'}."
+    )
