@@ -121,8 +121,8 @@ class NeighboursResults(ClassifierResults[Neighbours]):
         table = self.k_table
         curves = {"Error rate": 1 - table["accuracy"], "Brier score": table["brier"]}
         for j, (label, curve) in enumerate(curves.items()):
-            look = drawing.line(j) | {"marker": drawing.marker(j), "markersize": 5}
-            ax.plot(table.index, curve, label=label, **look)
+            look = drawing.line(j)
+            ax.plot(table.index, curve, label=label, marker=drawing.marker(j), markersize=5, **look)
         how = "Given" if self.model.trials is None else "Chosen"
         ax.axvline(self.k, color=drawing.INK, linestyle=":", label=f"{how}, k = {self.k:,}")
         ax.set(xscale="log", xlabel="Number of neighbours, k", ylabel="Error rate or Brier score")

@@ -12,7 +12,7 @@ from formda_knn.model import Neighbours, shares
 from formda_knn.voters import Poll, Voters, signature
 
 MAX_QUERIES = 2000
-KS = np.array([1, 3, 5, 7, 9, 11, 15, 21, 31, 45, 65, 101, 151, 225, 351])
+KS = np.array([1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101, 151, 225, 351])
 SMOOTHINGS = np.array([0.03, 0.1, 0.3, 1])
 
 

@@ -1,0 +1,99 @@
+"""The results of an ensemble."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from formda.plugin import Array, ClassifierResults, Drawing, Format, FormdaError, Table
+from formda_ensemble.model import Ensemble
+from formda_ensemble.stacking import N_FOLDS, OutOfFold
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class EnsembleResults(ClassifierResults[Ensemble]):
+    """Several classifiers, combined.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.ensemble("species ~ .", formda.datasets.load("iris"), methods=["lda", "qda"])
+    >>> fit.member_scores.index.tolist()
+    ['lda', 'qda', '(combined)']
+    """
+
+    @property
+    def member_weights(self) -> pd.Series[float]:
+        """Each member's share in the posteriors."""
+        labels = pd.Index([member.label for member in self.model.members], name="member")
+        return pd.Series(self.model.weights, labels, name="weight", copy=True)
+
+    @property
+    def member_scores(self) -> pd.DataFrame:
+        """The out-of-fold `accuracy` and `log_loss` of each member, and last of their mixture."""
+        labels = pd.Index([*self.member_weights.index, "(combined)"], name="member")
+        return pd.DataFrame(self._scores, labels, ["accuracy", "log_loss"], copy=True)
+
+    @cached_property
+    def _scores(self) -> Array:
+        model = self.model
+        if model.scores is not None:
+            return model.scores
+        return OutOfFold.of(model.members, self.sample).scores(model.weights)
+
+    @property
+    def _scores_note(self) -> str:
+        text = f"Scores are from {N_FOLDS}-fold cross-validation"
+        text += ", weighted by the priors." if self._stakes.source != "proportional" else "."
+        stacked = " The weights were fitted to the same folds, which flatters the combination."
+        return text + stacked * (self.model.scores is not None)
+
+    def _header(self) -> dict[str, str]:
+        how = "average" if self.model.scores is None else "stacking"
+        return super()._header() | {"No. members": str(len(self.model.members)), "Combined by": how}
+
+    def _tables(self, full: bool) -> list[Table]:
+        data = self.member_weights.to_frame()
+        calls = [f"{m.label} is {m.call}" for m in self.model.members if m.label != m.call]
+        try:
+            data, note = self.member_scores.join(data), self._scores_note
+            data = data[["weight", "accuracy", "log_loss"]]
+        except FormdaError as error:
+            note = f"There are no scores. {error}"
+        formats: dict[str, Format] = {"weight": "fixed", "accuracy": "percent", "log_loss": "fixed"}
+        headings = {"weight": "Weight", "accuracy": "Hit rate", "log_loss": "Log loss"}
+        notes = [*(["; ".join(calls) + "."] if calls else []), note]
+        table = Table("Members", data.rename_axis("Member"), formats, notes, headings)
+        return [*super()._tables(full), table]
+
+    def _conventions(self) -> list[str]:
+        text = "Posteriors are the weighted mean of the members' posteriors."
+        if self.model.scores is not None:
+            text += " The weights have the least out-of-fold log loss; validation fits them again."
+        return [text, *super()._conventions()]
+
+    def _plots(self) -> dict[str, Drawing]:
+        return {"members": self._draw_members, **super()._plots()}
+
+    def _figure_captions(self) -> dict[str, str]:
+        return {"members": "Out-of-fold log loss of each member and of their combination."}
+
+    def _draw_members(self, ax: Axes) -> None:
+        from formda.plugin import drawing
+
+        losses, weights = self.member_scores["log_loss"], self.model.weights
+        rows = np.arange(len(losses))
+        drawing.resize(ax, 6.5, 1.6 + 0.36 * len(rows))
+        own = ax.barh(rows[:-1], losses.iloc[:-1], 0.65, color=drawing.colour(0))
+        ax.bar_label(own, [f"weight {w:.2f}" for w in weights], padding=4, fontsize=8)
+        ax.barh(rows[-1], losses.iloc[-1], 0.65, color=drawing.colour(1))
+        ax.set_yticks(rows, [drawing.short(label, 30) for label in losses.index], fontsize=9)
+        ax.invert_yaxis()
+        ax.margins(x=0.2)
+        ax.set_xlabel("Out-of-fold log loss (less is better)")
+        drawing.caption(ax, self._scores_note)

@@ -1,0 +1,140 @@
+"""Train scikit-learn's network: by L-BFGS with a tuned decay, or on many rows by Adam."""
+
+from __future__ import annotations
+
+import copy
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.plugin import Array, FormdaError, Sample
+from formda_mlp.network import Cases, Network
+
+MAX_LBFGS_ROWS = 10_000
+MAX_ITERATIONS = 1000
+
+DECAYS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30])
+# Each decay starts from the weights of the last, and their ranking settles long before those do.
+TUNING_ITERATIONS = 20
+TUNING_FOLDS = 4
+# No more folds are used than it takes to hold out this many rows.
+TUNING_ROWS = 1000
+# One unlucky case costs this much log likelihood, so a smaller gain does not earn a weaker decay.
+MARGIN = 2
+
+BATCH = 256
+STEP_SIZES = (1e-2, 2e-3, 4e-4)
+PATIENCE = 4
+MAX_EPOCHS = 300
+
+
+def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) -> Network:
+    """Fit in the way that suits the number of rows; a decay of None is chosen here."""
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+
+    # Unstandardized columns are centred at least, or every unit might start saturated.
+    centre = np.average(sample.x, axis=0, weights=sample.weights)
+    cases = Cases(np.subtract(sample.x, centre, order="C"), sample.y, sample.weights)
+    with (
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
+        if split := _stopping_split(sample):
+            known, held_out = map(cases.take, split)
+            network = _by_adam(
+                known, held_out, hidden, 1.0 if decay is None else decay, sample.seed
+            )
+        else:
+            network = _by_lbfgs(sample, cases, hidden, decay)
+    network.classifier.intercepts_[0] -= centre @ network.classifier.coefs_[0]
+    return network
+
+
+def _classifier(hidden: tuple[int, ...], seed: object, **settings: Any) -> Any:
+    from sklearn.neural_network import MLPClassifier
+
+    # tanh is smooth, so L-BFGS converges, and bounded, so a remote row has a sane posterior.
+    return MLPClassifier(hidden, "tanh", random_state=seed, warm_start=True, **settings)
+
+
+def _by_lbfgs(
+    sample: Sample, cases: Cases, hidden: tuple[int, ...], decay: float | None
+) -> Network:
+    from sklearn.exceptions import ConvergenceWarning
+
+    trials = None
+    if decay is None:
+        trials = _try_decays(sample, cases, hidden)
+        decay = float(trials.index[trials <= trials.min() + MARGIN / len(sample)][-1])
+    classifier = _classifier(
+        hidden, sample.seed, solver="lbfgs", alpha=decay, max_iter=MAX_ITERATIONS
+    )
+    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as seen:
+        classifier.fit(*cases)
+    converged = not any(warning.category is ConvergenceWarning for warning in seen)
+    return Network(classifier, decay, converged, classifier.n_iter_, trials)
+
+
+def _try_decays(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> pd.Series[float]:
+    """The cross-validated log loss of each decay, from weak to strong."""
+    if sample.units is not None and not np.ptp(sample.units):
+        raise FormdaError("Choosing the decay needs at least two subjects. Give it as a number.")
+    # Weights scale the loss that the decay is set against.
+    row = cases.size / len(sample)
+    decays = row * DECAYS[max(_collapse(cases) / row / 2, 1) >= DECAYS]
+    splits = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / len(sample))]
+    losses, sizes = np.empty((len(splits), len(decays))), []
+    for i, split in enumerate(splits):
+        known, held_out = map(cases.take, split)
+        classifier = _classifier(hidden, sample.seed, solver="lbfgs", max_iter=TUNING_ITERATIONS)
+        for j, decay in enumerate(decays):
+            classifier.alpha = decay
+            losses[i, j] = held_out.log_loss(classifier.fit(*known))
+        sizes.append(held_out.size)
+    mean = np.average(losses, axis=0, weights=sizes)
+    return pd.Series(mean, pd.Index(decays, name="decay"), name="log_loss")
+
+
+def _collapse(cases: Cases) -> float:
+    """The decay above which all weights are 0: the largest singular value of centred X′Y.
+
+    Such a network repeats the training shares, which tell against every case held out.
+    """
+    members = np.eye(cases.y.max() + 1)[cases.y]
+    outputs = members[:, 1:] if members.shape[1] == 2 else members
+    weighted = outputs if cases.weights is None else outputs * cases.weights[:, None]
+    return float(np.linalg.norm(cases.x.T @ weighted, 2))
+
+
+def _stopping_split(sample: Sample) -> tuple[Array, Array] | None:
+    """On many rows, a tenth to hold out, if there is one that leaves every group to learn from."""
+    splits = sample.folds(10) if len(sample) > MAX_LBFGS_ROWS else []
+    g = len(sample.groups)
+    return next((s for s in splits if np.bincount(sample.y[s[0]], minlength=g).all()), None)
+
+
+def _by_adam(
+    known: Cases, held_out: Cases, hidden: tuple[int, ...], decay: float, seed: int
+) -> Network:
+    """Whenever the held-out loss stalls, go back to the best weights and take smaller steps."""
+    # scikit-learn sets its penalty against the loss of one batch.
+    batch = min(BATCH, len(known.y))
+    settings = {"alpha": decay * batch / len(known.y), "batch_size": batch, "max_iter": 1}
+    # With a number for a seed, every epoch would see the rows in the same order.
+    best = _classifier(hidden, np.random.RandomState(seed), **settings)
+    least, epochs, stale = np.inf, 0, 0
+    for step_size in STEP_SIZES:
+        classifier, stale = copy.deepcopy(best), 0
+        classifier.learning_rate_init = step_size
+        run_epoch = classifier.fit  # only this starts a new optimizer, with the new step size
+        while stale < PATIENCE and epochs < MAX_EPOCHS:
+            loss, epochs = held_out.log_loss(run_epoch(*known)), epochs + 1
+            stale = 0 if loss < least - 1e-4 else stale + 1
+            if loss < least:
+                best, least = copy.deepcopy(classifier), loss
+            run_epoch = classifier.partial_fit
+    return Network(best, decay, stale == PATIENCE, epochs)
