@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from formda.design.frames import LARGEST, as_pandas
 from formda.errors import FormdaError, listing
 from formda.numerics.arrays import Array, check_size
 
-TILE = 128
+ROWS_AT_ONCE = 32
 
 
 def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
@@ -18,24 +20,27 @@ def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
 
     A triangle or SciPy's condensed form is enough. Missing pairs stay NaN.
     """
-    if isinstance(given, dict):
+    if isinstance(given, Mapping) and given:
         names, parts = pd.Index(list(given)), list(given.values())
     else:
         listed = isinstance(given, list | tuple | np.ndarray) and len(given) > 0
         parts = list(given) if listed and _dimensions(given[0]) == 2 else [given]
         names = pd.RangeIndex(1, len(parts) + 1)
     first, objects = _square(parts[0], None)
-    check_size(len(parts) * first.size, "These dissimilarities", "Use fewer objects.")
+    _check_size(len(parts), len(first))
     matrices = np.empty((len(parts), *first.shape))
     for k, (name, part) in enumerate(zip(names, parts, strict=True)):
         where = f" in matrix {listing([name])}" if len(parts) > 1 else ""
-        _complete(_square(part, objects)[0] if k else first, matrices[k], objects, where)
+        d = _square(part, objects)[0] if k else first
+        if not _copy_clean(d, matrices[k]):
+            matrices[k] = d
+            _repair(matrices[k], objects, where)
     return matrices, objects, names
 
 
 def read_new(given: Any, objects: pd.Index) -> tuple[Array, pd.Index]:
     """Dissimilarities from new objects (rows) to the fitted ones (columns), and the new names."""
-    frame = given.to_frame().T if isinstance(given, pd.Series) else given
+    frame = as_pandas(given) if isinstance(given, pd.Series | Mapping) else _as_table(given)
     if not isinstance(frame, pd.DataFrame):
         frame = pd.DataFrame(np.atleast_2d(_numbers(frame)))
     elif objects.is_unique and objects.isin(frame.columns).all():
@@ -60,20 +65,53 @@ def _dimensions(part: Any) -> int:
         return 2  # the ragged rows of a triangle
 
 
+def _check_size(matrices: int, n: int) -> None:
+    check_size(matrices * n * n, f"The dissimilarities of {n:,} objects", "Use fewer objects.")
+
+
+def _as_table(given: Any) -> Any:
+    """Any library's frame as pandas; a first column of names, as a file has, is the index."""
+    if not hasattr(given, "columns"):
+        return given
+    frame = as_pandas(given)
+    if frame.shape[1] and pd.api.types.infer_dtype(frame.iloc[:, 0]) in {"string", "categorical"}:
+        first = frame.iloc[:, 0]
+        if pd.to_numeric(first.astype(object), errors="coerce").isna().all():
+            return frame.iloc[:, 1:].set_axis(pd.Index(first))
+    return frame
+
+
+def _from_ragged(rows: Any) -> Any:
+    """A lower triangle typed row by row, with or without its diagonal, as a square."""
+    if not isinstance(rows, list | tuple) or len(rows) < 2:
+        return rows
+    lengths = [len(row) if isinstance(row, list | tuple | np.ndarray) else -1 for row in rows]
+    if lengths not in (list(range(len(rows))), list(range(1, len(rows) + 1))):
+        return rows
+    if lengths[0] and any(row[-1] != 0 for row in rows):
+        rows = [[], *rows]
+    return [[*row, *[np.nan] * (len(rows) - len(row))] for row in rows]
+
+
 def _numbers(given: Any) -> Array:
     try:
         if isinstance(given, pd.DataFrame):
             return given.to_numpy(dtype=float, na_value=np.nan)
+        if isinstance(given, np.ma.MaskedArray):
+            return np.asarray(np.ma.filled(given.astype(float), np.nan))
         return np.asarray(given, dtype=float)
     except (TypeError, ValueError) as error:
         raise FormdaError(f"Dissimilarities must be a square table of numbers: {error}.") from error
 
 
 def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
-    labels = None
+    part, labels = _from_ragged(_as_table(part)), None
     if isinstance(part, pd.DataFrame):
-        if part.shape[1] == len(part) + 1 and not pd.api.types.is_numeric_dtype(part.iloc[:, 0]):
-            part = part.set_index(part.columns[0])  # names in the first column, as a file has them
+        numbered = part.iloc[:, :1].astype(str).to_numpy().ravel().tolist()
+        if numbered == [str(name) for name in part.columns[1:]]:
+            part = part.iloc[:, 1:].set_axis(
+                part.columns[1:]
+            )  # objects that a file names by number
         labels = part.columns if isinstance(part.index, pd.RangeIndex) else part.index
         if (
             labels.is_unique
@@ -86,6 +124,7 @@ def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
     if n and n * (n - 1) == 2 * len(values):
         from scipy.spatial.distance import squareform
 
+        _check_size(1, n)
         values = squareform(values, checks=False)
     if values.ndim != 2 or values.shape[0] != values.shape[1] or len(values) < 2:
         raise FormdaError(f"Dissimilarities must be a square matrix, not of shape {values.shape}.")
@@ -99,24 +138,24 @@ def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
     return values, objects
 
 
-def _complete(d: Array, out: Array, objects: pd.Index, where: str) -> None:
-    """Fill `out` with the checked, symmetric matrix."""
-    out[:] = d
-    if not _is_clean(d):
-        _repair(out, objects, where)
+def _copy_clean(d: Array, out: Array) -> bool:
+    """Whether d is complete, in range and symmetric to within rounding; if so, `out` is a copy.
 
-
-def _is_clean(d: Array) -> bool:
-    """Tile by tile, since a transpose of the whole would miss the cache."""
-    for i in range(0, len(d), TILE):
-        for j in range(i, len(d), TILE):
-            tile = d[i : i + TILE, j : j + TILE]
-            if not (
-                (tile == d[j : j + TILE, i : i + TILE].T).all()
-                and 0 <= tile.min() <= tile.max() < np.inf
-            ):
-                return False
-    return not np.diagonal(d).any()
+    Comparing with the transpose would miss the cache. Instead, a matrix counts as symmetric if it
+    multiplies a random vector alike from both sides (Freivalds' test).
+    """
+    source = d.T if d.flags.f_contiguous else d  # a DataFrame is quicker to read by columns
+    probe = np.random.default_rng(0).uniform(1, 2, len(d))
+    gaps, least = np.zeros(len(d)), 0.0
+    with np.errstate(invalid="ignore", over="ignore"):
+        for start in range(0, len(d), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            out[rows] = source[rows]
+            least = min(least, out[rows].min())
+            gaps[rows] += out[rows] @ probe
+            gaps -= probe[rows] @ out[rows]
+        symmetric = abs(gaps).max() <= 1e-12 * out[0].sum() < 1e-12 * LARGEST  # NaN fails too
+    return bool(symmetric and least == 0 and not np.diagonal(out).any())
 
 
 def _repair(d: Array, objects: pd.Index, where: str) -> None:
@@ -128,7 +167,7 @@ def _repair(d: Array, objects: pd.Index, where: str) -> None:
                 f"{listing([objects[j]])}{where} it is {d[i, j]:g}{back}."
             )
 
-    refuse(np.isinf(d), "be finite")
+    refuse(abs(d) > LARGEST, "be finite")
     slack = 1e-7 * np.nanmax(abs(d), initial=0)
     refuse(np.diag(abs(np.diagonal(d)) > slack), "be 0 on the diagonal (are these similarities?)")
     refuse(d < -slack, "not be negative")

@@ -10,7 +10,7 @@ import numpy as np
 from formda.errors import FormdaError, listing
 from formda.fitting.sample import Sample
 from formda.numerics.arrays import Array, check_size
-from formda.numerics.dissimilarities import Metric
+from formda.numerics.dissimilarities import OF_AMOUNTS, Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +43,19 @@ class Objects:
     @staticmethod
     def of(sample: Sample, metric: Any = "auto", *, allow_missing: bool = False) -> Objects:
         """Learn the metric, or take the first given matrix; ``sample.given`` has them all."""
+        if isinstance(metric, Metric):
+            return Objects(metric, metric.coordinates(sample.x))
         if sample.given is None:
             levels = [0 if c.levels is None or c.ordered else len(c.levels) for c in sample.columns]
             mixed = any(column.levels is not None for column in sample.columns)
             check_size(len(sample) * sum(levels), "The factors' indicators", "Merge rare levels.")
             learned = Metric.learn(metric, sample.x, levels, mixed, sample.weights)
+            centres = sample.encoder.center
+            if metric in OF_AMOUNTS and centres is not None and centres.any():
+                raise FormdaError(
+                    f"The {metric} dissimilarity compares amounts with 0, which standardizing "
+                    "would move. Pass standardize=False."
+                )
             return Objects(learned, learned.coordinates(sample.x))
         if metric != "auto":
             raise FormdaError("Give a metric or dissimilarities, not both.")
@@ -83,7 +91,9 @@ class Objects:
         if self.metric is not None:
             return self.metric.between(self.points[rows], self.points[columns])
         assert self.given is not None
-        return self.given[rows][:, columns]
+        if isinstance(rows, slice) or isinstance(columns, slice):
+            return self.given[rows, columns]
+        return np.asarray(self.given[np.ix_(rows, columns)])
 
     def square(self) -> Array:
         """The whole matrix, not to be written to; refused at once if too large."""
@@ -101,9 +111,10 @@ class Objects:
 
     def check_size(self, matrices: float) -> None:
         """Refuse if this many n × n matrices would pass the limit on memory."""
-        what = f"The dissimilarities of {len(self):,} objects"
-        check_size(
-            matrices * len(self) ** 2,
-            what,
-            "Pass sample_size=5000 to fit on a sample, or use kmeans.",
+        way_out = (
+            "Use fewer objects."
+            if self.metric is None
+            else "Pass sample_size=5000 to fit on a sample, or use kmeans."
         )
+        what = f"The dissimilarities of {len(self):,} objects"
+        check_size(matrices * len(self) ** 2, what, way_out)

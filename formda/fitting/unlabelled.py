@@ -15,6 +15,7 @@ from formda.fitting.objects import Objects
 from formda.fitting.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import Quality, cross_table, quality
+from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
 from formda.options import check_count
 
@@ -33,6 +34,7 @@ class Clustering:
     fitted: Array | None  # the cases that the plugin saw, if not all
     selection: pd.DataFrame | None
     shares: Array | None
+    metric: Any  # what silhouettes are measured by
 
     def predict_proba(self, x: Array) -> Array:
         """The shares in each row's cluster."""
@@ -72,28 +74,27 @@ def cluster(method: Method, sample: Sample, options: dict[str, Any]) -> Clusteri
     for k in ks[1:]:
         recut = getattr(models[0], "with_k", None)
         models.append(recut(k) if recut else method.fit(seen, k=k, **options))
+    own = getattr(models[0], "metric", None)
+    metric = own if isinstance(own, Metric) else options.get("metric", "auto")
     best, selection = 0, None
     if len(ks) > 1:
-        selection = selection_table(
-            seen, options.get("metric", "auto"), ks, [m.labels for m in models]
-        )
+        selection = selection_table(seen, metric, ks, [m.labels for m in models])
         best = int(selection["silhouette"].fillna(-1).to_numpy().argmax())
     model, k, shares = models[best], ks[best], None
-    labels = _extend(np.asarray(model.labels), model.assign, sample, fitted)
+    labels = extend(np.asarray(model.labels), model.assign, sample, fitted)
     if sample.stakes is not None:
         # One case's worth of the overall shares keeps a small cluster from being certain.
-        counts = cross_table(labels, sample.y, (k, len(sample.groups)), sample.weights) + _shares(
-            sample
-        )
+        counts = cross_table(labels, sample.y, (k, len(sample.groups)), sample.weights)
+        counts += _shares(sample)
         shares = counts / counts.sum(axis=1, keepdims=True)
-    return Clustering(model, k, labels, fitted, selection, shares)
+    return Clustering(model, k, labels, fitted, selection, shares, metric)
 
 
 def embed(method: Method, sample: Sample, options: dict[str, Any]) -> Embedding:
     """Fit the map, and LDA on its points if there are groups."""
     seen, fitted = _unlabelled(method, sample, options)
     model, classifier = method.fit(seen, **options), None
-    points = _extend(np.asarray(model.points), model.transform, sample, fitted)
+    points = extend(np.asarray(model.points), model.transform, sample, fitted)
     if sample.stakes is not None:
         classifier = LinearClassifier.fit(points, sample.y, _shares(sample), sample.weights)
     return Embedding(model, points, fitted, points.shape[1], classifier)
@@ -136,12 +137,13 @@ def _unlabelled(
 ) -> tuple[Sample, Array | None]:
     """The sample with no trace of the groups, cut down to `sample_size` at random."""
     blind = replace(sample, target=None, groups=pd.Index([]), stakes=None)
+    asked = "sample_size" in options
     size = options.pop("sample_size", method.sample_size) if method.dissimilarities else None
-    if (
-        size is None
-        or sample.given is not None
-        or check_count("sample_size", size, 10) >= len(sample)
-    ):
+    if size is None or check_count("sample_size", size, 10) >= len(sample):
+        return blind, None
+    if sample.given is not None:
+        if asked:
+            raise FormdaError("sample_size needs a formula and data; a given matrix is used whole.")
         return blind, None
     rows = _some(len(sample), size, sample.seed)
     return replace(blind.take(rows), in_fold=sample.in_fold, notes=sample.notes), rows
@@ -155,7 +157,7 @@ def _some(n: int, most: int, seed: int) -> Array:
     )
 
 
-def _extend(
+def extend(
     known: Array, place: Callable[[Array], Array], sample: Sample, fitted: Array | None
 ) -> Array:
     """The answers for the fitted cases, with the others placed as new rows."""

@@ -65,3 +65,22 @@ def adjusted_rand(table: Array) -> float:
     )
     expected, most = rows * columns / total, (rows + columns) / 2
     return float((both - expected) / (most - expected)) if most > expected else 1.0
+
+
+def number_by_size(labels: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """Renumber clusters from the largest down, and equal ones by their first case.
+
+    Returns the new labels, and the old label of each new cluster.
+
+    Examples
+    --------
+    >>> number_by_size(np.array([5, 9, 9, 2]))
+    (array([1, 0, 0, 2]), array([9, 5, 2]))
+    """
+    sizes = np.bincount(labels, weights)
+    first = np.full(len(sizes), len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    old = np.lexsort((first, -sizes))[: np.count_nonzero(sizes)]
+    new = np.empty(len(sizes), dtype=np.intp)
+    new[old] = np.arange(len(old))
+    return new[labels], old

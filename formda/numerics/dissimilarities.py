@@ -24,6 +24,8 @@ METRICS = {
     **{name: name for name in ("cityblock", "chebyshev", "sqeuclidean", "cosine", "correlation")},
     **{name: name for name in ("canberra", "braycurtis", "hamming", "jaccard")},
 }
+# These treat 0 as absence, so centring the columns would change their meaning.
+OF_AMOUNTS = ("canberra", "braycurtis", "jaccard")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,9 @@ class Metric:
         name = check_choice("metric", metric, ["auto", *METRICS])
         if name == "auto":
             name = "gower" if mixed or any(levels) else "euclidean"
+        if name in {"hamming", "jaccard"}:
+            # Codes match or not as they are; to Jaccard, the second of two levels is presence.
+            levels = tuple(k if name == "jaccard" and k > 2 else 0 for k in levels)
         scaling = None
         if name == "gower":
             # Two indicators differ when a factor does, so each counts half.
@@ -98,11 +103,14 @@ class Metric:
         return self._defined(pdist(a, self.base))
 
     def _defined(self, values: Array) -> Array:
-        if self.base not in ("euclidean", "cityblock") and not values.min(initial=0) >= -1e-12:
+        if self.base in ("euclidean", "cityblock"):
+            return values
+        if not -1e-12 <= values.min(initial=0) <= values.max(initial=0) < np.inf:
             raise FormdaError(
-                f"The {self.name} dissimilarity is undefined or negative for some rows."
+                f"The {self.name} dissimilarity is undefined or negative for some rows. "
+                "Choose another metric."
             )
-        return values
+        return values.clip(0, out=values)
 
 
 def _with_indicators(x: Array, levels: Sequence[int]) -> Array:

@@ -19,28 +19,41 @@ if TYPE_CHECKING:
 MAX_SCALED = 2000
 
 
-def draw_clusters(ax: Axes, sample: Sample, metric: Any, codes: Array, numbers: pd.Index) -> None:
+def draw_clusters(
+    ax: Axes,
+    sample: Sample,
+    metric: Any,
+    codes: Array,
+    numbers: pd.Index,
+    exemplars: tuple[str, Array] | None,
+) -> None:
     """Principal components for Euclidean distances, and classical scaling for any others."""
     objects, rows = Objects.of(sample, metric), np.arange(len(sample))
+    title, marked = exemplars or ("", rows[:0])
     plain = 0 < len(sample.columns) <= 2 and not any(c.from_factor for c in sample.columns)
     if plain:
         points, names = sample.design.read(sample.columns).T, sample.names
     elif objects.metric is not None and objects.metric.base == "euclidean":
-        centred = objects.points - objects.points.mean(axis=0)
-        _, singular, axes = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
-        shares = singular**2 / (singular**2).sum()
-        points, names = (
-            centred @ axes[:2].T,
-            [f"Principal component {h + 1} ({s:.0%})" for h, s in enumerate(shares[:2])],
-        )
+        points, names = _principal_plane(objects.points, sample.weights)
     else:
         if len(rows) > MAX_SCALED:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MAX_SCALED, replace=False))
+            some = np.random.default_rng(0).choice(rows, MAX_SCALED - len(marked), replace=False)
+            rows = np.union1d(some, marked)
         points = classical_scaling(objects.among(rows, rows), min(2, len(rows) - 1))[0]
         names = [f"Classical scaling, dimension {h + 1}" for h in range(points.shape[1])]
     labels = sample.index[rows].tolist() if sample.given is not None else None
+    rings = (title, np.searchsorted(rows, marked)) if exemplars else None
     clusters.labelled_map(
-        ax, points, labels, codes[rows], numbers.rename("Cluster"), names, equal=not plain
+        ax, points, labels, codes[rows], numbers.rename("Cluster"), names, not plain, rings
     )
     if len(rows) < len(sample):
         groups.caption(ax, f"A random {len(rows):,} cases are drawn.")
+
+
+def _principal_plane(x: Array, weights: Array | None) -> tuple[Array, list[str]]:
+    centred = x - np.average(x, axis=0, weights=weights)
+    scaled = centred if weights is None else centred * np.sqrt(weights)[:, None]
+    _, singular, axes = np.linalg.svd(np.linalg.qr(scaled, mode="r"), full_matrices=False)
+    axes = axes[:2] * np.where(axes[:2].sum(axis=1, keepdims=True) < 0, -1, 1)
+    shares = singular[:2] ** 2 / (singular**2).sum()
+    return centred @ axes.T, [f"Principal component {h} ({s:.0%})" for h, s in enumerate(shares, 1)]

@@ -12,7 +12,14 @@ import pandas as pd
 from formda.design.frames import Factor
 from formda.errors import FormdaError
 from formda.fitting.training import train
-from formda.fitting.unlabelled import MAX_JUDGED, Clustering, count_distinct, judge, selection_table
+from formda.fitting.unlabelled import (
+    MAX_JUDGED,
+    Clustering,
+    count_distinct,
+    extend,
+    judge,
+    selection_table,
+)
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import Quality, adjusted_rand, cross_table
 from formda.report.numbers import Format, show
@@ -61,7 +68,16 @@ class ClusterResults(UnlabelledResults[Model]):
     @property
     def labels(self) -> pd.Series[int]:
         """The cluster of each case that was used."""
-        return pd.Series(self._codes.astype(int) + 1, self.sample.index, name="cluster")
+        return self._numbered(self._codes)
+
+    def _labels_by(self, model: Any) -> pd.Series[int]:
+        """The same for another partition of the fitted cases."""
+        return self._numbered(
+            extend(model.labels, model.assign, self.sample, self._clustering.fitted)
+        )
+
+    def _numbered(self, codes: Array) -> pd.Series[int]:
+        return pd.Series(codes.astype(int) + 1, self.sample.index, name="cluster")
 
     @property
     def sizes(self) -> pd.Series[Any]:
@@ -77,10 +93,8 @@ class ClusterResults(UnlabelledResults[Model]):
         the fitted ones (columns).
         """
         clustering = self._clustering
-        found = (
-            self._place(clustering.inner.assign, newdata, ["cluster"], clustering.labels)["cluster"]
-            + 1
-        )
+        placed = self._place(clustering.inner.assign, newdata, ["cluster"], clustering.labels)
+        found = placed["cluster"] + 1
         return found.astype("Int64" if found.hasnans else int)
 
     def predict(self, newdata: Any = None) -> pd.Series[Any]:
@@ -89,7 +103,7 @@ class ClusterResults(UnlabelledResults[Model]):
 
     @cached_property
     def _judged(self) -> tuple[Array, Array, Quality]:
-        rows, w, (found,) = judge(self.sample, self.options.get("metric", "auto"), [self._codes])
+        rows, w, (found,) = judge(self.sample, self._clustering.metric, [self._codes])
         return rows, w, found
 
     @property
@@ -112,9 +126,7 @@ class ClusterResults(UnlabelledResults[Model]):
         """For each k tried: `within_ss`, the mean `silhouette` and `calinski_harabasz`."""
         if self._clustering.selection is not None:
             return self._clustering.selection.copy()
-        return selection_table(
-            self.sample, self.options.get("metric", "auto"), [self.k], [self._codes]
-        )
+        return selection_table(self.sample, self._clustering.metric, [self.k], [self._codes])
 
     @property
     def profile(self) -> pd.DataFrame:
@@ -155,35 +167,56 @@ class ClusterResults(UnlabelledResults[Model]):
         return {**super()._header(), "No. clusters": f"{self.k}{chosen}"}
 
     def _tables(self, full: bool) -> list[Table]:
-        tables, sampled = [], self.has_rows and len(self.sample) > MAX_JUDGED
-        notes = [f"From a seeded sample of {MAX_JUDGED:,} cases."] if sampled else []
-        if self._clustering.selection is not None:
-            headings = {
-                "within_ss": "Within SS",
-                "silhouette": "Silhouette",
-                "calinski_harabasz": "Calinski–Harabasz",
-            }
-            formats: dict[str, Format] = {"silhouette": "fixed", "calinski_harabasz": "statistic"}
-            tables.append(Table("Choice of k", self.selection, formats, notes, headings))
+        chosen = [self._selection_table()] if self._clustering.selection is not None else []
         if not self.has_rows:
-            return tables
-        tables.append(self._clusters_table().noting(*notes))
+            return [*chosen, *self._own_tables()]
+        tables = [*chosen, self._clusters_table(), *self._own_tables()]
         if self.sample.given is None:
-            means, overall, _ = self._profile
-            data = pd.concat(
-                {"Cluster": means.T, "": pd.DataFrame({"All": overall}, means.columns)}, axis=1
-            )
-            factors = any(isinstance(kind, Factor) for kind in self.sample.blueprint.kinds)
-            note = "Means in the original units" + (
-                "; for a factor, the share of each level." if factors else "."
-            )
-            tables.append(Table("Profile", data, "number", [note]))
+            tables.append(self._profile_table())
         if self._study.response is not None:
             note = f"Adjusted Rand index: {show(self.adjusted_rand, 'fixed')}."
             tables.append(
                 Table("Clusters by group", self.crosstab.rename_axis("Cluster"), "count", [note])
             )
         return tables
+
+    def _own_tables(self) -> list[Table]:
+        """The method's own tables, which follow that of the clusters' sizes."""
+        return []
+
+    def _exemplars(self) -> tuple[str, Array] | None:
+        """If a case stands for each cluster: its title, and the positions of those cases."""
+        return None
+
+    def _conventions(self) -> list[str]:
+        circular = (
+            "Clusters are made to differ, so a test or a discriminant analysis of them on the "
+            "same columns is circular."
+        )
+        return [circular, *super()._conventions()]
+
+    def _selection_table(self) -> Table:
+        headings = {
+            "within_ss": "Within SS",
+            "silhouette": "Silhouette",
+            "calinski_harabasz": "Calinski–Harabasz",
+        }
+        formats: dict[str, Format] = {"silhouette": "fixed", "calinski_harabasz": "statistic"}
+        census, fitted = self._study.census, self._clustering.fitted
+        n = self.nobs if census is None else census.used.sum()
+        judged = min(MAX_JUDGED, n if fitted is None else len(fitted))
+        notes = [f"From a seeded sample of {judged:,} cases."] if judged < n else []
+        if self.k == self.selection.index[-1] > 2:
+            notes.append("The silhouette is highest at the largest k tried; try a wider range.")
+        return Table("Choice of k", self.selection, formats, notes, headings)
+
+    def _profile_table(self) -> Table:
+        means, overall, _ = self._profile
+        whole_sample = pd.DataFrame({"All": overall}, means.columns)
+        data = pd.concat({"Cluster": means.T, "": whole_sample}, axis=1)
+        factors = any(isinstance(kind, Factor) for kind in self.sample.blueprint.kinds)
+        note = f"Means in the original units{'; for a factor, the share of each level' * factors}."
+        return Table("Profile", data, "number", [note])
 
     def _clusters_table(self) -> Table:
         (rows, w, found), sizes = self._judged, self.sizes
@@ -200,8 +233,14 @@ class ClusterResults(UnlabelledResults[Model]):
         )
         data.loc["All"] = [sizes.sum(), 1, np.average(found.silhouettes, weights=w), ""]
         formats: dict[str, Format] = {"Cases": "count", "Share": "percent", "Silhouette": "fixed"}
-        note = "A mean silhouette over 0.5 suggests clear clusters, and one under 0.25 none."
-        return Table("Clusters", data.rename_axis("Cluster"), formats, [note])
+        notes = ["A mean silhouette over 0.5 suggests clear clusters, and one under 0.25 none."]
+        if len(rows) < len(self.sample):
+            notes.append(
+                f"Silhouettes and typical cases are from a seeded sample of {len(rows):,}."
+            )
+        if self.k == 1:
+            data, notes = data.drop(columns="Silhouette"), notes[1:]
+        return Table("Clusters", data.rename_axis("Cluster"), formats, notes)
 
     def _plots(self) -> dict[str, Drawing]:
         own = {
@@ -215,32 +254,37 @@ class ClusterResults(UnlabelledResults[Model]):
     def _draw_clusters(self, ax: Axes) -> None:
         from formda.results.cluster_plane import draw_clusters
 
-        draw_clusters(
-            ax, self.sample, self.options.get("metric", "auto"), self._codes, self.clusters
-        )
+        metric = self._clustering.metric
+        draw_clusters(ax, self.sample, metric, self._codes, self.clusters, self._exemplars())
 
     def _draw_elbow(self, ax: Axes) -> None:
         from formda.plots.clusters import elbow
 
-        table = self._clustering.selection
-        if table is None:
-            # One k was asked for, so its neighbours are fitted now.
-            ks = range(1, min(max(10, self.k + 3), count_distinct(self.sample, self.k + 10)) + 1)
-            sample = replace(self.sample, notes=[])
-            table = train(self._trained.method, sample, {**self._fit.options, "k": ks})[
-                0
-            ].model.selection
-        elbow(
-            ax,
-            table.index.to_numpy(),
-            table["within_ss"].to_numpy(),
-            table["silhouette"].to_numpy(),
-            self.k,
+        table = self._elbow_table
+        within, widths = table[["within_ss", "silhouette"]].to_numpy().T
+        elbow(ax, table.index.to_numpy(), within, widths, self.k)
+
+    @cached_property
+    def _elbow_table(self) -> pd.DataFrame:
+        """If one k was asked for, its neighbours are fitted now."""
+        if self._clustering.selection is not None:
+            return self.selection
+        fitted = self._clustering.fitted
+        last = count_distinct(
+            self.sample if fitted is None else self.sample.take(fitted), max(10, self.k + 3)
         )
+        if last < 2:
+            raise FormdaError("An elbow needs at least two distinct cases.")
+        options = {**self._fit.options, "k": range(max(1, last - 14), last + 1)}
+        trained, _ = train(self._trained.method, replace(self.sample, notes=[]), options)
+        table: pd.DataFrame = trained.model.selection
+        return table
 
     def _draw_silhouette(self, ax: Axes) -> None:
         from formda.plots.clusters import silhouettes
 
+        if self.k == 1:
+            raise FormdaError("Silhouettes need at least two clusters.")
         rows, w, found = self._judged
         silhouettes(ax, found.silhouettes, self._codes[rows], w, self.k)
 

@@ -1,1 +1,97 @@
-"""Plugin."""
+"""Agglomerative hierarchical clustering."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from formda.plugin import (
+    Array,
+    FormdaError,
+    Method,
+    Objects,
+    Sample,
+    check_choice,
+    check_count,
+    classical_scaling,
+)
+from formda_hierarchical.model import CENTRAL, LINKAGES, Hierarchy, Linkage
+from formda_hierarchical.results import HierarchicalResults
+from formda_hierarchical.tree import Tree
+
+__all__ = ["METHOD", "HierarchicalResults", "fit"]
+
+# Given dissimilarities are tested for being Euclidean on at most this many objects,
+MAX_TESTED = 200
+# and rounding them may account for negative eigenvalues up to this share of the largest.
+ROUNDING = 0.01
+
+
+def fit(
+    sample: Sample,
+    *,
+    k: int | Iterable[int] | None = None,
+    linkage: Linkage = "ward",
+    metric: str | Callable[[Array, Array], float] = "auto",
+) -> Hierarchy:
+    """Hierarchical clustering: merge the two nearest clusters until one is left, then cut.
+
+    Give a formula and data, or ``dissimilarities=``. More than 23,170 cases are refused, unless
+    ``sample_size`` says how many of them to build the tree on.
+
+    Parameters
+    ----------
+    k : int or range, optional
+        The number of clusters, or several to choose from by silhouette. By default the number of
+        groups, or 2 to 10 if the formula has no left side.
+    linkage : {"ward", "single", "complete", "average", "weighted", "centroid", "median"}
+        "ward" is R's ward.D2, and "weighted" its mcquitty.
+    metric : str or callable
+        As for `kmedoids`: "auto" is "euclidean" for numbers and "gower" when there is a factor.
+        Ward's, centroid and median linkage need Euclidean distances, so for them "auto" is always
+        "euclidean", where a change of level counts as a distance of 1.
+
+    Examples
+    --------
+    >>> import formda
+    >>> cities = formda.datasets.load("cities")
+    >>> fit = formda.hierarchical(dissimilarities=cities, linkage="average", k=4)
+    >>> fit.labels[["Athens", "Rome", "Paris"]].tolist()
+    [4, 4, 1]
+    """
+    from scipy.cluster import hierarchy
+
+    k, central = check_count("k", k), check_choice("linkage", linkage, LINKAGES) in CENTRAL
+    if central and sample.given is None and metric == "auto":
+        metric = "euclidean"
+    objects = Objects.of(sample, metric)
+    if central:
+        _check_euclidean(objects, linkage, sample)
+    objects.check_size(1)  # SciPy works on a copy of the triangle
+    return Hierarchy(Tree(hierarchy.linkage(objects.condensed(), linkage)), linkage, objects, k)
+
+
+def _check_euclidean(objects: Objects, linkage: str, sample: Sample) -> None:
+    """Refuse another metric. Given dissimilarities name none, so they are tested and noted."""
+    needs, advice = f"linkage={linkage!r} needs Euclidean distances", "'average' takes any"
+    if objects.metric is None:
+        some = np.arange(0, len(objects), 1 + (len(objects) - 1) // MAX_TESTED)
+        values = classical_scaling(objects.among(some, some), len(some))[1]
+        if -values[-1] > ROUNDING * values[0]:
+            sample.note(
+                f"These dissimilarities are not Euclidean (an eigenvalue is "
+                f"{values[-1] / values[0]:.0%} of the largest), and {needs}; {advice}."
+            )
+    elif objects.metric.base != "euclidean":
+        raise FormdaError(f"{needs}, which metric={objects.name!r} does not give; {advice}.")
+
+
+METHOD = Method(
+    "hierarchical",
+    fit,
+    title="Hierarchical clustering",
+    kind="clusterer",
+    encoding="codes",
+    scaled=True,
+    dissimilarities=True,
+    results=HierarchicalResults,
+)

@@ -1,1 +1,67 @@
-"""Plugin."""
+"""k-means clustering."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from formda.plugin import FormdaError, Method, Sample, blocks, check_count, number_by_size
+from formda_kmeans.model import KMeans
+from formda_kmeans.results import KMeansResults
+from formda_kmeans.search import default_starts, search
+
+__all__ = ["METHOD", "KMeansResults", "fit"]
+
+
+def fit(
+    sample: Sample, *, k: int | Iterable[int] | None = None, n_init: int | None = None
+) -> KMeans:
+    """k-means: the clusters with the least sum of squares about their means.
+
+    A factor enters as an indicator for each level; `kmedoids` suits mixed data better.
+
+    Parameters
+    ----------
+    k : int or range, optional
+        The number of clusters, or several to choose from by silhouette. By default the number of
+        groups, or 2 to 10 if the formula has no left side.
+    n_init : int, optional
+        The number of k-means++ starts; the best is kept. By default 50, or 10 above 2,000 rows.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.kmeans("~ . - species", formda.datasets.load("iris"), k=3)
+    >>> fit.centers.round(2)
+             sepal_length  sepal_width  petal_length  petal_width
+    cluster
+    1                5.80         2.67          4.37         1.41
+    2                5.01         3.43          1.46         0.25
+    3                6.78         3.10          5.51         1.97
+    """
+    k = check_count("k", k)
+    n_init = default_starts(len(sample)) if n_init is None else check_count("n_init", n_init)
+    w = np.ones(len(sample)) if sample.weights is None else sample.weights
+    origin = w @ sample.x / w.sum()
+    x = np.subtract(sample.x, origin, order="C")
+    found, centres = search(x, w, k, n_init, sample.seed)
+    labels, order = number_by_size(found, w)
+    if len(order) < k:
+        raise FormdaError(f"k is {k:,}, but only {len(order):,} rows differ by more than rounding.")
+    centres, within, total = centres[order], np.zeros(k), 0.0
+    for block in blocks(*x.shape):
+        gaps = x[block] - centres[labels[block]]
+        within += np.bincount(labels[block], w[block] * np.vecdot(gaps, gaps), k)
+        total += w[block] @ np.vecdot(x[block], x[block])
+    return KMeans(origin, centres, labels, within, float(total), n_init)
+
+
+METHOD = Method(
+    "kmeans",
+    fit,
+    title="k-means clustering",
+    kind="clusterer",
+    encoding="indicators",
+    scaled=True,
+    weights=True,
+    results=KMeansResults,
+)

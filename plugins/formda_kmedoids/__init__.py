@@ -1,1 +1,71 @@
-"""Plugin."""
+"""k-medoids clustering, by FasterPAM."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from formda.plugin import Array, Method, Objects, Sample, check_count, number_by_size
+from formda_kmedoids.fasterpam import faster_pam
+from formda_kmedoids.model import KMedoids
+from formda_kmedoids.results import KMedoidsResults
+
+__all__ = ["METHOD", "KMedoidsResults", "fit"]
+
+
+def fit(
+    sample: Sample,
+    *,
+    k: int | Iterable[int] | None = None,
+    metric: str | Callable[[Array, Array], float] = "auto",
+    n_init: int = 10,
+) -> KMedoids:
+    """k-medoids: clusters around real cases, by any dissimilarity.
+
+    Give a formula and data, or ``dissimilarities=``. Of more than ``sample_size=10000`` cases, a
+    seeded sample is clustered and the rest join their nearest medoid.
+
+    Parameters
+    ----------
+    k : int or range, optional
+        The number of clusters, or several to choose from by silhouette. By default the number of
+        groups, or 2 to 10 if the formula has no left side.
+    metric : str or callable
+        "auto" is "euclidean" for numbers and "gower" when there is a factor. Also "manhattan",
+        "mahalanobis", "chebyshev", "cosine", "correlation" and others, or a function of two rows.
+    n_init : int
+        The number of random starts; the best is kept.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.kmedoids("~ . - species", formda.datasets.load("iris"), k=3)
+    >>> fit.medoids
+         sepal_length  sepal_width  petal_length  petal_width
+    147           6.5          3.0           5.2          2.0
+    7             5.0          3.4           1.5          0.2
+    94            5.6          2.7           4.2          1.3
+    """
+    k, n_init = check_count("k", k), check_count("n_init", n_init)
+    objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
+    d, w = objects.square(), np.ones(len(sample)) if sample.weights is None else sample.weights
+    medoids, total = min((faster_pam(d, w, k, rng) for _ in range(n_init)), key=lambda run: run[1])
+    medoids = np.sort(medoids)
+    nearest = d[medoids].argmin(axis=0)
+    nearest[medoids] = np.arange(k)  # even if two medoids are no distance apart
+    labels, order = number_by_size(nearest, w)
+    medoids = medoids[order]
+    return KMedoids(objects.take(medoids), sample.design.positions[medoids], labels, total)
+
+
+METHOD = Method(
+    "kmedoids",
+    fit,
+    title="k-medoids clustering",
+    kind="clusterer",
+    encoding="codes",
+    scaled=True,
+    weights=True,
+    dissimilarities=True,
+    sample_size=10_000,
+    results=KMedoidsResults,
+)

@@ -1,0 +1,61 @@
+"""The results of k-means."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from formda.plugin import ClusterResults, Table, show
+from formda_kmeans.model import KMeans
+
+
+class KMeansResults(ClusterResults[KMeans]):
+    """Clusters, each around its mean.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.kmeans("~ . - species", formda.datasets.load("iris"), k=3)
+    >>> round(fit.inertia, 2), round(fit.explained, 3)
+    (138.89, 0.767)
+    """
+
+    @property
+    def centers(self) -> pd.DataFrame:
+        """Each cluster's centre, in the user's units."""
+        centres = self.encoder.to_units(self.model.origin + self.model.centres)
+        return pd.DataFrame(centres, self.clusters, self.predictors)
+
+    @property
+    def within_ss(self) -> pd.Series[float]:
+        """Each cluster's sum of squared distances to its centre, standardized if the fit is."""
+        return pd.Series(self.model.within, self.clusters, name="within_ss", copy=True)
+
+    @property
+    def inertia(self) -> float:
+        """The sum of `within_ss`, which k-means makes least."""
+        return float(self.model.within.sum())
+
+    @property
+    def explained(self) -> float:
+        """The share of the total sum of squares that lies between the clusters."""
+        return max(0.0, 1 - self.inertia / self.model.total)
+
+    def _header(self) -> dict[str, str]:
+        return {
+            **super()._header(),
+            "Within SS": show(self.inertia),
+            "Between / total SS": show(self.explained, "percent"),
+        }
+
+    def _own_tables(self) -> list[Table]:
+        if self.has_rows:
+            return []  # the profile is the same means
+        data = pd.concat({"Cluster": self.centers.T}, axis=1)
+        return [Table("Centres", data, "number", ["In the original units."])]
+
+    def _conventions(self) -> list[str]:
+        starts = self.model.n_init
+        return [
+            f"The partition is the best of {starts} k-means++ start{'s' * (starts > 1)}.",
+            *super()._conventions(),
+        ]

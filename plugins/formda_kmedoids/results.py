@@ -1,0 +1,80 @@
+"""The results of k-medoids."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from formda.plugin import Array, ClusterResults, Table, show
+from formda_kmedoids.model import KMedoids
+
+
+class KMedoidsResults(ClusterResults[KMedoids]):
+    """Clusters, each around one of its own cases.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.kmedoids(dissimilarities=formda.datasets.load("cities"), k=3)
+    >>> fit.medoids.index[-1], fit.total_dissimilarity
+    ('Madrid', 11651.0)
+    """
+
+    @property
+    def medoids(self) -> pd.DataFrame:
+        """The user's own row for the medoid of cluster 1, 2, …, under its index label.
+
+        Objects known only by their dissimilarities have one column, `cluster`.
+        """
+        frame, rows = self.sample.design.frame, self.model.rows
+        variables = self.sample.blueprint.needs(self.columns).values()
+        columns = {
+            name: frame.series[name].iloc[rows].array
+            for variable in variables
+            for name in variable.columns
+        }
+        return pd.DataFrame(columns or {"cluster": self.clusters}, frame.index[rows])
+
+    @cached_property
+    def total_dissimilarity(self) -> float:
+        """The sum, over all cases, of the dissimilarity to the nearest medoid."""
+        sample, measure = self.sample, self.model.medoids.measure
+        if len(self.model.labels) == len(sample):
+            return self.model.total
+        nearest = np.concatenate([measure(sample.read(b).T).min(axis=1) for b in sample.blocks()])
+        return float(nearest.sum() if sample.weights is None else nearest @ sample.weights)
+
+    def _header(self) -> dict[str, str]:
+        return {
+            **super()._header(),
+            "Dissimilarity": self.model.medoids.name,
+            "Total dissimilarity": show(self.total_dissimilarity),
+        }
+
+    def _own_tables(self) -> list[Table]:
+        medoids = self.medoids
+        cases = [str(label) for label in medoids.index]
+        if self.sample.given is not None:
+            data = pd.DataFrame({"Medoid": cases}, self.clusters.rename("Cluster"))
+            return [Table("Medoids", data)]
+        data = pd.DataFrame(
+            [cases, *(column.tolist() for _, column in medoids.items())],
+            ["Case", *medoids.columns],
+            pd.MultiIndex.from_product([["Cluster"], self.clusters]),
+            dtype=object,
+        )
+        whole = {name: "count" for name, column in medoids.items() if column.dtype.kind in "iu"}
+        return [Table("Medoids", data, "number", row_formats=whole)]  # type: ignore[arg-type]
+
+    def _conventions(self) -> list[str]:
+        starts = self.options["n_init"]
+        return [
+            "A medoid is the case with the least total dissimilarity to its cluster. They are "
+            f"found by FasterPAM, from {starts} random start{'s' * (starts > 1)}.",
+            *super()._conventions(),
+        ]
+
+    def _exemplars(self) -> tuple[str, Array]:
+        return "Medoid", np.searchsorted(self.sample.design.positions, self.model.rows)

@@ -1,0 +1,98 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+import formda
+from formda.testing import check_method
+from tests.support import frozen, reference_data, simulate
+
+R = frozen("clustering")
+
+
+def numbers(name):
+    return reference_data(name).select_dtypes("number").drop(columns="year", errors="ignore")
+
+
+def sum_of_squares(x, labels, w):
+    parts = [(x[labels == c], w[labels == c]) for c in np.unique(labels)]
+    return sum(v @ ((part - np.average(part, 0, v)) ** 2).sum(axis=1) for part, v in parts)
+
+
+def test_contract():
+    check_method("kmeans", n_init=5)
+
+
+@pytest.mark.parametrize("name", R["inertia"])
+def test_reaches_the_optimum_of_r(name):
+    found = [formda.kmeans("~ .", numbers(name), k=k).inertia for k in range(2, 7)]
+    assert_allclose(found, R["inertia"][name], rtol=1e-9)
+
+
+def test_partition_and_silhouettes_match_r():
+    fit, r = formda.kmeans("~ .", numbers("penguins"), k=3), R["three"]
+    assert adjusted_rand_score(fit.labels, r["labels"]) == 1
+    assert_allclose(sorted(fit.within_ss), sorted(r["within"]))
+    assert_allclose(fit.explained, r["explained"])
+    assert_allclose(fit.silhouette, r["silhouette"], atol=1e-10)
+
+
+def test_centres_are_means_in_the_users_units(penguins):
+    fit = formda.kmeans("~ body_mass_g + sex", penguins, k=3)
+    used = penguins.assign(male=penguins["sex"] == "male").loc[fit.labels.index]
+    means = used.groupby(fit.labels)[["body_mass_g", "male"]].mean()
+    assert_allclose(fit.centers[["body_mass_g", "sex[male]"]], means, atol=1e-9)
+    assert_allclose(fit.without_data().summary()["Centres"].T, fit.profile, atol=1e-9)
+
+
+def test_unstandardized_data_far_from_zero():
+    data = numbers("iris")
+    near, far = (formda.kmeans("~ .", data + c, k=3, standardize=False) for c in (0, 1e9))
+    assert_allclose([near.inertia, far.inertia], 78.85144, rtol=1e-6)
+    assert far.assign(data + 1e9).equals(near.labels)
+
+
+def test_large_data_is_scikit_learns_solution():
+    data = simulate(2500, 3, 4, effect=3).drop(columns="group")
+    fit = formda.kmeans("~ .", data, k=4)
+    peer = KMeans(4, n_init=10, random_state=0).fit((data - data.mean()) / data.std())
+    assert_allclose(fit.inertia, peer.inertia_)
+    assert fit.assign(data).equals(fit.labels)
+
+
+def test_tiny_data_reaches_the_best_of_all_partitions(rng):
+    x, w = rng.standard_normal((7, 2)), rng.integers(1, 5, 7)
+    fit = formda.kmeans("~ .", pd.DataFrame(x, columns=[*"ab"]), k=3, weights=w, standardize=False)
+    partitions = (np.array([0, *rest]) for rest in itertools.product(range(3), repeat=6))
+    assert_allclose(fit.inertia, min(sum_of_squares(x, labels, w) for labels in partitions))
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.integers(1, 6))
+def test_no_single_transfer_improves_one_start(seed, k):
+    rng = np.random.default_rng(seed)
+    x, w = rng.standard_normal((20, 2)), rng.uniform(0.2, 3, 20)
+    data = pd.DataFrame(x, columns=[*"ab"])
+    fit = formda.kmeans("~ .", data, k=k, n_init=1, weights=w, standardize=False)
+    labels = fit.labels.to_numpy()
+    assert_allclose(fit.inertia, sum_of_squares(x, labels, w))
+    for case, cluster in itertools.product(range(20), range(1, k + 1)):
+        moved = np.where(np.arange(20) == case, cluster, labels)
+        assert sum_of_squares(x, moved, w) >= fit.inertia - 1e-9
+
+
+def test_rows_that_differ_only_by_rounding_are_refused():
+    with pytest.raises(formda.FormdaError, match="only 2 rows differ"):
+        formda.kmeans("~ x", {"x": [0, 1e-30, 2e-30, 1, 1, 1]}, k=4, standardize=False)
+
+
+@pytest.mark.parametrize("n_init", [0, 2.5, "many"])
+def test_bad_number_of_starts(iris, n_init):
+    with pytest.raises(formda.FormdaError, match="n_init"):
+        formda.kmeans("species ~ .", iris, n_init=n_init)

@@ -1,0 +1,168 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+from sklearn import metrics
+
+import formda
+from formda.fitting import unlabelled
+from tests.support import simulate
+
+FLOWERS = "~ . - species"
+
+
+@pytest.fixture(params=["kmeans", "kmedoids", "hierarchical"])
+def clusterer(request):
+    return getattr(formda, request.param)
+
+
+def standardized(data):
+    x = data.select_dtypes("number")
+    return (x - x.mean()) / x.std()
+
+
+def test_the_groups_do_not_shape_the_clusters(clusterer, iris, rng):
+    shuffled = iris.assign(species=rng.permutation(iris["species"].to_numpy()))
+    blind = clusterer(FLOWERS, iris, k=3).labels
+    assert clusterer("species ~ .", iris).labels.equals(blind)
+    assert clusterer("species ~ .", shuffled).labels.equals(blind)
+
+
+def test_clusters_are_numbered_by_size_whatever_the_seed(clusterer, iris):
+    first, second = (clusterer(FLOWERS, iris, k=3, seed=seed) for seed in (1, 2))
+    assert first.labels.equals(second.labels)
+    assert first.sizes.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [lambda x: x + 1e9, lambda x: x * [1e-8, 1e8, 1], lambda x: x.astype("float32")],
+    ids=["offset", "scales", "float32"],
+)
+def test_units_do_not_matter(clusterer, convert):
+    data = simulate(90, 3, 3, effect=2).drop(columns="group")
+    fit, converted = clusterer("~ .", data, k=3), clusterer("~ .", convert(data), k=3)
+    assert converted.labels.equals(fit.labels)
+    assert converted.assign(convert(data)).equals(fit.assign(data))
+    assert_allclose(converted.silhouette, fit.silhouette, atol=1e-5)
+
+
+def test_the_choice_of_k_agrees_with_scikit_learn(clusterer, iris):
+    fit, z = clusterer(FLOWERS, iris, k=range(1, 5)), standardized(iris)
+    assert fit.k == fit.selection["silhouette"].idxmax() == 2
+    assert_allclose(fit.selection.loc[1], [149 * 4, np.nan, np.nan])
+    for k in (2, 3, 4):
+        labels = clusterer(FLOWERS, iris, k=k).labels
+        within = ((z - z.groupby(labels).transform("mean")) ** 2).sum(axis=None)
+        scores = metrics.silhouette_score(z, labels), metrics.calinski_harabasz_score(z, labels)
+        assert_allclose(fit.selection.loc[k], [within, *scores])
+
+
+def test_profile_and_typical_cases(homes):
+    fit = formda.hierarchical("~ price + lot + group", homes, k=3)
+    wide = pd.concat([homes[["price", "lot"]], pd.get_dummies(homes["group"])], axis=1)
+    assert_allclose(fit.profile, wide.groupby(fit.labels).mean())
+    fit = formda.kmeans("~ price + lot", homes, k=2)
+    for cluster, z in standardized(homes[["price", "lot"]]).groupby(fit.labels):
+        assert fit.typical[cluster] == z.index[cdist(z, z).sum(axis=1).argsort()[:3]].tolist()
+
+
+def test_posteriors_are_smoothed_shares(clusterer, homes):
+    fit = clusterer("group ~ .", homes, k=4)
+    table = pd.crosstab(fit.labels, homes["group"])
+    smoothed = table + homes["group"].value_counts(normalize=True)
+    shares = smoothed.div(smoothed.sum(axis=1), axis=0)
+    assert_allclose(fit.crosstab, table)
+    assert_allclose(fit.adjusted_rand, metrics.adjusted_rand_score(fit.labels, homes["group"]))
+    assert_allclose(fit.predict_proba(homes), shares.loc[fit.assign(homes)])
+
+
+@pytest.mark.parametrize("name", ["kmeans", "kmedoids"])
+def test_weights_equal_repeated_rows(name, rng):
+    data, w = simulate(50, 2, 3, effect=2), rng.integers(1, 4, 50)
+    weighted = formda.fit(name, "group ~ .", data, weights=w)
+    repeated = formda.fit(name, "group ~ .", data.loc[data.index.repeat(w)])
+    for member in ("sizes", "selection", "profile", "crosstab"):
+        assert_allclose(getattr(weighted, member), getattr(repeated, member))
+    assert_allclose(weighted.silhouette.repeat(w), repeated.silhouette)
+    assert_allclose(weighted.predict_proba(data), repeated.predict_proba(data))
+
+
+def test_one_row_out_per_row_in(clusterer, penguins):
+    fit = clusterer("~ bill_length_mm + sex", penguins, k=2)
+    incomplete = penguins[["bill_length_mm", "sex"]].isna().any(axis=1)
+    assert fit.assign().isna().equals(incomplete)
+    assert fit.predict(penguins).isna().equals(incomplete)
+    assert fit.assign().dropna().tolist() == fit.labels.tolist()
+    assert fit.assign(penguins[:0]).empty
+
+
+def test_a_row_without_a_group_is_still_assigned(clusterer, iris):
+    fit = clusterer("species ~ .", iris.assign(species=iris["species"].mask(iris.index == 0)))
+    assert 0 not in fit.labels.index
+    assert fit.assign()[0] == fit.labels[1]
+
+
+def test_k_is_at_most_the_distinct_rows(clusterer):
+    data = {"x": [1, 1, 2, 2, 5, 5, 5]}
+    assert clusterer("~ x", data, k=3).labels.tolist() == [2, 2, 3, 3, 1, 1, 1]
+    assert clusterer("~ x", data).k == 2
+    with pytest.raises(formda.FormdaError, match="only 3 distinct rows"):
+        clusterer("~ x", data, k=4)
+
+
+@pytest.mark.parametrize("k", [0, 2.5, "3", True, [], [2, None]])
+def test_bad_k(iris, k):
+    with pytest.raises(formda.FormdaError, match=r"\bk\b"):
+        formda.kmeans(FLOWERS, iris, k=k)
+
+
+def test_many_cases_are_judged_by_a_sample(monkeypatch):
+    data = simulate(600, 2, 3, effect=5)
+    exact = formda.hierarchical("~ x0 + x1", data, k=range(2, 5))
+    for module in (unlabelled.__name__, "formda.results.clustering"):
+        monkeypatch.setattr(f"{module}.MAX_JUDGED", 300)
+    fit = formda.hierarchical("~ x0 + x1", data, k=range(2, 5))
+    assert len(fit.silhouette) == 300
+    assert_allclose(fit.selection, exact.selection, rtol=0.2)
+    assert fit.summary().as_text().count("seeded sample of 300") == 2
+
+
+@pytest.mark.parametrize(
+    ("data", "k"),
+    [({"x": [0, 1]}, 1), ({"x": [0, 1, 3]}, 3), ({"x": [*"aabbc"], "y": [*"uvuvu"]}, 2)],
+    ids=["one cluster", "one case each", "factors alone"],
+)
+def test_degenerate_fits_report_and_draw(clusterer, data, k):
+    fit = clusterer("~ .", data, k=k)
+    assert fit.summary()["Clusters"].loc["All", "Cases"] == len(data["x"])
+    for kind in fit.plot_kinds:
+        if (kind, k) != ("silhouette", 1):
+            assert fit.plot(kind).axes
+
+
+def test_the_elbow_of_one_k_shows_its_neighbours(iris):
+    fit = formda.kmeans(FLOWERS, iris, k=3, n_init=5)
+    ks, within = fit.plot("elbow").axes[0].lines[0].get_data()
+    assert ks.tolist() == list(range(1, 11))
+    assert_allclose(within[2], fit.inertia)
+
+
+def test_medoids_are_ringed_in_the_users_units(homes):
+    gappy = homes.assign(lot=homes["lot"].mask(homes.index < 5))
+    fit = formda.kmedoids("~ price + lot", gappy, k=3)
+    assert_allclose(fit.plot().axes[0].collections[-1].get_offsets(), fit.medoids)
+
+
+def test_the_profile_of_many_clusters_is_a_grid(iris):
+    fit = formda.hierarchical(FLOWERS, iris, k=8)
+    (grid,) = fit.plot("profile").axes[0].images
+    assert_allclose(grid.get_array().T, standardized(iris).groupby(fit.labels).mean())
+
+
+def test_a_given_matrix_has_no_profile():
+    fit = formda.kmedoids(dissimilarities=formda.datasets.load("cities"), k=2)
+    assert "profile" not in fit.plot_kinds
+    with pytest.raises(formda.FormdaError, match="only dissimilarities"):
+        _ = fit.profile
