@@ -8,35 +8,49 @@ Examples
 ['Brookside', 'Clear Creek', 'Stone Brook']
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from formda import datasets, registry
+from formda.comparison.api import compare
+from formda.comparison.results import Comparison
 from formda.discriminants.api import discriminant, stepwise
 from formda.discriminants.bayes_rule import BayesRule
 from formda.discriminants.from_stats import discriminant_from_stats
 from formda.errors import FormdaError, FormdaWarning
+from formda.files.reading import read
 from formda.registry import fit, methods, register
 from formda.report.summary import Summary
 from formda.validation.assessment import Assessment
 
+if TYPE_CHECKING:
+    from formda.estimator import FormulaClassifier
+
 __all__ = [
     "Assessment",
     "BayesRule",
+    "Comparison",
     "FormdaError",
     "FormdaWarning",
+    "FormulaClassifier",
     "Summary",
+    "compare",
     "datasets",
     "discriminant",
     "discriminant_from_stats",
     "fit",
     "methods",
+    "read",
     "register",
     "stepwise",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    """Load a method on first use."""
+    """Load a method, or the scikit-learn estimator, on first use."""
+    if name == "FormulaClassifier":
+        from formda.estimator import FormulaClassifier
+
+        return FormulaClassifier
     if name.startswith("_") or name not in registry.names():
         raise AttributeError(f"module 'formda' has no attribute {name!r}")
     return registry.as_function(registry.find_method(name))

@@ -16,6 +16,7 @@ from formda.fitting.stakes import group_position
 from formda.fitting.training import Trained, train
 from formda.numerics import decisions, distributions
 from formda.numerics.arrays import Array, blocks, check_size
+from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
 from formda.numerics.moments import Moments
@@ -67,6 +68,7 @@ __all__ = [
     "find_method",
     "group_position",
     "listing",
+    "number_by_size",
     "progress",
     "show",
     "train",

@@ -18,5 +18,5 @@ def progress(items: Iterable[T], title: str, total: int | None = None) -> Iterab
     """
     from tqdm import tqdm
 
-    bar: Iterable[T] = tqdm(items, title, total, leave=False, delay=DELAY_SECONDS)
+    bar: Iterable[T] = tqdm(items, title, total, leave=False, mininterval=0.5, delay=DELAY_SECONDS)
     return bar

@@ -61,7 +61,13 @@ def _bad_name(name: object) -> str:
         or name[0] == "_"
     ):
         return "the name must be a Python identifier"
-    if name in vars(sys.modules["formda"]) or name in {"baseline", "cli", "plugin", "testing"}:
+    if name in vars(sys.modules["formda"]) or name in {
+        "FormulaClassifier",
+        "baseline",
+        "cli",
+        "plugin",
+        "testing",
+    }:
         return "formda uses this name itself"
     return ""
 

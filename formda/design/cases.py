@@ -91,11 +91,7 @@ def gather_cases(formula: Formula, rows: Rows, *, numeric: bool = False) -> Case
         if isinstance(found, Factor):
             values[i] = found = found.used_in(used)
             notes += screen_factor(found, variable.name, n)
-        elif variable.name in formula.swept_in and is_row_number(found):
-            notes.append(
-                f"The . takes in {variable.name!r}, which looks like a row number. If the rows are "
-                f"sorted by group it gives the answer away; leave it out with '- {variable.name}'."
-            )
+    notes += row_number_notes(formula, values)
     return Cases(
         Blueprint.of(replace(formula, variables=tuple(variables)), values),
         replace(design, values=dict(enumerate(map(as_array, values)))),
@@ -124,6 +120,18 @@ def read_variable(variable: Variable, frame: Frame) -> Values:
 def as_array(values: Values) -> Array:
     """Numbers, or a factor's codes."""
     return values.codes if isinstance(values, Factor) else values
+
+
+def row_number_notes(formula: Formula, values: list[Values]) -> list[str]:
+    """A note for each row number that the formula's . took in."""
+    return [
+        f"The . takes in {variable.name!r}, which looks like a row number. If the rows are sorted "
+        f"by group it gives the answer away; leave it out with '- {variable.name}'."
+        for variable, found in zip(formula.variables, values, strict=True)
+        if variable.name in formula.swept_in
+        and not isinstance(found, Factor)
+        and is_row_number(found)
+    ]
 
 
 def take_census(labels: Factor, rows: Rows) -> Census:

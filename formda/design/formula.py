@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import patsy
 
@@ -30,6 +31,11 @@ class Formula:
     intercept: bool = True
     swept_in: frozenset[str] = frozenset()  # the columns that only `.` brought
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def term_names(self) -> list[str]:
+        """The terms as the tables print them."""
+        return [":".join(self.variables[i].name for i in term) for term in self.terms]
 
     @property
     def columns(self) -> list[str]:

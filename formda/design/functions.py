@@ -13,7 +13,7 @@ import pandas as pd
 import patsy
 
 from formda.design.frames import Factor, read_factor
-from formda.errors import FormdaError, listing, suggestion
+from formda.errors import FormdaError, listing
 from formda.numerics.arrays import Array
 from formda.options import check_count
 
@@ -33,10 +33,7 @@ def factor(x: Any, contrast: Any = None, levels: Sequence[Any] | None = None) ->
 
 def relevel(x: Any, ref: Any) -> Factor:
     """A factor whose reference level is `ref`."""
-    found = factor(x)
-    if ref not in found.levels:
-        raise FormdaError(f"there is no level {ref!r}. {suggestion(ref, found.levels)}")
-    return replace(found, contrast=patsy.Treatment(_Level(ref)))
+    return factor(x, patsy.Treatment(_Level(ref)))
 
 
 class _Level:
@@ -47,6 +44,9 @@ class _Level:
 
     def __eq__(self, other: object) -> bool:
         return bool(other == self.level)
+
+    def __repr__(self) -> str:
+        return repr(self.level)
 
 
 def _log(x: Any, base: float | None = None) -> Any:

@@ -82,6 +82,12 @@ def find_rows(
     return Rows(frame, left, counts, subjects, None if complete.all() else complete, sizes)
 
 
+def complete_rows(formula: Formula, data: pd.DataFrame, weights: Any) -> Array | slice:
+    """The positions of the rows that a fit would use."""
+    complete = find_rows(formula, data, weights=weights).complete
+    return slice(None) if complete is None else np.flatnonzero(complete)
+
+
 def read_weights(weights: Any, frame: Frame) -> Array:
     """Frequency weights from a column's name or an array."""
     name = weights if isinstance(weights, str) else "weights"

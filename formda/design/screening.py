@@ -85,7 +85,7 @@ def screen_groups(labels: Factor, name: str, n: float) -> list[str]:
         too_many |= fractions or (len(groups) > 2 * FEW and n < FEW * len(groups))
     if too_many:
         raise FormdaError(
-            f"{name!r} has {len(groups):,} different values in {n:,.0f} rows: too many groups for "
+            f"{name!r} has {len(groups):,} different values: too many groups for "
             f"the rows (and never more than {MAX_GROUPS:,}). The left side must name groups. Cut a "
             f"measurement into classes, as in I({name} > 50); mark codes with factor({name})."
         )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,15 @@ import pandas as pd
 from formda.design.blueprint import numeric_blueprint
 from formda.design.response import Response
 from formda.discriminants.methods import LDA, Shrinkage
-from formda.discriminants.model.settings import Evidence
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.errors import FormdaError, listing, warn
-from formda.fitting.method import Method
-from formda.fitting.sample import Encoder
+from formda.fitting.evidence import Evidence
 from formda.fitting.stakes import Stakes, group_position
-from formda.fitting.training import Trained
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments, spectrum
 from formda.options import check_number, checked
-from formda.results.fit import Fit, Study
+from formda.results.fit import Study
+from formda.results.rowless import fit_evidence
 
 
 @checked
@@ -96,17 +93,6 @@ def discriminant_from_stats(
     fit = fit_evidence(LDA, study, evidence, options)
     warn(fit.study.notes)
     return DiscriminantResults(fit)
-
-
-def fit_evidence(
-    method: Method, study: Study, evidence: Evidence, options: Mapping[str, Any]
-) -> Fit:
-    """Fit from moments alone."""
-    model = method.fit(evidence, **options)
-    if not len(model.used) and model.search is None:
-        raise FormdaError("Every predictor is constant, so there is nothing to analyse.")
-    trained = Trained(method, model, Encoder(evidence.columns).select(model.used), evidence.stakes)
-    return Fit(replace(study, notes=(*study.notes, *evidence.notes)), options, trained)
 
 
 def _read_means(means: Any) -> pd.DataFrame:

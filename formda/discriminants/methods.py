@@ -12,10 +12,11 @@ import numpy as np
 from formda.discriminants.model import regularization
 from formda.discriminants.model.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.model.selection import F_ENTER, F_REMOVE, Limits, select
-from formda.discriminants.model.settings import Evidence, Settings
+from formda.discriminants.model.settings import Settings
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.stepwise import StepwiseResults
 from formda.errors import FormdaError
+from formda.fitting.evidence import Evidence
 from formda.fitting.method import Method
 from formda.fitting.sample import Sample
 from formda.options import check_number
@@ -68,7 +69,7 @@ def fit_rda(
     pooling : float or "cv"
         The share of the pooled covariance in each group's: 1 is linear, 0 quadratic.
     shrinkage : float or "cv"
-        How far to shrink correlations toward 0. "cv" chooses by the log loss over five folds.
+        How far to shrink correlations toward 0. "cv" chooses by the Brier score over five folds.
     """
     grids = [
         grid if value == "cv" else [check_number(f"{name}, unless 'cv',", value, 0, 1)]
@@ -79,7 +80,7 @@ def fit_rda(
     ]
     a = b = 0
     if "cv" in (pooling, shrinkage):
-        losses = regularization.log_losses(sample, *grids)
+        losses = regularization.brier_scores(sample, *grids)
         if np.isinf(losses).all():
             raise FormdaError(
                 "Every covariance tried is singular. Allow more pooling or shrinkage."
@@ -136,11 +137,11 @@ def fit_stepwise(
     return replace(fit_discriminant(evidence, settings, columns), search=search)
 
 
-_method = partial(Method, weights=True, priors=True, results=DiscriminantResults)
+_method = partial(Method, weights=True, priors=True, from_moments=True, results=DiscriminantResults)
 
 LDA = _method("lda", fit_lda, title="Linear discriminant analysis")
 QDA = _method("qda", fit_qda, title="Quadratic discriminant analysis")
-RDA = _method("rda", fit_rda, title="Regularized discriminant analysis")
+RDA = _method("rda", fit_rda, title="Regularized discriminant analysis", from_moments=False)
 STEPWISE = _method(
     "stepwise", fit_stepwise, title="Stepwise discriminant analysis", results=StepwiseResults
 )

@@ -23,7 +23,7 @@ def encode(method: Method, sample: Sample, standardize: bool) -> Sample:
     if method.full_rank:
         sample = _keep(sample, independent_columns(sample.moments, sample.names, sample.notes))
     if not sample.columns and not sample.in_fold:
-        raise FormdaError("Every predictor is constant, so there is nothing to analyse.")
+        raise nothing_varies()
     return _standardized(sample) if standardize else sample
 
 
@@ -45,6 +45,11 @@ def constant_note(names: Sequence[str]) -> list[str]:
     return [f"{listing(names)} {was} the same in every row."] if names else []
 
 
+def nothing_varies() -> FormdaError:
+    """The error when no column is left."""
+    return FormdaError("Every predictor is constant, so there is nothing to analyse.")
+
+
 def _keep(sample: Sample, kept: Array) -> Sample:
     if len(kept) == len(sample.columns):
         return sample
@@ -60,12 +65,13 @@ def _varying(sample: Sample) -> Array:
         x = sample.encoder.select(suspects).read(sample.design.take(block))
         gaps = abs(x - first[suspects, None]).max(axis=1, initial=0)
         suspects = suspects[is_constant(gaps**2, first[suspects], 1)]
-    # A factor of one level has no column at all.
-    formula, terms = sample.blueprint.formula, {column.term for column in sample.columns}
-    lone = [formula.variables[term[0]].name for term in formula.terms if len(term) == 1]
-    names = [sample.columns[j].name for j in suspects] + [t for t in lone if t not in terms]
-    sample.notes.extend(constant_note(names))
-    return np.delete(np.arange(len(first)), suspects)
+    kept = np.delete(np.arange(len(first)), suspects)
+    # A term that is gone whole is named whole; a factor of one level never had a column.
+    left = {sample.columns[j].term for j in kept.tolist()}
+    gone = [term for term in sample.blueprint.formula.term_names if term not in left]
+    parts = [sample.columns[j].name for j in suspects if sample.columns[j].term in left]
+    sample.notes.extend(constant_note(gone + parts))
+    return kept
 
 
 def _standardized(sample: Sample) -> Sample:

@@ -27,10 +27,12 @@ class Method:
         are the method's options, and its docstring is the method's help. By kind, the model has
 
         - classifier: ``predict_proba(x)``, with a column for each of ``sample.groups``, and, if it
-          does not leave the choice to the posteriors and costs, ``decide(x)``;
+          does not leave the choice to the posteriors and costs, ``decide(x)``; where that repeats
+          the work, also ``classify(x)``, which gives both;
         - regressor: ``predict(x)``;
         - clusterer (``fit`` takes ``k``, always as one number): ``labels`` from 0, ``assign(x)``,
-          and perhaps ``with_k(k)``, if another number of clusters needs no new fit;
+          and perhaps ``with_k(k)``, if another number of clusters needs no new fit, and ``metric``,
+          the `Metric` by which silhouettes are to be measured;
         - embedding: ``points`` and ``transform(x)``.
 
         A model that reads only some columns lists their positions in ``used`` and is then given
@@ -56,6 +58,9 @@ class Method:
         on a seeded sample and the rest are placed as new rows.
     sample_size : int, optional
         That option's default.
+    from_moments : bool
+        ``fit`` can do without rows: it also takes an object with just the sample's ``moments``,
+        ``columns``, ``names`` and ``groups``, and so accepts chunks. Its model has ``used``.
     results : type, optional
         A subclass of the kind's results, with the method's own members, tables and plots.
     variant : callable, optional
@@ -82,6 +87,7 @@ class Method:
     priors: bool = False
     dissimilarities: bool = False
     sample_size: int | None = None
+    from_moments: bool = False
     results: type[Any] | None = None
     variant: Callable[[Mapping[str, Any]], Method | None] | None = None
 

@@ -60,25 +60,39 @@ class Trained:
     def proba(self, design: Design) -> Array:
         """Posteriors, with groups as rows."""
         assert self.stakes is not None
-        return self.apply(self._posteriors, design, len(self.stakes.priors))
+        return self.apply(
+            lambda x: self._posteriors(self.model.predict_proba(x)), design, len(self.stakes.priors)
+        )
 
     def classify(self, design: Design) -> tuple[Array, Array]:
         """Posteriors with groups as rows, and the group assigned, −1 where a value is missing."""
-        proba = self.proba(design)
         if getattr(self.model, "decide", None) is None:
+            proba = self.proba(design)
             return proba, self._least_cost(proba)
-        return proba, self.assign(design)
+        assert self.stakes is not None
+        both = self.apply(self._classify, design, len(self.stakes.priors) + 1)
+        return both[:-1], self._codes(both[-1])
 
     def assign(self, design: Design) -> Array:
         """The group assigned, −1 where a value is missing."""
         decide = getattr(self.model, "decide", None)
         if decide is None:
             return self._least_cost(self.proba(design))
-        present = self.present
-        (codes,) = self.apply(
-            decide if present is None else lambda x: present[decide(x)], design, 1
+        return self._codes(self.apply(decide, design, 1)[0])
+
+    def _classify(self, x: Any) -> Array:
+        model = self.model
+        proba, codes = (
+            model.classify(x)
+            if hasattr(model, "classify")
+            else (model.predict_proba(x), model.decide(x))
         )
-        return np.where(np.isnan(codes), -1, codes).astype(np.int16)
+        return np.column_stack([self._posteriors(proba), codes])
+
+    def _codes(self, decided: Array) -> Array:
+        """The model's own choices as positions among all the groups."""
+        codes = np.where(np.isnan(decided), -1, decided).astype(np.int16)
+        return codes if self.present is None else np.append(self.present, -1)[codes]
 
     def _least_cost(self, proba: Array) -> Array:
         assert self.stakes is not None
@@ -90,9 +104,10 @@ class Trained:
         codes[np.isnan(proba[0])] = -1
         return codes
 
-    def _posteriors(self, x: Any) -> Array:
+    def _posteriors(self, proba: Array) -> Array:
+        """The model's probabilities, for all the groups and under the priors."""
         assert self.stakes is not None
-        proba = np.asarray(self.model.predict_proba(x), dtype=float)
+        proba = np.asarray(proba, dtype=float)
         if self.present is not None:
             known, proba = proba, np.zeros((len(proba), len(self.stakes.priors)))
             proba[:, self.present] = known

@@ -60,10 +60,8 @@ def exact_interval(hits: float, n: float) -> tuple[float, float]:
 
 
 def holm(pvalues: Array) -> Array:
-    """Holm's adjustment over the p-values that exist."""
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted, known = np.full(len(pvalues), np.nan), ~np.isnan(pvalues)
-    if known.any():
-        adjusted[known] = multipletests(pvalues[known], method="holm")[1]
+    """Holm's adjustment. statsmodels' runs the garbage collector, which costs more than a fit."""
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    factors = np.count_nonzero(~np.isnan(pvalues)) - np.arange(len(pvalues))
+    adjusted[order] = np.minimum(np.maximum.accumulate(pvalues[order] * factors), 1)
     return adjusted

@@ -108,6 +108,14 @@ class Moments:
         scatters = matrix.T @ self._scatters @ matrix
         return Moments(self.counts, (self.means - origin) @ matrix, scatters)
 
+    def placed(self, groups: Array, columns: Array, g: int, p: int) -> Moments:
+        """At these positions among g groups and p columns; the others are empty, or all 0."""
+        _check_scatter_size(g, p)
+        counts, means, scatters = np.zeros(g), np.zeros((g, p)), np.zeros((g, p, p))
+        counts[groups], means[np.ix_(groups, columns)] = self.counts, self.means
+        scatters[np.ix_(groups, columns, columns)] = self.scatters
+        return Moments(counts, means, scatters)
+
     def __add__(self, other: Moments) -> Moments:
         # Chan's update: the gap between the two means adds scatter of its own.
         counts = self.counts + other.counts

@@ -51,9 +51,10 @@ def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
     ['a', 'b']
     """
     shown = np.argsort(-abs(values), kind="stable")[:25][::-1]
-    resize(ax, 6.5, 1.5 + 0.26 * len(shown))
+    labels = [style.short(names[j], 36) for j in shown]
+    resize(ax, 6.5, 1.5 + (0.34 if any("\n" in text for text in labels) else 0.26) * len(shown))
     ax.barh(range(len(shown)), values[shown], 0.65, color=style.colour(0))
-    ax.set_yticks(range(len(shown)), [style.short(names[j], 36) for j in shown], fontsize=9)
+    ax.set_yticks(range(len(shown)), labels, fontsize=9)
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set_xlabel(label)
     if len(values) > len(shown):

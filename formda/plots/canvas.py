@@ -7,6 +7,7 @@ from io import BytesIO
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 SIZE = (6.5, 4.4)
@@ -48,7 +49,7 @@ class Plot(Figure):
 
 def new_figure(size: tuple[float, float] = SIZE) -> Figure:
     """An empty figure, as wide as a page's text."""
-    return Plot(size, layout="constrained")
+    return Plot(size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
 
 
 def draw(drawing: Callable[[Axes], object], ax: Axes | None) -> Figure:

@@ -21,7 +21,12 @@ Classify = Callable[[Array], Array]
 
 
 def scatter(
-    ax: Axes, points: Array, codes: Array, labels: Sequence[Any], faint: bool = False
+    ax: Axes,
+    points: Array,
+    codes: Array,
+    labels: Sequence[Any],
+    faint: bool = False,
+    small: bool = False,
 ) -> None:
     """The cases, or a seeded sample of each large group."""
     rng, quota = np.random.default_rng(0), MAX_POINTS // len(labels)
@@ -33,15 +38,15 @@ def scatter(
         ax.scatter(
             points[rows, 0],
             points[rows, 1],
-            s=size,
+            s=size / 3 if small else size,
             marker=style.marker(j),
-            facecolor=to_rgba(style.colour(j), 0.3 if faint else 0.7),
-            edgecolor=to_rgba(style.colour(j), 0.3 if faint else 1),
+            facecolor=to_rgba(style.colour(j), 0.35 if faint else 0.7),
+            edgecolor=to_rgba(style.colour(j), 0.55 if faint else 1),
             linewidth=0.5,
             label=" " + style.short(label),  # a leading underscore would hide it from the legend
             zorder=2,
         )
-    if len(points) > MAX_POINTS:
+    if len(points) > MAX_POINTS and not small:
         caption(ax, f"At most {quota:,} random cases of each group are drawn.")
 
 

@@ -64,10 +64,11 @@ class Renderable(ABC):
     """The formats that a table and a summary share."""
 
     @abstractmethod
-    def _document(self) -> Document: ...
+    def _documents(self) -> list[Document]: ...
 
     def _render(self, name: str) -> str:
-        return str(_renderer(name).render(replace(self._document(), prose=str, pictures=list)))
+        bare = (replace(document, prose=str, pictures=list) for document in self._documents())
+        return "\n\n".join(map(_renderer(name).render, bare))
 
     def as_text(self) -> str:
         """Plain text, at most 100 columns wide."""
@@ -78,7 +79,7 @@ class Renderable(ABC):
         return self._render("html")
 
     def as_latex(self) -> str:
-        """LaTeX to put inside a document that loads booktabs, longtable and array."""
+        """LaTeX to put inside a document that loads booktabs."""
         return self._render("latex")
 
     def as_markdown(self) -> str:
@@ -91,7 +92,10 @@ class Renderable(ABC):
 
     def as_file(self, path: str | os.PathLike[str]) -> bytes:
         """The bytes that `save` would write to a file of this name."""
-        return bytes(_renderer(check_report_path(path)).file(self._document()))
+        return bytes(_renderer(check_report_path(path)).file(self._documents()))
+
+    def __add__(self, other: Renderable) -> Report:
+        return Report((self, other)) if isinstance(other, Renderable) else NotImplemented
 
     def __repr__(self) -> str:
         return self.as_text()
@@ -104,3 +108,13 @@ class Renderable(ABC):
 
     def _repr_latex_(self) -> str:
         return self.as_latex()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Renderable):
+    """Summaries and tables joined by ``+``, to print or save as one document."""
+
+    parts: tuple[Renderable, ...]
+
+    def _documents(self) -> list[Document]:
+        return [document for part in self.parts for document in part._documents()]

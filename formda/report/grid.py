@@ -12,6 +12,7 @@ from wcwidth import width
 
 from formda.report.numbers import Format
 
+CONTINUED = " (continued)"
 GAP = 2
 # Longer labels and text cells wrap.
 LABEL_WIDTH = 30
@@ -106,7 +107,7 @@ class Grid:
     def _between(self, start: int, stop: int) -> Grid:
         return replace(
             self,
-            title=self.title + (" (continued)" if start else ""),
+            title=self.title + (CONTINUED if start else ""),
             spanners=self.spanners[start:stop],
             headings=self.headings[start:stop],
             columns=self.columns[start:stop],

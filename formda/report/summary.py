@@ -24,7 +24,8 @@ class Summary(Renderable):
     """The printed account of a result.
 
     It prints as text, shows as HTML in a notebook, and saves in six formats. A saved report opens
-    with the result's ``describe()`` text; HTML and Word also hold its figures.
+    with the result's ``describe()`` text; HTML and Word also hold its figures. Summaries and
+    tables joined by ``+`` save as one document.
 
     Attributes
     ----------
@@ -65,8 +66,8 @@ class Summary(Renderable):
     def __contains__(self, title: str) -> bool:
         return any(table.title.casefold() == title.casefold() for table in self.tables)
 
-    def _document(self) -> Document:
-        return Document(
+    def _documents(self) -> list[Document]:
+        document = Document(
             one_line(self.title),
             self.prose,
             tuple((name, one_line(value)) for name, value in self.header.items()),
@@ -74,3 +75,4 @@ class Summary(Renderable):
             self.pictures,
             tuple(map(one_line, self.notes)),
         )
+        return [document]

@@ -73,8 +73,8 @@ class Table(Renderable):
         """The same table with more notes."""
         return replace(self, notes=(*self.notes, *notes))
 
-    def _document(self) -> Document:
-        return Document(grids=(self.grid,))
+    def _documents(self) -> list[Document]:
+        return [Document(grids=(self.grid,))]
 
     @cached_property
     def grid(self) -> Grid:

@@ -14,6 +14,7 @@ from formda.design.columns import Column
 from formda.design.frames import Frame, as_pandas
 from formda.design.matrix import Design
 from formda.errors import FormdaError
+from formda.fitting.method import Method
 from formda.fitting.sample import Encoder, Sample
 from formda.numerics.arrays import Array
 from formda.options import check_choice, check_flag
@@ -63,6 +64,16 @@ class Results(Generic[Model]):
         return self._study.sample
 
     @property
+    def method(self) -> Method:
+        """The description of the method that was fitted."""
+        return self._trained.method
+
+    @property
+    def is_classifier(self) -> bool:
+        """Whether the formula's left side gave groups."""
+        return self._study.response is not None
+
+    @property
     def has_rows(self) -> bool:
         """Whether the fit holds its training rows."""
         return self._study.sample is not None
@@ -107,7 +118,9 @@ class Results(Generic[Model]):
         model = self._trained.model
         if hasattr(model, "without_data"):
             model = model.without_data()
-        study = replace(self._study, sample=None, why_no_rows="without_data() removed them")
+        study = replace(
+            self._study, sample=None, collection=None, why_no_rows="without_data() removed them"
+        )
         return type(self)(Fit(study, self._fit.options, replace(self._trained, model=model)))
 
     def summary(self, full: bool = False) -> Summary:
@@ -146,13 +159,19 @@ class Results(Generic[Model]):
         """Functions that draw on given axes, by kind; the default comes first."""
         return {}
 
+    def _detached(self, own: bool = False) -> Self:
+        """A copy to send to workers. To one that is `own`, new data is the fit's own data."""
+        study = replace(self._study, sample=None, collection=None, is_own=own)
+        return type(self)(replace(self._fit, study=study))
+
     def _design(self, newdata: Any, also: tuple[str, ...] = ()) -> Design:
         """The model's variables on every row of new data, or of the fit's own."""
         blueprint = self._study.blueprint
         if newdata is None:
             return blueprint.design(self.sample.design.frame, self.columns, own=True)
         names = [c for variable in blueprint.needs(self.columns).values() for c in variable.columns]
-        return blueprint.design(Frame(as_pandas(newdata), [*names, *also]), self.columns)
+        frame = Frame(as_pandas(newdata), [*names, *also])
+        return blueprint.design(frame, self.columns, own=self._study.is_own)
 
     def _evaluate(
         self, function: Callable[[Array], Array], newdata: Any, names: Any
@@ -201,11 +220,11 @@ class Results(Generic[Model]):
         """The plots that a saved report includes, with their captions."""
         return {kind: f"{self._title}: {kind} plot." for kind in self.plot_kinds[:1]}
 
-    def _pictures(self) -> list[Picture]:
+    def _pictures(self, captions: dict[str, str] | None = None) -> list[Picture]:
         from formda.plots.canvas import png
 
         pictures = []
-        for kind, caption in self._figure_captions().items():
+        for kind, caption in (captions or self._figure_captions()).items():
             try:
                 pictures.append(Picture(caption, png(self.plot(kind))))
             except FormdaError:

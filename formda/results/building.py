@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from formda.design.chunks import is_chunked
 from formda.errors import FormdaError, listing, warn
 from formda.fitting.method import Method
 from formda.options import check_names
@@ -12,6 +13,7 @@ from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.fit import SHARED, Fit, fit_study, prepare, prepare_dissimilarities
 from formda.results.regression import RegressionResults
+from formda.results.rowless import fit_evidence, gather_chunks
 
 _RESULTS: dict[str, type[Results[Any]]] = {
     "classifier": ClassifierResults,
@@ -46,15 +48,16 @@ def fit_formula(method: Method, formula: Any, data: Any, options: Mapping[str, A
     """Fit with the shared options and the method's own, and raise the notes as warnings."""
     shared, own = split_options(method, options)
     method, given = method.for_options(own), shared.pop("dissimilarities", None)
-    if given is None:
-        study = prepare(formula, data, method.kind, **shared)
+    if method.from_moments and is_chunked(data):
+        fit = fit_evidence(method, *gather_chunks(formula, data, **shared), own)
+    elif given is None:
+        fit = fit_study(method, prepare(formula, data, method.kind, **shared), own)
     else:
         seed = shared.pop("seed", 0)
         if clash := [
             k for k, v in {"formula": formula, "data": data, **shared}.items() if v is not None
         ]:
             raise FormdaError(f"dissimilarities cannot go with {listing(clash)}.")
-        study = prepare_dissimilarities(given, seed)
-    fit = fit_study(method, study, own)
+        fit = fit_study(method, prepare_dissimilarities(given, seed), own)
     warn(fit.study.notes)
     return results_of(fit)

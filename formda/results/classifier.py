@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from formda.design.chunks import add_up, is_chunked
 from formda.design.frames import as_pandas
 from formda.design.response import Response
-from formda.design.rows import read_weights
+from formda.design.rows import complete_rows, read_weights
 from formda.errors import FormdaError
 from formda.fitting.resampling import Scheme, cross_predict, outcomes
 from formda.fitting.stakes import Stakes
+from formda.numerics.arrays import Array
 from formda.report.numbers import Format, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model, Results
+from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessment
 from formda.validation.assessment import Assessment, Outcomes, Setting, whole
+from formda.validation.metrics import Tally
 from formda.validation.tables import (
     chance_table,
     classification_table,
@@ -78,11 +82,13 @@ class ClassifierResults(Results[Model]):
         matrix = 1 - np.eye(len(groups)) if costs is None else costs
         return pd.DataFrame(matrix, groups.rename("actual"), groups.rename("predicted"))
 
+    @lazy_on_dask
     def predict(self, newdata: Any = None) -> pd.Series[Any]:
         """The group of each row, on the rows' index; missing where a predictor is."""
         response, design = self._response, self._design(newdata)
         return response.labels(self._trained.assign(design), design.frame.index)
 
+    @lazy_on_dask
     def predict_proba(self, newdata: Any = None) -> pd.DataFrame:
         """The posterior probability of each group for each row."""
         groups, design = self.groups, self._design(newdata)
@@ -91,18 +97,22 @@ class ClassifierResults(Results[Model]):
     def assess(self, newdata: Any = None) -> Assessment:
         """Hold the predictions against the true groups of the training rows, or of new rows.
 
-        New rows are weighted if the fit's weights are a column that they have too.
+        New rows are weighted if the fit's weights are a column that they have too. Data in chunks,
+        or a Dask DataFrame, is reduced to counts, which give all but the AUC and the curves.
         """
+        if is_chunked(source := self._study.collection if newdata is None else newdata):
+            return self._assess_chunks(source, own=newdata is None)
         if newdata is None:
             setting = self._setting("training", "Original")
             return Assessment(
                 setting, [outcomes(self.sample, *self._trained.classify(self.sample.design))]
             )
-        held_out, n_rows = self._hold_out(newdata)
+        data = as_pandas(newdata)
+        rows, held_out = self._hold_out(data)
         if not len(held_out.y):
             raise FormdaError("No new row has both a group and all the predictors.")
-        lost = n_rows - held_out.index.size
-        notes = [f"{lost:,} incomplete rows were left out."] if lost > 0 else []
+        lost = len(data) - len(np.unique(rows))
+        notes = [f"{lost:,} incomplete rows were left out."] if lost else []
         return Assessment(self._setting("hold-out", "Hold-out", *notes), [held_out])
 
     def loo(self) -> Assessment:
@@ -122,6 +132,29 @@ class ClassifierResults(Results[Model]):
         seed = self.sample.seed if seed is None else seed
         return self._validate(Scheme.of(self.sample, cv, repeats, seed))
 
+    def _assess_chunks(self, source: Any, own: bool) -> Assessment:
+        formula, weights = self._study.blueprint.formula, self._study.weights
+        needed = [
+            *formula.columns,
+            *(formula.response.columns if formula.response else ()),
+            str(weights),
+        ]
+        tally = add_up(self._detached(own)._tally, source, needed)
+        if not tally.confusion.any():
+            raise FormdaError("No new row has both a group and all the predictors.")
+        return Assessment(
+            self._setting("training", "Original") if own else self._setting("hold-out", "Hold-out"),
+            tally,
+        )
+
+    def _tally(self, chunk: pd.DataFrame) -> Tally:
+        if self._study.is_own:
+            # The fit dropped the rows that lack any column of the formula, used or not.
+            chunk = chunk.iloc[
+                complete_rows(self._study.blueprint.formula, chunk, self._study.weights)
+            ]
+        return self._hold_out(chunk)[1].tally
+
     def _validate(self, scheme: Scheme) -> Assessment:
         setting = self._setting("cross-validation", scheme.label)
         runs = cross_predict(self._trained.method, self._fit.options, scheme)
@@ -139,9 +172,9 @@ class ClassifierResults(Results[Model]):
         independent = self._study.subject is None
         return Setting(kind, label, self._response, stakes.costs, priors, independent, notes)
 
-    def _hold_out(self, newdata: Any) -> tuple[Outcomes, int]:
-        """The outcomes of the complete new rows, and the number of rows in all."""
-        data, response, name = as_pandas(newdata), self._response, self._study.weights
+    def _hold_out(self, data: pd.DataFrame) -> tuple[Array, Outcomes]:
+        """The positions and outcomes of the complete cases among new rows."""
+        response, name = self._response, self._study.weights
         weighted = isinstance(name, str) and name in data.columns
         labels = response.variable.columns if response.variable else ()
         design = self._design(data, (*labels, name) if weighted else labels)
@@ -152,7 +185,7 @@ class ClassifierResults(Results[Model]):
         kept = (assigned >= 0) & (True if weights is None else weights > 0)
         weights = None if weights is None else weights[kept]
         index = design.frame.index[rows[kept]]
-        return Outcomes(index, y[kept], assigned[kept], proba[:, kept], weights), len(design)
+        return rows[kept], Outcomes(index, y[kept], assigned[kept], proba[:, kept], weights)
 
     def _default_validation(self) -> Assessment:
         """The validation that summaries and plots show."""
@@ -170,7 +203,7 @@ class ClassifierResults(Results[Model]):
 
     def _assessments(self) -> list[Assessment]:
         """What the summary sets side by side, ending with the one to trust."""
-        if not self.has_rows:
+        if not self.has_rows and self._study.collection is None:
             return []
         return [self.assess(), *([] if isinstance(self._validated, str) else [self._validated])]
 

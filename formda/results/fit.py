@@ -52,6 +52,8 @@ class Study:
     why_no_rows: str = ""
     objects: pd.Index | None = None  # if dissimilarities were given: what they are between,
     matrices: pd.Index | None = None  # and the name of each matrix
+    collection: Any = None  # the Dask DataFrame, if the data was one
+    is_own: bool = False  # new data is a partition of that collection
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,17 +17,15 @@ from formda.numerics.arrays import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+OTHERS = "Other predictors follow their linear trend on the axes; factors are at their mode."
+
 
 def telling_columns(sample: Sample, names: list[str]) -> list[str]:
     """The two numeric columns whose group means differ most, in the formula's order."""
-    formula, rows = sample.blueprint.formula, sample.design.positions
-    factors = zip(formula.variables, sample.blueprint.kinds, strict=True)
-    coded = {c for variable, kind in factors if isinstance(kind, Factor) for c in variable.columns}
     shares = {}
-    for name in names:
-        values = sample.design.frame.values(name)
-        if name not in coded and not isinstance(values, Factor) and np.ptp(values[rows]) > 0:
-            x = values[rows] - values[rows].mean(dtype=float)
+    for name, values in _numeric(sample, names).items():
+        if np.ptp(values) > 0:
+            x = values - values.mean()
             shares[name] = (np.bincount(sample.y, x) ** 2 / np.bincount(sample.y)).sum() / (x @ x)
     if not shares:
         raise FormdaError("The partition plot needs a numeric predictor.")
@@ -35,43 +34,67 @@ def telling_columns(sample: Sample, names: list[str]) -> list[str]:
 
 
 def draw_partition(
-    ax: Axes, trained: Trained, sample: Sample, axes: list[str] | None = None
+    ax: Axes, trained: Trained, sample: Sample, axes: list[str] | None = None, small: bool = False
 ) -> None:
-    """Regions with the other columns at their medians, or at their commonest levels."""
+    """The regions on the plane that lies closest to the cases, with the cases on top."""
     from formda.plots import groups
 
-    blueprint, frame, rows = sample.blueprint, sample.design.frame, sample.design.positions
-    needed = blueprint.needs(trained.encoder.columns).values()
-    names = list(dict.fromkeys(c for variable in needed for c in variable.columns))
+    blueprint, columns = sample.blueprint, trained.encoder.columns
+    names = list(dict.fromkeys(c for v in blueprint.needs(columns).values() for c in v.columns))
     axes = axes or telling_columns(sample, names)
-    held = {name: _typical(frame.series[name].iloc[rows]) for name in names if name not in axes}
-    points = np.column_stack(
-        [frame.series[name].to_numpy(float, na_value=np.nan)[rows] for name in axes]
-    )
-    low, high = points.min(axis=0), points.max(axis=0)
+    points = np.column_stack(list(_numeric(sample, axes).values()))
+    rows_at = _plane(sample, points, names)
 
     def classify(grid: Array) -> Array:
-        # In the margins a term such as log(x) may be undefined, so the edge's answer is repeated.
-        inside = np.clip(grid[:, : len(axes)], low, high)
-        data = pd.DataFrame({**dict(zip(axes, inside.T, strict=True)), **held})
-        return trained.assign(blueprint.design(Frame(data, names), trained.encoder.columns))
+        return trained.assign(blueprint.design(Frame(rows_at(grid), names), columns))
 
     labels = sample.groups.tolist()
     if len(axes) == 1:
         groups.distributions(ax, points[:, 0], sample.y, labels, sample.weights, classify)
     else:
-        groups.scatter(ax, points, sample.y, labels)
-        groups.regions(
-            ax, classify, len(labels), cells=min(160, int((2e7 / max(len(names), 1)) ** 0.5))
-        )
+        groups.scatter(ax, points, sample.y, labels, small=small)
+        cells = min(120 if small else 260, int((2e7 / max(len(names), 1)) ** 0.5))
+        groups.regions(ax, classify, len(labels), cells)
         ax.set_ylabel(axes[1])
     ax.set_xlabel(axes[0])
-    groups.legend(ax, sample.groups.name)
-    if held:
-        groups.caption(ax, "Regions with the other predictors at their median or commonest value.")
+    if not small:
+        groups.legend(ax, sample.groups.name)
+    if not small and set(names) - set(axes):
+        groups.caption(ax, OTHERS)
 
 
-def _typical(cells: pd.Series[Any]) -> Any:
-    if pd.api.types.is_numeric_dtype(cells) and cells.dtype.kind != "b":
-        return cells.quantile(0.5, interpolation="lower")
-    return cells.mode().iloc[0]
+def _numeric(sample: Sample, names: list[str]) -> dict[str, Array]:
+    """The cases' values in those columns that the formula takes as numbers."""
+    frame, rows = sample.design.frame, sample.design.positions
+    pairs = zip(sample.blueprint.formula.variables, sample.blueprint.kinds, strict=True)
+    coded = {c for variable, kind in pairs if isinstance(kind, Factor) for c in variable.columns}
+    found = {name: frame.values(name) for name in names if name not in coded}
+    return {k: v[rows].astype(float) for k, v in found.items() if not isinstance(v, Factor)}
+
+
+def _plane(sample: Sample, points: Array, names: list[str]) -> Callable[[Array], pd.DataFrame]:
+    """From places on the axes to whole rows.
+
+    Holding correlated columns at their means would give rows that no case resembles.
+    """
+    numeric, frame = _numeric(sample, names), sample.design.frame
+    centre, spread = points.mean(axis=0), points.std(axis=0)
+    solver = np.linalg.pinv((points - centre) / spread)
+    trends = {name: (x.mean(), solver @ (x - x.mean())) for name, x in numeric.items()}
+    # A term such as log(x) may be undefined outside the range of the cases.
+    bounded = {c for v in sample.blueprint.formula.variables if v.code for c in v.columns}
+    cells = {
+        name: frame.series[name].iloc[sample.design.positions]
+        for name in names
+        if name not in numeric
+    }
+    modes = {name: column.mode().iloc[0] for name, column in cells.items()}
+
+    def rows_at(grid: Array) -> pd.DataFrame:
+        z = (grid - centre) / spread
+        data = {name: mean + z @ slopes for name, (mean, slopes) in trends.items()}
+        for name in bounded.intersection(data):
+            data[name] = data[name].clip(numeric[name].min(), numeric[name].max())
+        return pd.DataFrame({**data, **modes}, index=range(len(grid)))
+
+    return rows_at

@@ -16,10 +16,9 @@ MAX_LISTED = 8
 def cases_phrase(study: Study) -> str:
     """The cases, groups and predictors, to follow "classify"; then what was left out."""
     assert study.response is not None
-    formula, groups = study.blueprint.formula, study.response.groups
+    terms, groups = study.blueprint.formula.term_names, study.response.groups
     sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, study.counts, strict=True)]
     listed = f" ({'; '.join(sizes)})" if len(sizes) <= MAX_LISTED else ""
-    terms = [":".join(formula.variables[i].name for i in term) for term in formula.terms]
     predictors = series(terms) if len(terms) <= MAX_LISTED else in_words(len(terms), "predictor")
     dropped = 0 if study.census is None else int(study.census.dropped.sum())
     lost = f" {in_words(dropped, 'incomplete row')} {'was' if dropped == 1 else 'were'} excluded."

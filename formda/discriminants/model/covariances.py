@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from formda.discriminants.model.settings import Evidence, Settings
+from formda.discriminants.model.settings import Settings
 from formda.errors import FormdaError, listing
-from formda.fitting.encoding import constant_note, independent_columns
+from formda.fitting.encoding import constant_note, independent_columns, nothing_varies
+from formda.fitting.evidence import Evidence
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies, is_constant
@@ -28,6 +29,8 @@ def varying_columns(evidence: Evidence) -> Array:
     separating = flat & ~is_constant(np.ptp(moments.means, axis=0) ** 2, size, 1)
     if separating.any():
         raise _separation(f"{listing(names[j] for j in np.flatnonzero(separating))} is")
+    if flat.all():
+        raise nothing_varies()
     evidence.notes.extend(constant_note([names[j] for j in np.flatnonzero(flat)]))
     return np.flatnonzero(~flat)
 
@@ -83,7 +86,7 @@ def _usable_in_group(evidence: Evidence, j: int, used: Array, shrunk: bool) -> A
     # A rare level may be absent from a group in one fold, which must not sink the validation.
     while (defect := group_defect(moments, j, shrunk)) != {}:
         rare = [k for k in defect or () if evidence.columns[used[k]].from_factor]
-        if not (rare and evidence.sample is not None and evidence.sample.in_fold):
+        if not (rare and evidence.in_fold):
             names = [evidence.names[k] for k in used]
             raise _singular(describe_defect(moments, j, evidence.groups[j], names, shrunk))
         used = np.delete(used, rare)

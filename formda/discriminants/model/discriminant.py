@@ -12,8 +12,9 @@ import numpy as np
 from formda.discriminants.model import covariances, rules
 from formda.discriminants.model.canonical import Canonical
 from formda.discriminants.model.rules import Distances
-from formda.discriminants.model.settings import Evidence, Settings
+from formda.discriminants.model.settings import Settings
 from formda.errors import FormdaError
+from formda.fitting.evidence import Evidence
 from formda.fitting.stakes import Stakes
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
@@ -127,9 +128,8 @@ def fit_discriminant(
     used = covariances.varying_columns(evidence) if among is None else among
     used = covariances.usable_columns(evidence, settings, used)
     g, r = len(evidence.groups), settings.n_functions
-    in_fold = evidence.sample is not None and evidence.sample.in_fold
     most = g - 1 if among is not None else min(len(used), g - 1)
-    if r is not None and r > most and not in_fold:
+    if r is not None and r > most and not evidence.in_fold:
         raise FormdaError(f"n_functions is {r}, but these groups and predictors give only {most}.")
     own_groups = range(g) if settings.separate and r is None else ()
     model = Discriminant(

@@ -15,18 +15,19 @@ from formda.numerics.gaussian import Gaussians
 from formda.numerics.moments import Moments
 from formda.numerics.rank import TOLERANCE, is_constant
 from formda.numerics.whitening import Whitener
-from formda.validation.metrics import FLOOR
+from formda.validation.metrics import Tally
 
 POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)
 SHRINKAGES = (0.0, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
-def log_losses(sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float]) -> Array:
-    """The cross-validated log loss of each pair; infinite where a covariance is singular.
+def brier_scores(sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float]) -> Array:
+    """The cross-validated Brier score of each pair; infinite where a covariance is singular.
 
-    Unlike the error rate, the log loss is smooth, so few cases suffice to choose by it.
+    It is smooth, unlike the error rate, and no outlier can rule it, unlike the log loss.
     """
     losses, total = np.zeros((len(poolings), len(shrinkages))), 0.0
+    losses[np.equal(poolings, 0) & (sample.counts.min() < 2)] = np.inf
     for train, test in sample.folds(5):
         moments = sample.take(train).moments
         test = test[moments.counts[sample.y[test]] > 0]
@@ -44,7 +45,7 @@ def log_losses(sample: Sample, poolings: Sequence[float], shrinkages: Sequence[f
                     continue
                 shrunk = tuple(replace(w, shrinkage=shrinkage) for w in own if w is not None)
                 proba = posterior(Gaussians(moments.means, shrunk).log_densities(points), priors)
-                losses[a, b] -= weights @ np.log(np.maximum(proba[y, np.arange(len(y))], FLOOR))
+                losses[a, b] += Tally.of(y, y, proba, weights).brier
     return losses / total
 
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from formda.discriminants.model.covariances import varying_columns
-from formda.discriminants.model.settings import Evidence
 from formda.discriminants.model.sweep import CRITERIA, Moves, Sweep
 from formda.errors import FormdaError, suggestion
+from formda.fitting.evidence import Evidence
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies
@@ -157,7 +157,6 @@ def select(evidence: Evidence, limits: Limits, keep: Any) -> tuple[Selection, Ar
         by_term.setdefault(evidence.columns[j].term, []).append(position)
     terms = [_independent(moments, np.array(columns)) for columns in by_term.values()]
     search = Selection(moments, list(by_term), terms, limits)
-    in_fold = evidence.sample is not None and evidence.sample.in_fold
     for block in _blocks(keep):
         search.blocks.append([])
         for name in block:
@@ -169,12 +168,12 @@ def select(evidence: Evidence, limits: Limits, keep: Any) -> tuple[Selection, Ar
             ):
                 search.blocks[-1].append(term)
                 search.enter(term)
-            elif term is None and not in_fold:
+            elif term is None and not evidence.in_fold:
                 raise FormdaError(
                     f"keep names {name!r}, which is no term that varies. "
                     f"{suggestion(name, by_term)}"
                 )
-            elif not in_fold:
+            elif not evidence.in_fold:
                 raise FormdaError(
                     f"{name!r} cannot be kept: the terms before it in keep determine it."
                 )

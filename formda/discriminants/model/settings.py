@@ -1,17 +1,12 @@
-"""What a discriminant analysis is fitted from, and the options that shape it."""
+"""The options that shape a discriminant analysis."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
-import pandas as pd
-
-from formda.design.columns import Column
 from formda.errors import FormdaError
-from formda.fitting.sample import Sample
-from formda.fitting.stakes import Stakes
-from formda.numerics.moments import Moments
+from formda.fitting.evidence import Evidence
 from formda.options import check_choice, check_count, check_number
 
 RULES = {
@@ -23,33 +18,6 @@ RULES = {
     "size-cutoff": "cut-offs on LD1, weighted by group size",
     "sd-cutoff": "cut-offs on LD1, weighted by the groups' standard deviations",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """Moments with their names: all that the analysis needs, whether or not there are rows."""
-
-    moments: Moments
-    columns: tuple[Column, ...]
-    groups: pd.Index
-    stakes: Stakes
-    notes: list[str] = field(default_factory=list)
-    sample: Sample | None = None
-    knows_spreads: bool = True  # False if only the pooled covariance was given
-
-    @staticmethod
-    def of(source: Sample | Evidence) -> Evidence:
-        """The evidence in a sample."""
-        if isinstance(source, Evidence):
-            return source
-        assert source.stakes is not None
-        moments, stakes = source.moments, source.stakes
-        return Evidence(moments, source.columns, source.groups, stakes, source.notes, source)
-
-    @property
-    def names(self) -> list[str]:
-        """The names of the columns."""
-        return [column.name for column in self.columns]
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,7 +76,12 @@ def check_assumptions(fit: DiscriminantResults) -> Assumptions:
         notes.append(f"The other checks need the rows of the data, and {fit._study.why_no_rows}.")
     else:
         tables += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
-    return Assumptions("Assumptions of Discriminant Analysis", header, tables, notes, fit=fit)
+    pictures = partial(
+        fit._pictures, {"qq": "Chi-square Q–Q plot of the distances to the own group."}
+    )
+    return Assumptions(
+        "Assumptions of Discriminant Analysis", header, tables, notes, str, pictures, fit
+    )
 
 
 def _spreads(fit: DiscriminantResults, notes: list[str]) -> Table:

@@ -50,7 +50,7 @@ class Drawings:
             canonical.normal_curves(ax, self.centroids[:, 0], spread, priors, self.labels)
             groups.cutoffs(ax, self._classify)
         else:
-            ax.update_datalim(np.vstack([self.centroids - 3 * sds, self.centroids + 3 * sds]))
+            ax.update_datalim(np.vstack([self.centroids - 2 * sds, self.centroids + 2 * sds]))
             groups.regions(ax, self._classify, len(self.labels))
             groups.centroids(ax, self.centroids, self.labels)
         self._label(ax, rule=True, legend=self.r == 1)

@@ -23,12 +23,14 @@ from formda.fitting.resampling import Scheme, outcomes
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
 from formda.options import check_choice, check_count
+from formda.results.lazy import lazy_on_dask
 from formda.validation.assessment import Assessment
 
 
 class RowResults(Statistics):
     """Scores, distances, regions and leave-one-out."""
 
+    @lazy_on_dask
     def transform(self, newdata: Any = None, basis: str = "canonical") -> pd.DataFrame:
         """Each row's scores; with ``basis="elementary"``, (m_j − m)′S⁻¹x for each group j."""
         model = self.model
@@ -38,10 +40,12 @@ class RowResults(Statistics):
         slopes = model.pooled.coefficients(model.pooled.whiten(gaps))
         return self._evaluate(lambda x: x @ slopes, newdata, self.groups)
 
+    @lazy_on_dask
     def mahalanobis(self, newdata: Any = None) -> pd.DataFrame:
         """Each row's squared distance to each group, in the space where the fit classifies."""
         return self._evaluate(self._squared_distances, newdata, self.groups)
 
+    @lazy_on_dask
     def typicality(self, newdata: Any = None, n_functions: int | None = None) -> pd.DataFrame:
         """For each group, the chance that a member lies further from its mean than the row does.
 
@@ -52,6 +56,7 @@ class RowResults(Statistics):
         values = self._typicality(design, newdata is None, n_functions)
         return pd.DataFrame(values.T, design.frame.index, self.groups, copy=False)
 
+    @lazy_on_dask
     def regions(
         self, newdata: Any = None, alpha: float = 0.05, n_functions: int | None = None
     ) -> pd.DataFrame:
@@ -64,6 +69,7 @@ class RowResults(Statistics):
         inside, unknown = typicality >= check_alpha(alpha), typicality.isna()
         return inside.astype("boolean").mask(unknown) if unknown.any(axis=None) else inside
 
+    @lazy_on_dask
     def casewise(self, newdata: Any = None) -> pd.DataFrame:
         """Each row's actual, predicted and second-best group, posteriors, distances and scores."""
         model, labels, trained = self.model, self._response.labels, self._trained

@@ -28,14 +28,15 @@ border-top:1.5px solid;border-bottom:1.5px solid}
 _BODY = "max-width:56em;margin:2em auto;padding:0 1em;font:16px/1.45 'Times New Roman',serif"
 
 
-def file(document: Document) -> bytes:
+def file(documents: list[Document]) -> bytes:
     """A self-contained page."""
-    title = document.title or document.grids[0].title
+    title = documents[0].title or documents[0].grids[0].title
+    body = "\n".join(map(render, documents))
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width">\n'
         f'<title>{_escape(title)}</title>\n</head>\n<body style="{_BODY}">\n'
-        f"{render(document)}\n</body>\n</html>\n"
+        f"{body}\n</body>\n</html>\n"
     ).encode()
 
 

@@ -13,9 +13,9 @@ WIDTH = 100
 Align = Callable[[str, int], str]
 
 
-def file(document: Document) -> bytes:
+def file(documents: list[Document]) -> bytes:
     """A text file."""
-    return (render(document) + "\n").encode()
+    return ("\n\n".join(map(render, documents)) + "\n").encode()
 
 
 def render(document: Document) -> str:

@@ -1,0 +1,237 @@
+"""The commands and their options, generated from the registry."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from importlib import metadata
+from typing import Any, NoReturn
+
+from formda import datasets, registry
+from formda.comparison.api import compare
+from formda.errors import FormdaError, suggestion
+from formda.files.reading import read
+from formda.fitting.method import Method
+from formda.results.building import shared_options
+
+EXAMPLES = """examples:
+  formda discriminant "group ~ price + bedrooms + lot" homes
+  formda discriminant "group ~ ." survey.sav --priors equal --report analysis.docx
+  formda discriminant "group ~ ." survey.csv --predict new.csv --output scored.csv
+  formda compare "group ~ ." survey.xlsx --report comparison.html
+  formda kmeans "~ price + lot" homes --k 2:6
+  formda mds --dissimilarities cities --plot map.png"""
+
+# Options whose help the docstrings do not give in a form that suits a command line.
+HELP = {
+    "priors": "proportional, equal, a list such as 0.2,0.8, or by group: a=0.2,b=0.8",
+    "costs": "true:assigned=cost, such as sick:well=10,well:sick=2",
+    "weights": "the column of frequency weights",
+    "missing": "drop incomplete rows, or raise an error",
+    "subject": "the column that marks repeated measures",
+    "seed": "for folds, resamples and random starts",
+    "standardize": "scale each column to mean 0 and sd 1",
+    "sample_size": "with more cases than this, fit on a seeded sample",
+    "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
+    "methods": "names with commas between them; see formda methods",
+    "test": "a file of held-out rows to judge by, in place of folds",
+    "cv": "the number of folds, or loo",
+    "keep": "terms forced in first, with commas between them and semicolons between blocks",
+}
+# Reading has an option called missing too.
+READ_FLAGS = {
+    "sheet": "sheet",
+    "sep": "sep",
+    "decimal": "decimal",
+    "header": "header",
+    "missing": "na",
+    "encoding": "encoding",
+    "labels": "labels",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    """Errors are one line, like all of formda's."""
+
+    def __init__(self, prog: str, description: str, **settings: Any) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        """Raise, and suggest the nearest flag for an unknown one."""
+        unknown = re.match(r"unrecognized arguments: (--[\w-]+)", message)
+        hint = (
+            suggestion(unknown[1], self._option_string_actions)
+            if unknown
+            else f"See {self.prog} --help."
+        )
+        raise FormdaError(f"{message[0].upper()}{message[1:]}. {hint}")
+
+
+def commands() -> list[str]:
+    """The three fixed commands, and one for each method."""
+    return ["discriminant", "compare", "methods", *registry.names()]
+
+
+def top_parser() -> Parser:
+    """The parser of the command's name."""
+    description = (
+        "Discriminant analysis and its sibling methods, from an R-style formula.\n\n"
+        "commands:\n"
+        "  discriminant  linear or quadratic discriminant analysis\n"
+        "  compare       several classifiers on the same folds\n"
+        "  methods       list the methods; each is a command too:\n"
+        + textwrap.fill(
+            ", ".join(registry.names()), 80, initial_indent=" " * 16, subsequent_indent=" " * 16
+        )
+    )
+    parser = Parser(
+        "formda", description, epilog=EXAMPLES, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "command", metavar="COMMAND", help="formda COMMAND --help lists its options"
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"formda {metadata.version('formda')}"
+    )
+    return parser
+
+
+def method_parser(command: str, method: Method) -> Parser:
+    """The parser of one method."""
+    parser = _analysis_parser(
+        command, method.fit, {**method.defaults, **shared_options(method)}, method.dissimilarities
+    )
+    rows = parser.add_argument_group("predictions")
+    rows.add_argument(
+        "--predict", metavar="NEW", help="a file of rows to classify; by default those of DATA"
+    )
+    rows.add_argument(
+        "--output",
+        metavar="FILE",
+        help="save those rows with their predictions: .csv, .tsv, .xlsx or .parquet",
+    )
+    return parser
+
+
+def compare_parser() -> Parser:
+    """The parser of a comparison."""
+    parameters = list(inspect.signature(compare).parameters.values())[2:]
+    parser = _analysis_parser("compare", compare, {p.name: p.default for p in parameters}, False)
+    parser.set_defaults(predict=None, output=None)
+    return parser
+
+
+def _analysis_parser(
+    command: str, function: Callable[..., Any], defaults: dict[str, Any], optional: bool
+) -> Parser:
+    parser = Parser(
+        f"formda {command}",
+        (inspect.getdoc(function) or "").partition("\n")[0].replace("%", "%%"),
+        usage="%(prog)s FORMULA DATA [options]",
+    )
+    count: dict[str, Any] = {"nargs": "?"} if optional else {}
+    parser.add_argument(
+        "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count
+    )
+    parser.add_argument(
+        "data", metavar="DATA", help=f"a file, or one of {', '.join(datasets.names())}", **count
+    )
+    own, described = parser.add_argument_group("analysis"), {**_descriptions(function), **HELP}
+    for name, default in defaults.items():
+        _add_option(own, f"option_{name}", name, described.get(name, ""), default)
+    output = parser.add_argument_group("output")
+    output.add_argument("--full", action="store_true", help="print every table")
+    output.add_argument(
+        "--report",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="save the summary: .txt, .md, .html, .tex, .docx or .xlsx",
+    )
+    output.add_argument(
+        "--plot", metavar="FILE", help="save a figure: .png, .pdf, .svg, .eps, .tif or .jpg"
+    )
+    output.add_argument("--kind", help="the kind of figure, if not the default")
+    reading, described = parser.add_argument_group("reading files"), _descriptions(read)
+    for name, flag in READ_FLAGS.items():
+        _add_option(
+            reading, f"read_{name}", flag, described[name], True if name == "labels" else None
+        )
+    return parser
+
+
+def _add_option(group: Any, key: str, name: str, text: str, default: Any) -> None:
+    shown = "" if default in (None, ()) else f" (default: {default})"
+    settings: dict[str, Any] = {"metavar": name.upper(), "type": CONVERTERS.get(name, literal)}
+    if isinstance(default, bool):
+        settings = {"action": argparse.BooleanOptionalAction}
+    elif name == "dissimilarities":
+        settings = {"metavar": "FILE", "action": "append"}
+    help_text = (text.removesuffix(".") + shown).replace("%", "%%")
+    group.add_argument(
+        f"--{name.replace('_', '-')}",
+        dest=key,
+        default=argparse.SUPPRESS,
+        help=help_text,
+        **settings,
+    )
+
+
+def _descriptions(function: Callable[..., Any]) -> dict[str, str]:
+    """Each parameter's choices and description, from a numpydoc docstring."""
+    found: dict[str, str] = {}
+    for names, kind, text in re.findall(
+        r"^(\w[\w, ]*?)(?: : (.*))?\n((?: {4}.*\n?)*)", inspect.getdoc(function) or "", re.M
+    ):
+        choices = kind.strip("{}").replace('"', "") + ". " if kind.startswith('{"') else ""
+        found |= dict.fromkeys(
+            names.split(", "), (choices + " ".join(text.split())).replace("`", "").strip()
+        )
+    return found
+
+
+def literal(text: str) -> Any:
+    """A number, None, a list with commas, a range such as 2:6 with both ends, or else the text."""
+    if span := re.fullmatch(r"(\d+)(?::|-|\.\.)(\d+)", text):
+        return range(int(span[1]), int(span[2]) + 1)
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return [literal(part.strip()) for part in text.split(",")] if "," in text else text
+
+
+def _pairs(text: str) -> dict[str, Any]:
+    """Labels may hold commas and equals signs, so an entry ends at its number."""
+    entry = r"\s*(.+?)\s*=\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*(?:,|$)"
+    if re.sub(entry, "", text):
+        raise argparse.ArgumentTypeError(f"cannot read {text!r}")
+    return {label: float(number) for label, number in re.findall(entry, text)}
+
+
+def _names(text: str) -> Any:
+    """Split at commas, but not inside a term such as poly(x, 2)."""
+    return (
+        literal(text)
+        if text[:1] in "[{"
+        else [part.strip() for part in re.split(r",(?![^()]*\))", text)]
+    )
+
+
+CONVERTERS: dict[str, Callable[[str], Any]] = {
+    "priors": lambda text: _pairs(text) if "=" in text else literal(text),
+    "costs": lambda text: {
+        tuple(part.strip() for part in pair.split(":")): cost for pair, cost in _pairs(text).items()
+    },
+    "methods": _names,
+    "keep": lambda text: (
+        [_names(block) for block in text.split(";")] if ";" in text else _names(text)
+    ),
+    "na": lambda text: text.split(","),
+    **dict.fromkeys(
+        ("weights", "subject", "test", "reference", "sheet", "sep", "decimal", "encoding"), str
+    ),
+}

@@ -1,0 +1,189 @@
+"""Carry out a command."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from formda import datasets, registry
+from formda.cli import arguments
+from formda.cli.scoring import scored
+from formda.comparison.api import compare
+from formda.errors import FormdaError, FormdaWarning, listing, suggestion
+from formda.files.reading import SCOPES, read
+from formda.files.saving import check_rows_path, rows_as_file
+from formda.files.writing import write_whole
+from formda.report.document import check_report_path
+from formda.report.table import Table
+
+PICTURES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff", ".jpg", ".jpeg")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the ``formda`` command, and give its exit status.
+
+    Examples
+    --------
+    >>> main(["discriminant", "species ~ .", "iris"])
+    Linear Discriminant Analysis Results
+    ...
+    0
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a console may lack ² or a label's script
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FormdaWarning)  # the summary ends with them
+            _run(list(sys.argv[1:] if argv is None else argv) or ["--help"])
+        sys.stdout.flush()
+    except FormdaError as error:
+        print(f"formda: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _run(argv: list[str]) -> None:
+    command = (
+        argv[0]
+        if argv[0] in arguments.commands()
+        else arguments.top_parser().parse_args(argv[:1]).command
+    )
+    if command not in arguments.commands():
+        raise FormdaError(
+            f"There is no command {command!r}. {suggestion(command, arguments.commands())}"
+        )
+    if command == "methods":
+        arguments.Parser(
+            "formda methods", "List the methods, with those of any plugins."
+        ).parse_args(argv[1:])
+        return _list_methods()
+    name = "lda" if command == "discriminant" else command
+    parser = (
+        arguments.compare_parser()
+        if command == "compare"
+        else arguments.method_parser(command, registry.find_method(name))
+    )
+    return _analyse(name, parser.parse_intermixed_args(argv[1:]))
+
+
+def _list_methods() -> None:
+    table = registry.methods()
+    working = table["status"] == "ok"
+    shown = table.loc[working, ["title", "kind", "options"]].rename(columns=str.capitalize)
+    print(Table("Methods", shown.rename_axis("Name"), notes=table.loc[~working, "status"].tolist()))
+
+
+def _analyse(name: str, args: argparse.Namespace) -> None:
+    options = _prefixed(args, "option_")
+    matrices, reading = options.get("dissimilarities", []), _prefixed(args, "read_")
+    _check_paths(args, [args.data, args.predict, options.get("test"), *matrices])
+    if "test" in options:
+        options["test"] = _load(options["test"], reading)
+    if matrices:
+        tables = [_load(source, reading) for source in matrices]
+        options["dissimilarities"] = tables if len(tables) > 1 else tables[0]
+    elif args.data is None:
+        raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
+    data = None if args.data is None else _load(args.data, reading)
+    new = None if args.predict is None else _load(args.predict, reading)
+    results = (
+        compare(args.formula, data, **options)
+        if name == "compare"
+        else registry.fit(name, args.formula, data, **options)
+    )
+
+    # Everything is made before anything is written, so that a failure leaves no file.
+    summary = results.summary(full=args.full)
+    files = {path: summary.as_file(path) for path in args.report}
+    if args.plot:
+        buffer = io.BytesIO()
+        results.plot(args.kind).savefig(buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300)
+        files[args.plot] = buffer.getvalue()
+    if args.output:
+        files[args.output] = rows_as_file(scored(results, data, new), args.output)
+    write_whole(files)
+    print(summary)
+    for path in files:
+        print(f"Saved {path}", file=sys.stderr)
+
+
+def _prefixed(args: argparse.Namespace, prefix: str) -> dict[str, Any]:
+    return {key.removeprefix(prefix): v for key, v in vars(args).items() if key.startswith(prefix)}
+
+
+def _load(source: str, options: dict[str, Any]) -> pd.DataFrame:
+    """A bundled data set or a file. Each reading option goes to the files that it suits."""
+    if source in datasets.names():
+        return datasets.load(source)
+    suffix = Path(source).suffix.lower()
+    if not suffix and not Path(source).exists():
+        raise FormdaError(
+            f"There is no file or bundled data set {source!r}. "
+            f"{suggestion(source, datasets.names())}"
+        )
+    with warnings.catch_warnings(record=True, action="always", category=FormdaWarning) as caught:
+        try:
+            data = read(
+                source, **{name: v for name, v in options.items() if suffix in SCOPES[name]}
+            )
+        except FormdaError as error:
+            raise FormdaError(_as_flags(str(error))) from error
+    for warning in caught:
+        print(f"formda: note: {_as_flags(str(warning.message))}", file=sys.stderr)
+    return data
+
+
+def _as_flags(message: str) -> str:
+    """Name the reader's options as the command line spells them."""
+    flags = arguments.READ_FLAGS
+    return re.sub(
+        rf"\b({'|'.join(flags)})=(?:\[(.*?)\]|('.'|\d+))?",
+        lambda m: f"--{flags[m[1]]} {m[2] or m[3] or ''}".strip(),
+        message,
+    )
+
+
+def _check_paths(args: argparse.Namespace, inputs: list[str | None]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would destroy an input."""
+    if args.predict and not args.output:
+        raise FormdaError("--predict needs --output, the file to save the predictions in.")
+    if args.kind and not args.plot:
+        raise FormdaError("--kind needs --plot, the file to save the figure in.")
+    if args.plot and Path(args.plot).suffix.lower() not in PICTURES:
+        raise FormdaError(
+            f"Cannot save a figure as {args.plot!r}: end the name in {listing(PICTURES, 8)}."
+        )
+    if args.output:
+        check_rows_path(args.output)
+    for path in args.report:
+        check_report_path(path)
+    sources = [Path(source).expanduser() for source in inputs if source]
+    outputs = [
+        Path(path).expanduser().resolve() for path in (*args.report, args.plot, args.output) if path
+    ]
+    for output in outputs:
+        if output.exists() and any(
+            source.exists() and source.samefile(output) for source in sources
+        ):
+            raise FormdaError(
+                f"{output.name!r} is an input, and is never overwritten. Choose another name."
+            )
+        if outputs.count(output) > 1:
+            raise FormdaError(f"{output.name!r} is named for two outputs. Give each its own file.")
+        if output.is_dir() or not output.parent.is_dir():
+            raise FormdaError(
+                f"Cannot write {str(output)!r}: it is a folder, or its folder does not exist."
+            )

@@ -1,0 +1,1 @@
+"""Several classifiers on the same rows and folds, with tests of their differences."""

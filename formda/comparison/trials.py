@@ -1,0 +1,153 @@
+"""Run every entry on the same folds, or on the same new rows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.comparison.entries import Entry
+from formda.errors import FormdaError, listing
+from formda.fitting.resampling import Fold, Scheme, collect, run_fold
+from formda.fitting.sample import Sample
+from formda.numerics.arrays import Array
+from formda.progress import progress
+from formda.results.building import results_of
+from formda.results.fit import Study, fit_study
+from formda.validation.assessment import Assessment
+from formda.validation.folds import Split
+
+
+@dataclass(eq=False)
+class Trial:
+    """How one entry fared. After a failure it has no assessment, however many folds worked."""
+
+    entry: Entry
+    fit: Any = None
+    assessment: Assessment | None = None
+    assigned: list[Array] = field(default_factory=list)  # in each fold
+    seconds: float = 0.0
+    status: str = "ok"
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The cases that all entries predicted, and the folds that they came in."""
+
+    label: str
+    y: Array
+    weights: Array
+    folds: list[Array]
+    overlap: float  # test cases over training cases
+    by_case: bool  # cases, not folds, are the units of the tests
+
+
+def fit_all(entries: Mapping[str, Entry], study: Study) -> dict[str, Trial]:
+    """Fit on all cases. What is refused here is not tried in folds, which are more lenient."""
+    trials = {label: Trial(entry) for label, entry in entries.items()}
+    for trial in progress(trials.values(), "Fitting", len(trials)):
+        start = time.perf_counter()
+        try:
+            trial.fit = results_of(fit_study(trial.entry.method, study, trial.entry.options))
+        except Exception as error:  # a plugin's own fault must not sink the others
+            trial.status = f"failed: {_reason(error)}"
+        trial.seconds = time.perf_counter() - start
+    return trials
+
+
+def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> Layout:
+    """Fill in each trial from the scheme's folds."""
+    sample, live = scheme.sample, [trial for trial in trials.values() if trial.status == "ok"]
+    done: list[list[Fold]] = [[] for _ in live]
+    tests, trained = [], 0
+
+    def tasks() -> Iterator[tuple[int, Entry, Sample, Split, bool]]:
+        nonlocal trained
+        for split in scheme.splits():
+            tests.append(split[1])
+            trained += len(split[0])
+            for i, trial in enumerate(live):
+                if trial.status == "ok":
+                    yield i, trial.entry, sample, split, scheme.leaves_one_out
+
+    answers: Any = (_run(*task) for task in tasks())
+    if n_jobs != 1:
+        from joblib import Parallel, delayed
+
+        answers = Parallel(n_jobs, return_as="generator")(delayed(_run)(*task) for task in tasks())
+    for i, answer in progress(answers, "Comparing", scheme.size * len(live)):
+        if isinstance(answer, Fold):
+            done[i].append(answer)
+        elif live[i].status == "ok":
+            live[i].status = f"failed in fold {len(done[i]) + 1}: {answer}"
+    for trial, folds in zip(live, done, strict=True):
+        if trial.status == "ok":
+            setting = trial.fit._setting("cross-validation", scheme.label)
+            trial.assessment = Assessment(setting, collect(sample, folds))
+            trial.assigned = [fold.assigned for fold in folds]
+            trial.seconds = sum(fold.seconds for fold in folds)
+    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
+    by_case = (scheme.leaves_one_out or len(tests) == 1) and sample.subjects is None
+    return Layout(scheme.label, sample.y, weights, tests, sum(map(len, tests)) / trained, by_case)
+
+
+def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> Layout:
+    """Fill in each trial from the rows of `test` that have every variable of the formula."""
+    # The baseline reads every column, so its rows are those that all methods can predict.
+    rows, cases = trials["baseline"].fit._hold_out(test)
+    subjects = _test_subjects(study, test)
+    complete = np.unique(rows if subjects is None else rows[subjects[rows] >= 0])
+    if not len(complete):
+        raise FormdaError("No row of the test data has both a group and all the predictors.")
+    test = test.iloc[complete]
+    rows, cases = trials["baseline"].fit._hold_out(test)
+    units = np.zeros(len(rows)) if subjects is None else subjects[complete][rows]
+    folds = [np.flatnonzero(units == unit) for unit in np.unique(units)]
+    for trial in trials.values():
+        if trial.status == "ok":
+            start = time.perf_counter()
+            try:
+                outcomes = trial.fit._hold_out(test)[1]
+            except Exception as error:
+                trial.status = f"failed on the test data: {_reason(error)}"
+                continue
+            trial.assessment = Assessment(trial.fit._setting("hold-out", "Hold-out"), [outcomes])
+            trial.assigned = [outcomes.predicted[fold] for fold in folds]
+            trial.seconds += time.perf_counter() - start
+    weights = np.ones(len(rows)) if cases.weights is None else cases.weights
+    return Layout("Hold-out", cases.y, weights, folds, 0.0, subjects is None)
+
+
+def _test_subjects(study: Study, test: pd.DataFrame) -> Array | None:
+    if study.subject is None:
+        return None
+    if not isinstance(study.subject, str) or study.subject not in test.columns:
+        raise FormdaError("With test=, subject must name a column that both tables have.")
+    assert study.sample is not None
+    design = study.sample.design
+    trained_on = design.frame.series[study.subject].iloc[design.positions]
+    both = test[study.subject][test[study.subject].isin(trained_on)].unique().tolist()
+    if both:
+        raise FormdaError(
+            f"Subjects {listing(both)} are in both the data and the test rows, which would flatter "
+            "every method. Hold out whole subjects."
+        )
+    return np.asarray(pd.factorize(test[study.subject])[0])
+
+
+def _run(
+    i: int, entry: Entry, sample: Sample, split: Split, one_copy: bool
+) -> tuple[int, Fold | str]:
+    try:
+        return i, run_fold(entry.method, entry.options, sample, split, one_copy)
+    except Exception as error:
+        return i, _reason(error)
+
+
+def _reason(error: Exception) -> str:
+    kind = "" if isinstance(error, FormdaError) else f"{type(error).__name__}: "
+    return kind + " ".join(str(error).split())

@@ -1,0 +1,70 @@
+"""A table of rows as the bytes of a file, in which no text can become a formula."""
+
+from __future__ import annotations
+
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from formda.errors import FormdaError, import_extra, listing
+
+ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
+EXCEL_ROWS = 2**20 - 1
+
+_FORMULA = re.compile(r"\s*[=+@-].*\S.*|[\t\r].*", re.DOTALL)
+
+
+def check_rows_path(path: str) -> str:
+    """The ending of a file that rows can be saved in."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in ENDINGS:
+        raise FormdaError(f"Cannot save rows as {path!r}: end the name in {listing(ENDINGS)}.")
+    return suffix
+
+
+def rows_as_file(data: pd.DataFrame, path: str) -> bytes:
+    """The content of a CSV, TSV, Excel or Parquet file. Row names are kept, row numbers not."""
+    suffix, buffer = check_rows_path(path), BytesIO()
+    if not isinstance(data.index, pd.RangeIndex):
+        data = data.reset_index(
+            names=[name or "" for name in data.index.names], allow_duplicates=True
+        )
+    if suffix == ".parquet":
+        import_extra("pyarrow", "arrow", "A Parquet file")
+        data.to_parquet(buffer, index=False)
+    elif suffix == ".xlsx":
+        import_extra("xlsxwriter", "excel", "Saving an Excel file")
+        if len(data) > EXCEL_ROWS:
+            raise FormdaError(f"An Excel sheet holds at most {EXCEL_ROWS:,} rows. Save as .csv.")
+        with pd.ExcelWriter(buffer, "xlsxwriter") as writer:
+            sheet = writer.book.add_worksheet("Sheet1")
+            sheet.add_write_handler(str, _write_text)
+            data.to_excel(writer, index=False)
+    else:
+        safe = pd.concat([_defused(column) for _, column in data.items()], axis=1)
+        header = [str(_defuse(name)) for name in data.columns]
+        # Excel reads UTF-8 only after its mark.
+        safe.to_csv(
+            buffer,
+            sep="," if suffix == ".csv" else "\t",
+            index=False,
+            header=header,
+            encoding="utf-8-sig",
+        )
+    return buffer.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *look: Any) -> Any:
+    return sheet.write_string(row, column, text, *look) if text else None
+
+
+def _defused(column: pd.Series[Any]) -> pd.Series[Any]:
+    return column if column.dtype.kind in "biufM" else column.astype(object).map(_defuse)
+
+
+def _defuse(cell: Any) -> Any:
+    """A spreadsheet shows text that starts with an apostrophe as it is."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.fullmatch(cell) else cell

@@ -1,0 +1,75 @@
+"""Excel and OpenDocument workbooks."""
+
+from __future__ import annotations
+
+import datetime
+import zipfile
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from formda.errors import FormdaError, import_extra, listing, suggestion
+from formda.files import layout
+from formda.files.cells import Dialect, convert
+from formda.numerics.arrays import MAX_BYTES
+
+
+def read_sheet(file: Path, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
+    """The table on the chosen sheet, or on the only one that has any."""
+    calamine = import_extra("python_calamine", "excel", "A spreadsheet")
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+                raise FormdaError("unpacked, it is over the limit of 4 GiB.")
+    with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
+        rows = _choose(book, sheet, calamine).to_python(skip_empty_area=dialect.header is None)
+    at = layout.find_header(rows[: layout.HEAD_ROWS], dialect)
+    body = rows[at + 1 :]
+    body = body[: len(body) - layout.count_footnotes(body[-2 * layout.MAX_FOOTNOTES :], dialect)]
+    width = len(rows[0])
+    names = layout.column_names(rows[at], width) if at >= 0 else [f"V{j + 1}" for j in range(width)]
+    columns = {
+        j: pd.Series(list(map(_plain, cells)), dtype=object)
+        for j, cells in enumerate(zip_longest(*body, fillvalue=""))
+    }
+    return layout.assemble(convert(columns, names, dialect), names) if body else pd.DataFrame()
+
+
+def _choose(book: Any, sheet: str | int | None, calamine: Any) -> Any:
+    names = book.sheet_names
+    if sheet is None:
+        shown = [
+            s.name
+            for s in book.sheets_metadata
+            if s.visible == calamine.SheetVisibleEnum.Visible
+            and s.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        filled = [found for found in map(book.get_sheet_by_name, shown) if found.height]
+        if len(filled) > 1:
+            raise FormdaError(
+                f"it has several sheets, {listing((s.name for s in filled), 12)}. Choose one with "
+                "sheet=."
+            )
+        if not filled:
+            raise FormdaError("it is empty.")
+        return filled[0]
+    if str(sheet) in names and not isinstance(sheet, int):
+        return book.get_sheet_by_name(sheet)
+    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
+        return book.get_sheet_by_index(int(sheet) - 1)
+    raise FormdaError(f"it has no sheet {sheet!r} (numbers start at 1). {suggestion(sheet, names)}")
+
+
+def _plain(cell: Any) -> Any:
+    """Spreadsheets hold every number as a float, and dates with or without a time."""
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+    return (
+        pd.Timestamp(cell)
+        if isinstance(cell, datetime.date)
+        else str(cell)
+        if isinstance(cell, bool)
+        else cell
+    )

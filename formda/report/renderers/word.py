@@ -1,0 +1,165 @@
+"""Word, with tables in APA style: a number and title above, three rules, and notes below."""
+
+import re
+from io import BytesIO
+from itertools import count
+from typing import Any
+
+from formda.errors import import_extra
+from formda.report.document import Document
+from formda.report.grid import Grid
+
+# Characters of 9-point type across a page; then, in points, the page, a digit and a cell's margins.
+WIDTH = 90
+PAGE = 478
+DIGIT = 4.5
+MARGINS = 12
+
+# APA style sets Latin statistical symbols in italics.
+_SYMBOL = re.compile(r"\b([pnrFMN])(?= [=<>]|\(\d)")
+
+
+def file(documents: list[Document]) -> bytes:
+    """A .docx file; tables and figures are numbered throughout."""
+    writer, tables, figures = _Writer(), count(1), count(1)
+    for document in documents:
+        if document.title:
+            writer.word.add_heading(document.title, 1)
+        for paragraph in document.paragraphs:
+            writer.prose(paragraph)
+        for name, value in document.header:
+            writer.labelled(f"{name}: ", value, "Table Note", "bold")
+        for grid in document.grids:
+            number = f"Table {next(tables)}" if document.title or len(documents) > 1 else ""
+            for panel, widths in grid.panels(WIDTH):
+                writer.caption(number, panel.title)
+                writer.table(panel, widths)
+        for caption, png in document.pictures():
+            writer.caption(f"Figure {next(figures)}", caption)
+            writer.picture(png)
+        if document.notes:
+            writer.word.add_heading("Notes", 2)
+        for note in document.notes:
+            writer.word.add_paragraph(note, "List Bullet")
+    buffer = BytesIO()
+    writer.word.save(buffer)
+    return buffer.getvalue()
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.docx = docx = import_extra("docx", "word", "Saving a Word file")
+        self.word, self.points = docx.Document(), docx.shared.Pt
+        self.word.core_properties.author = self.word.core_properties.comments = ""
+        section, styles = self.word.sections[0], self.word.styles
+        section.left_margin = section.right_margin = self.points(72)
+        for name in ("Table Text", "Table Note"):
+            styles.add_style(name, docx.enum.style.WD_STYLE_TYPE.PARAGRAPH)
+        looks = {
+            "Normal": (11, 0, 8),
+            "Heading 1": (14, 18, 8),
+            "Heading 2": (12, 14, 4),
+            "Caption": (11, 14, 4),
+            "Table Text": (9, 1, 1),
+            "Table Note": (9.5, 3, 0),
+        }
+        for name, (size, before, after) in looks.items():
+            style = styles[name]
+            style.element.get_or_add_rPr()._remove_rFonts()  # a theme font would win over ours
+            style.font.name, style.font.size = "Times New Roman", self.points(size)
+            style.font.color.rgb = docx.shared.RGBColor(0, 0, 0)
+            style.font.bold = name.startswith("Heading")
+            spacing = style.paragraph_format
+            spacing.space_before, spacing.space_after = self.points(before), self.points(after)
+            spacing.line_spacing = 1.15 if name == "Normal" else 1
+        styles["Caption"].paragraph_format.keep_with_next = True
+        self.text_style = styles["Table Text"].style_id
+
+    def labelled(self, label: str, text: str, style: str, emphasis: str) -> Any:
+        paragraph = self.word.add_paragraph(style=style)
+        setattr(paragraph.add_run(label), emphasis, True)
+        return paragraph.add_run(text)
+
+    def prose(self, text: str) -> None:
+        paragraph = self.word.add_paragraph()
+        for i, part in enumerate(_SYMBOL.split(text)):
+            paragraph.add_run(part).italic = bool(i % 2) or None
+
+    def caption(self, number: str, title: str) -> None:
+        self.labelled(f"{number}\n" if number else "", title, "Caption", "bold").italic = True
+
+    def picture(self, png: bytes) -> None:
+        shape = self.word.add_picture(BytesIO(png))
+        scale = min(1, self.points(450) / shape.width, self.points(560) / shape.height)
+        shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
+
+    def table(self, grid: Grid, widths: list[int]) -> None:
+        k, n_head = len(grid.stub_headings), 1 + bool(grid.spans)
+        table = self.word.add_table(0, len(widths))
+        table.autofit = False
+        # Short columns of capitals need the most room for each character.
+        sizes = [width + 1 for width in widths]
+        unit = min(6, (PAGE - MARGINS * len(sizes)) / sum(sizes))
+        for column, size in zip(table.columns, sizes, strict=True):
+            column.width = self.points(unit * size + MARGINS)
+        right = [False] * k + grid.numeric
+        if grid.spans:
+            cells, start = self._row(table, True, ["top"]), k
+            for text, span in grid.spans:
+                merged = cells[start].merge(cells[start + span - 1])
+                self._fill(merged, text, 1, True)
+                self._rule(merged, ["bottom"] * bool(text))
+                start += span
+        cells = self._row(table, True, ["bottom"] if n_head == 2 else ["top", "bottom"])
+        for cell, text, is_right in zip(
+            cells, (*grid.stub_headings, *grid.headings), right, strict=True
+        ):
+            self._fill(cell, text, 2 * is_right, True)
+            cell.vertical_alignment = self.docx.enum.table.WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
+        after = [size for _, size in grid.margins]
+        for i, (stub, row) in enumerate(grid.rows, 1):
+            last = i == len(grid.stubs)
+            # A short table stays on one page, with its note.
+            together = len(grid.stubs) <= 25 and (not last or bool(grid.notes))
+            cells = self._row(table, False, ["bottom"] * last)
+            for cell, text in zip(cells, stub, strict=False):
+                self._fill(cell, text, 0, together)
+            for cell, entry, is_right, most in zip(cells[k:], row, right[k:], after, strict=True):
+                rest = entry.halves[1]
+                short = most - len(rest) - 0.5 * (not rest) if entry.value is not None else 0
+                self._fill(cell, entry.text, 2 * is_right, together, max(short, 0))
+        if grid.notes:
+            self.labelled("Note. ", " ".join(grid.notes), "Table Note", "italic")
+
+    def _row(self, table: Any, heading: bool, rules: list[str]) -> Any:
+        row = table.add_row()
+        for flag in ["w:cantSplit", *["w:tblHeader"] * heading]:
+            row._tr.get_or_add_trPr().append(self.docx.oxml.OxmlElement(flag))
+        cells = row.cells
+        for cell in cells:
+            cell.paragraphs[0]._p.style = self.text_style
+            self._rule(cell, rules)
+        return cells
+
+    def _rule(self, cell: Any, sides: list[str]) -> None:
+        """python-docx has no interface to borders."""
+        oxml, properties = self.docx.oxml, cell._tc.get_or_add_tcPr()
+        for side in sides:
+            borders = properties.find(oxml.ns.qn("w:tcBorders"))
+            if borders is None:
+                properties.append(borders := oxml.OxmlElement("w:tcBorders"))
+            look = {oxml.ns.qn("w:val"): "single", oxml.ns.qn("w:sz"): "6"}
+            borders.append(oxml.OxmlElement(f"w:{side}", look))
+
+    def _fill(
+        self, cell: Any, text: str, alignment: int, keep: bool, digits_short: float = 0
+    ) -> None:
+        """Alignment is 0, 1 or 2 from left to right. An indent keeps decimal points in line."""
+        paragraph = cell.paragraphs[0]
+        paragraph.add_run(text)
+        if alignment:
+            paragraph.alignment = alignment
+        if keep:
+            paragraph.paragraph_format.keep_with_next = True
+        if digits_short:
+            paragraph.paragraph_format.right_indent = self.points(DIGIT * digits_short)

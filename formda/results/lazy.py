@@ -1,0 +1,36 @@
+"""Let a result's row-by-row methods take a Dask DataFrame and answer with one."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from formda.design.chunks import is_dask
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def lazy_on_dask(method: F) -> F:
+    """Map a method of `newdata` over partitions. After a fit to Dask data, that is the default."""
+
+    @functools.wraps(method)
+    def call(self: Any, newdata: Any = None, *arguments: Any, **options: Any) -> Any:
+        source = self._study.collection if newdata is None else newdata
+        if not is_dask(source):
+            return method(self, newdata, *arguments, **options)
+        task = functools.partial(
+            _on_partition, self._detached(), method.__name__, arguments, options
+        )
+        meta = task(source._meta)
+        if newdata is None:
+            task = functools.partial(task, own=True)
+        return source.map_partitions(task, meta=meta, enforce_metadata=False)
+
+    return cast(F, call)
+
+
+def _on_partition(
+    fit: Any, name: str, arguments: Any, options: Any, partition: Any, own: bool = False
+) -> Any:
+    return getattr(fit._detached(own), name)(partition, *arguments, **options)

@@ -1,0 +1,203 @@
+import sys
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from statsmodels.stats.contingency_tables import mcnemar
+
+import formda
+from formda.comparison import entries
+from formda.plugin import Method
+from tests.support import simulate
+
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+BOTH = ["lda", "qda"]
+
+
+def test_the_default_comparison(penguins):
+    result = formda.compare("species ~ . - island - year", penguins)
+    table = result.table
+    assert set(table.index) == {*entries.DEFAULT, "baseline"}
+    assert (table["status"] == "ok").all()
+    assert table["accuracy"].is_monotonic_decreasing
+    assert table.loc[["lda", "qda", "logistic", "cart", "mlp", "knn"], "accuracy"].min() > 0.92
+    assert table.loc["baseline", "accuracy"] == pytest.approx(146 / 333)
+    assert set(table.index[table["note"] == "fitted without labels"]) == {
+        "kmeans",
+        "kmedoids",
+        "hierarchical",
+        "mds",
+    }
+    assert result.predictions.shape == (333, 11)
+    assert "cannot be told from it" in result.summary().table("Comparison").notes[0]
+    assert len(result.summary(full=True)["Pairwise tests"]) == 55
+    assert max(map(len, result.summary().as_text().splitlines())) <= 100
+    panels = [len(result.plot(kind).axes) for kind in (None, "roc", "confusion", "regions")]
+    assert panels == [1, 1, 10, 10]
+
+
+def test_each_row_is_the_methods_own_cross_validation(homes):
+    options = {"priors": "equal", "costs": {("Clear Creek", "Brookside"): 3}, "weights": "bedrooms"}
+    result = formda.compare("group ~ .", homes, BOTH, repeats=2, seed=5, **options)
+    assert result.criterion == "expected_cost"
+    for name in BOTH:
+        own = formda.fit(name, "group ~ .", homes, **options).cross_validate(10, 2, 5)
+        assert_allclose(
+            result.table.loc[name, ["accuracy", "auc", "expected_cost"]].astype(float),
+            own.metrics[["accuracy", "auc", "expected_cost"]],
+        )
+        assert result.folds[name].mean() == pytest.approx(own.expected_cost, abs=0.02)
+        assert result.predictions[name].tolist() == own.predicted.tolist()
+
+
+def test_the_corrected_t_test(homes):
+    result = formda.compare("group ~ .", homes, BOTH, cv=5, repeats=3)
+    gaps = result.folds["lda"] - result.folds["qda"]
+    t = gaps.mean() / np.sqrt((1 / 15 + 1 / 4) * gaps.var())
+    assert_allclose(
+        result.tests().loc[("lda", "qda"), ["statistic", "pvalue"]], [t, 2 * stats.t.sf(abs(t), 14)]
+    )
+
+
+@pytest.mark.parametrize("way", ["loo", "test"])
+def test_mcnemar_on_a_test_set_or_leave_one_out(homes, way):
+    test = homes[1::2].assign(lot=lambda d: d["lot"].mask(d.index == 1))
+    result = formda.compare(
+        "group ~ .", homes[::2], BOTH, **({"cv": "loo"} if way == "loo" else {"test": test})
+    )
+    right = result.predictions.eq(homes["group"][result.predictions.index], axis=0)
+    assert len(right) == (102 if way == "loo" else 100)
+    assert result.tests().loc[("lda", "qda"), "pvalue"] == pytest.approx(
+        mcnemar(pd.crosstab(right["lda"], right["qda"])).pvalue
+    )
+    assert "McNemar" in result.describe()
+
+
+@pytest.mark.parametrize("options", [{}, {"cv": "loo"}, {"priors": "equal"}])
+def test_methods_that_agree_on_every_row_have_p_of_one(iris, options):
+    result = formda.compare(
+        "species ~ .", iris[::3], {"a": "lda", "b": ("lda", {"n_functions": 2})}, **options
+    )
+    assert result.tests().loc[("a", "b"), ["difference", "pvalue", "pvalue_adjusted"]].tolist() == [
+        0,
+        1,
+        1,
+    ]
+
+
+def test_a_guest_scores_as_in_scikit_learn(tumours):
+    splitter, guests = (
+        StratifiedKFold(5, shuffle=True, random_state=1),
+        {"lr": LogisticRegression(), "svm": SVC()},
+    )
+    result = formda.compare("diagnosis ~ .", tumours, guests, cv=splitter)
+    for label, guest in guests.items():
+        expected = cross_val_score(
+            make_pipeline(StandardScaler(), guest),
+            tumours.iloc[:, 1:],
+            tumours["diagnosis"],
+            cv=splitter,
+        )
+        assert_allclose(result.folds[label], expected)
+    assert np.isnan(result.table.loc["svm", "auc"])
+    assert (
+        "priors"
+        in formda.compare("diagnosis ~ .", tumours, [SVC()], priors="equal").table.loc[
+            "SVC", "status"
+        ]
+    )
+
+
+def fragile(sample):
+    if 0 not in sample.index:
+        raise RuntimeError("the first row is gone")
+    return LogisticRegression().fit(sample.x, sample.y)
+
+
+def test_a_failure_is_reported_and_parallel_equals_serial(homes):
+    methods = {
+        "lda": "lda",
+        "mlp": "mlp",
+        "forest": RandomForestClassifier(5),
+        "fragile": Method("fragile", fragile, scaled=True),
+    }
+
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    serial, parallel = (formda.compare("group ~ .", homes, methods, cv=4, n_jobs=n) for n in (1, 2))
+    pd.testing.assert_frame_equal(
+        serial.table.drop(columns="seconds"), parallel.table.drop(columns="seconds")
+    )
+    row = serial.table.iloc[-1]
+    assert row.name == "fragile"
+    assert "RuntimeError: the first row is gone" in row["status"]
+    assert row.drop(["status", "note"]).isna().all()
+    assert serial.folds["fragile"].isna().all()
+    assert len(serial.tests()) == 6
+    assert "first row is gone" in serial.summary().as_text()
+
+
+def test_large_data_is_sampled_for_the_quadratic_methods(monkeypatch):
+    monkeypatch.setattr(entries, "SAMPLE_SIZE", 100)
+    result = formda.compare(
+        "group ~ .", simulate(400, 3, 2, effect=3), ["kmedoids", "hierarchical", "mds"], cv=2
+    )
+    rows = result.table.drop("baseline")
+    assert (rows["note"] == "fitted without labels, on a sample of 100").all()
+    assert rows["accuracy"].min() > 0.85
+
+
+def test_subjects_are_never_on_both_sides(homes):
+    data = homes.assign(id=homes.index // 4)
+    with pytest.raises(formda.FormdaError, match="Subjects 25 are in both"):
+        formda.compare("group ~ .", data[:102], BOTH, test=data[102:], subject="id")
+    result = formda.compare(
+        "group ~ .", data[data["id"] % 2 == 0], BOTH, test=data[data["id"] % 2 == 1], subject="id"
+    )
+    assert result.tests()["df"].tolist() == [24] * 3
+    table = formda.compare("group ~ .", data, BOTH, subject="id").table
+    assert (table["accuracy_lower"] < table["accuracy"]).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"methods": ["lda", "cert"]}, "Did you mean 'cart'"),
+        ({"methods": ["lda", "lda"]}, "taken"),
+        ({"methods": {"a": ("lda", {"shrink": 1})}}, "'shrinkage'"),
+        ({"methods": {"a": ("lda", {"priors": "equal"})}}, "compare"),
+        ({"methods": [StandardScaler()]}, "classifier"),
+        ({"cv": 1}, "cv must be"),
+        ({"cv": "loo", "repeats": 2}, "repeats"),
+        ({"cv": 5, "test": {}}, "not both"),
+    ],
+)
+def test_a_wrong_request_is_refused_before_any_work(iris, options, cause):
+    with pytest.raises(formda.FormdaError, match=cause):
+        formda.compare("species ~ .", iris, **options)
+
+
+def noise(rng, n=80):
+    return pd.DataFrame(rng.standard_normal((n, 4))).assign(group=np.arange(n) % 2)
+
+
+def test_on_noise_every_method_validates_at_chance(rng):
+    names = [*entries.DEFAULT, "rda", "stepwise", "linear", "ensemble"]
+    tables = [formda.compare("group ~ .", noise(rng, 100), names, cv=3).table for _ in range(10)]
+    assert all((table["status"] == "ok").all() for table in tables)
+    assert_allclose(
+        pd.concat([table["accuracy"] for table in tables], axis=1).mean(axis=1), 0.5, atol=0.06
+    )
+
+
+def test_on_noise_the_corrected_test_holds_its_level(rng):
+    tests = pd.concat([formda.compare("group ~ .", noise(rng), BOTH).tests() for _ in range(100)])
+    assert (tests.loc["lda", "qda"]["pvalue"] < 0.05).mean() <= 0.07

@@ -1,0 +1,233 @@
+"""Files as people save them must give the clean file's table."""
+
+import csv
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+import formda
+
+CLEAN = formda.datasets.load("penguins")
+TEXT = CLEAN.to_csv(index=False)
+SEMICOLONS = CLEAN.to_csv(index=False, sep=";", decimal=",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="data.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return formda.read(tmp_path / name, **options)
+
+    return read
+
+
+def grouped(thousands, decimal):
+    masses = (
+        CLEAN["body_mass_g"].map("{:,.0f}".format, na_action="ignore").str.replace(",", thousands)
+    )
+    return CLEAN.assign(body_mass_g=masses).to_csv(index=False, sep=";", decimal=decimal)
+
+
+SAVED = {
+    "clean": TEXT,
+    "tabs": CLEAN.to_csv(index=False, sep="\t"),
+    "spaces": CLEAN.to_csv(index=False, sep=" ", na_rep="?"),
+    "semicolons and decimal commas": SEMICOLONS,
+    "quoted decimal commas": CLEAN.to_csv(index=False, decimal=","),
+    "excel's hint": "sep=;\r\n" + SEMICOLONS.replace("\n", "\r\n"),
+    "old mac line ends": TEXT.replace("\n", "\r"),
+    "all quoted": CLEAN.to_csv(index=False, quoting=csv.QUOTE_ALL),
+    "byte order mark": TEXT.encode("utf-8-sig"),
+    "utf-16": CLEAN.to_csv(index=False, sep="\t").encode("utf-16"),
+    "title": 'Penguins, 2007 to 2009\n"Two\nlines"\n\n' + TEXT,
+    "padded title": "Penguins;;;;;;;\n;;;;;;;\n" + SEMICOLONS,
+    "footnote": TEXT + "\nSource: Palmer Station\n",
+    "totals": TEXT + "Total,,15021,5865,68713,1437000,,\n",
+    "empty rows": TEXT.replace("2008\n", "2008\n,,,,,,,\n\n", 3) + ",,,,,,,\n" * 40,
+    "empty columns": "".join(f",{line},,\n" for line in TEXT.splitlines()),
+    "padded cells": TEXT.replace(",", " , ").replace("Adelie", "Adelie\xa0"),
+    "row names": CLEAN.to_csv(),
+    "points between thousands": grouped(".", ","),
+    "commas between thousands": grouped(",", "."),
+    "spaces between thousands": grouped("\u202f", ","),
+    "persian digits": TEXT.translate(str.maketrans("0123456789.", "۰۱۲۳۴۵۶۷۸۹٫")),
+    **{
+        f"missing as {mark}": CLEAN.to_csv(index=False, na_rep=mark)
+        for mark in ("NA", "?", ".", "#N/A", "n/a", "NULL", "-", "None", " ")
+    },
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_a_text_file_gives_the_clean_table(read, way):
+    assert_frame_equal(read(SAVED[way]), CLEAN)
+
+
+LOCALES = {
+    "cp1253": ["ομάδα", "τιμή", "Θεσσαλονίκη", "Αθήνα", "Ηράκλειο"],
+    "cp1250": ["csoport", "előző ár", "Győr", "Székesfehérvár", "Hódmezővásárhely"],
+    "cp1251": ["группа", "цена", "Москва", "Новосибирск", "Казань"],
+    "cp1256": ["گروه", "قيمت", "تهران", "اصفهان", "شيراز"],
+    "gb18030": ["城市", "价格", "北京市", "上海市", "广州市"],
+}
+
+
+@pytest.mark.parametrize("encoding", LOCALES)
+def test_legacy_encodings(read, homes, encoding):
+    group, price, *places = LOCALES[encoding]
+    names = dict(zip(homes["group"].unique(), places, strict=True))
+    data = pd.DataFrame({group: homes["group"].map(names), price: homes["price"] / 1000})
+    assert_frame_equal(read(data.to_csv(index=False, sep=";", decimal=",").encode(encoding)), data)
+
+
+def test_what_first_appears_late_in_a_file_is_still_read(read):
+    data = read(("g,x,y\n" + "a,1,2\n" * 300_000 + "Ελλάδα,NA,two\n").encode())
+    assert data.iloc[-1].fillna("").tolist() == ["Ελλάδα", "", "two"]
+    assert data["y"].iloc[0] == "2"
+
+
+@pytest.mark.parametrize("label", ["None", "NA", "-"])
+@pytest.mark.parametrize("mark", ["", "NA", "None"])
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_a_group_with_a_name_like_missing_stays_a_group(read, label, mark):
+    data = CLEAN.drop(columns="sex").replace("Chinstrap", label)
+    assert_frame_equal(read(data.to_csv(index=False, na_rep=mark)), data)
+
+
+def test_a_rare_na_among_words_is_never_settled_in_silence(read):
+    data = CLEAN[["species", "sex", "year"]]
+    text = data.to_csv(index=False, na_rep="NA")
+    with pytest.warns(formda.FormdaWarning, match=r"kept as a category.*missing=\['NA'\]"):
+        assert (read(text)["sex"] == "NA").sum() == 11
+    assert_frame_equal(read(text, missing=["NA"]), data)
+    as_r_writes_it = data.to_csv(index=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC).replace(
+        '"NA"', "NA"
+    )
+    with pytest.warns(formda.FormdaWarning, match="read as missing"):
+        assert_frame_equal(read(as_r_writes_it), data)
+
+
+@pytest.mark.parametrize(
+    ("cell", "point", "comma"), [("1,234", 1234, 1.234), ("1.234", 1.234, 1234)]
+)
+def test_an_ambiguous_number_names_the_option_that_settles_it(read, cell, point, comma):
+    text = f"g;x\na;{cell}\nb;12\n"
+    with pytest.raises(formda.FormdaError, match=f"'{cell}' in column 'x'.*decimal="):
+        read(text)
+    assert [read(text, decimal=mark)["x"][0] for mark in ".,"] == [point, comma]
+
+
+def test_codes_money_and_truths(read):
+    data = read('id,pay,share,ok\n007,"$1,200.50",12%,TRUE\n010,($3.00),5%,false\n')
+    assert data.to_dict("list") == {
+        "id": ["007", "010"],
+        "pay": [1200.5, -3],
+        "share": [12, 5],
+        "ok": [True, False],
+    }
+
+
+@given(
+    st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=20),
+    st.sampled_from([",.", ";,", "\t,", "\t."]),
+)
+def test_numbers_survive_any_convention(tmp_path_factory, values, marks):
+    data, path = (
+        pd.DataFrame({"g": "a b", "x": [0.5, *values]}),
+        tmp_path_factory.mktemp("n") / "n.csv",
+    )
+    data.to_csv(path, index=False, sep=marks[0], decimal=marks[1])
+    assert_frame_equal(formda.read(path), data, rtol=1e-12)
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "ods"])
+def test_workbooks(tmp_path, ending):
+    path, data = tmp_path / f"book.{ending}", CLEAN[:40]
+    with pd.ExcelWriter(str(path)) as book:
+        pd.DataFrame(["Penguins"]).to_excel(book, sheet_name="data", header=False, index=False)
+        data.to_excel(book, sheet_name="data", index=False, startrow=3, startcol=2, na_rep="?")
+        pd.DataFrame().to_excel(book, sheet_name="blank")
+    assert_frame_equal(formda.read(path), data)
+    with pd.ExcelWriter(str(path)) as book:
+        data[:5].to_excel(book, sheet_name="pilot", index=False)
+        data.astype({"bill_depth_mm": str}).to_excel(book, sheet_name="main", index=False)
+    with pytest.raises(formda.FormdaError, match=r"'pilot', 'main'.*sheet="):
+        formda.read(path)
+    for sheet in ("main", 2):
+        assert_frame_equal(formda.read(path, sheet=sheet), data)
+
+
+@pytest.mark.parametrize(
+    ("ending", "write"), [("sav", pyreadstat.write_sav), ("dta", pyreadstat.write_dta)]
+)
+def test_value_labels_and_user_missing_codes(tmp_path, ending, write):
+    path, species = tmp_path / f"survey.{ending}", {1: "Gentoo", 2: "Adelie", 3: "Chinstrap"}
+    coded = CLEAN.assign(species=CLEAN["species"].map({v: k for k, v in species.items()}))
+    extra = {}
+    if ending == "sav":
+        coded, extra = (
+            coded.fillna({"body_mass_g": -99}),
+            {"missing_ranges": {"body_mass_g": [-99]}},
+        )
+    write(coded, path, variable_value_labels={"species": species, "year": {2007: "first"}}, **extra)
+    data = formda.read(path)
+    assert data["species"].cat.categories.tolist() == list(species.values())
+    assert_frame_equal(data.astype({"species": str}), CLEAN, check_dtype=False)
+    assert formda.read(path, labels=False)["species"].tolist() == coded["species"].tolist()
+
+
+def test_sas_and_parquet(tmp_path):
+    pyreadstat.write_xport(CLEAN, tmp_path / "data.xpt")
+    CLEAN.to_parquet(tmp_path / "data.parquet")
+    for name in ("data.xpt", "data.parquet"):
+        assert_frame_equal(formda.read(tmp_path / name), CLEAN, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("", "a.csv", "empty"),
+        ("\n \n", "a.csv", "empty"),
+        ("a,b\n", "a.csv", "no rows"),
+        (TEXT[:1000], "a.csv", "cut short"),
+        ('a,b\n1,"x\n2,y\n', "a.csv", "never closed"),
+        (TEXT.replace("Torgersen", "Tor,gersen", 1), "a.csv", "line 2 has more cells"),
+        (TEXT + "a,b,1,2,3,4,c,5,6\n", "a.csv", "line 346 has more cells"),
+        (TEXT.partition("\n")[2], "a.csv", "header=0"),
+        (np.random.default_rng(0).bytes(3000), "a.csv", "not a text file"),
+        (CLEAN.to_parquet()[:500], "a.parquet", "cut short"),
+        *(
+            (TEXT, f"a.{ending}", f"no .{ending} file")
+            for ending in ("xlsx", "ods", "sav", "dta", "sas7bdat")
+        ),
+        (TEXT, "a.pdf", "must end in"),
+    ],
+    ids=lambda value: str(value)[:14].encode("ascii", "replace").decode(),
+)
+def test_a_bad_file_gets_one_clear_line(read, content, name, cause):
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises(formda.FormdaError, match=cause) as caught,
+    ):
+        read(content, name)
+    assert name in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_file_without_names(read):
+    assert read(TEXT.partition("\n")[2], header=0).columns.tolist() == [
+        f"V{j}" for j in range(1, 9)
+    ]
+
+
+def test_a_missing_extra_names_its_install_command(read, monkeypatch):
+    monkeypatch.setitem(__import__("sys").modules, "pyreadstat", None)
+    with pytest.raises(formda.FormdaError, match=r"pip install .*\[spss\]"):
+        read("x", "a.sav")

@@ -1,0 +1,209 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import formda
+from formda.cli import main
+from formda.cli.arguments import commands
+
+FORMULA = "group ~ price + bedrooms + lot"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, homes):
+    monkeypatch.chdir(tmp_path)
+    homes.to_csv("homes.csv", index=False, sep=";")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name", "options"),
+    [
+        ("discriminant", "lda", {}),
+        (
+            "discriminant --covariance separate --priors 0.2,0.3,0.5",
+            "qda",
+            {"priors": [0.2, 0.3, 0.5]},
+        ),
+        (
+            "stepwise --keep bedrooms;lot --f-enter 10",
+            "stepwise",
+            {"keep": [["bedrooms"], ["lot"]], "f_enter": 10},
+        ),
+        ("kmeans --k 2:4 --no-standardize", "kmeans", {"k": [2, 3, 4], "standardize": False}),
+        ("cart --cp 0.05 --weights bedrooms", "cart", {"cp": 0.05, "weights": "bedrooms"}),
+    ],
+)
+def test_a_command_prints_the_summary_of_the_same_call(capsys, homes, arguments, name, options):
+    command, *flags = arguments.split()
+    for source in ("homes", "homes.csv"):
+        assert main([command, FORMULA, source, *flags]) == 0
+        assert (
+            capsys.readouterr().out == f"{formda.fit(name, FORMULA, homes, **options).summary()}\n"
+        )
+
+
+def test_priors_and_costs_by_label(capsys, homes):
+    flags = [
+        "--priors",
+        "Stone Brook=.5,Brookside=.2,Clear Creek=.3",
+        "--costs",
+        "Clear Creek:Brookside=4",
+    ]
+    main(["discriminant", FORMULA, "homes", *flags])
+    fit = formda.discriminant(
+        FORMULA, homes, priors=[0.2, 0.3, 0.5], costs={("Clear Creek", "Brookside"): 4}
+    )
+    assert capsys.readouterr().out == f"{fit.summary()}\n"
+
+
+def test_compare_and_mds_save_reports_and_figures(folder):
+    assert (
+        main(
+            [
+                "compare",
+                FORMULA,
+                "homes",
+                "--methods",
+                "lda,qda",
+                "--cv",
+                "5",
+                "--report",
+                "c.md",
+                "--plot",
+                "c.png",
+            ]
+        )
+        == 0
+    )
+    assert "5-fold" in (folder / "c.md").read_text(encoding="utf-8")
+    assert (folder / "c.png").read_bytes()[1:4] == b"PNG"
+    formda.datasets.load("cities").to_csv("cities.csv")
+    assert main(["mds", "--dissimilarities", "cities.csv", "--output", "map.csv"]) == 0
+    assert pd.read_csv("map.csv", index_col=0).loc["Athens"].index.tolist() == ["Dim1", "Dim2"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+def test_predictions_are_added_to_the_inputs_rows(homes, ending):
+    new = pd.DataFrame(
+        {
+            "id": ["007", "008"],
+            "lot": [9000, None],
+            "bedrooms": 2,
+            "price": 320_000,
+            "predicted": "mine",
+        }
+    )
+    new.to_csv("new.csv", index=False)
+    assert (
+        main(
+            ["discriminant", FORMULA, "homes", "--predict", "new.csv", "--output", f"out.{ending}"]
+        )
+        == 0
+    )
+    scored = formda.read(f"out.{ending}")
+    pd.testing.assert_frame_equal(scored[new.columns], new)
+    assert scored["new_predicted"].fillna("").tolist() == ["Stone Brook", ""]
+    expected = formda.discriminant(FORMULA, homes).predict_proba(new).iloc[0, 2]
+    assert scored["new_p_Stone Brook"][0] == pytest.approx(expected)
+
+
+def test_no_cell_of_the_output_is_a_formula(homes, folder):
+    import openpyxl
+
+    names = {"Brookside": "=1+1", "Clear Creek": "{=SUM(A1)}", "Stone Brook": "@a, b"}
+    homes.assign(group=homes["group"].map(names), lot=-homes["lot"]).to_csv("odd.csv", index=False)
+    for ending in ("csv", "xlsx"):
+        main(["discriminant", FORMULA, "odd.csv", "--output", f"out.{ending}"])
+    saved = pd.read_csv("out.csv")
+    assert set(saved["predicted"]) == {"'=1+1", "{=SUM(A1)}", "'@a, b"}
+    assert saved["lot"].tolist() == (-homes["lot"]).tolist()
+    cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+    assert "=1+1" in {cell.value for cell in cells}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["discriminat"], "Did you mean 'discriminant'"),
+        (["discriminant", FORMULA], "required"),
+        (["discriminant", "group ~ prize", "homes"], "Did you mean 'price'"),
+        (["discriminant", FORMULA, "home"], "Did you mean 'homes'"),
+        (["discriminant", FORMULA, "absent.csv"], "no file"),
+        (["discriminant", FORMULA, "homes", "--prior", "equal"], "--priors"),
+        (["discriminant", FORMULA, "homes", "--costs", "a lot"], "cannot read"),
+        (["discriminant", FORMULA, "homes", "--predict", "homes.csv"], "needs --output"),
+        (["discriminant", FORMULA, "homes.csv", "--output", "./homes.csv"], "never overwritten"),
+        (
+            ["discriminant", FORMULA, "homes", "--predict", "homes.csv", "--output", "homes.csv"],
+            "never overwritten",
+        ),
+        (
+            ["discriminant", FORMULA, "homes", "--report", "r.xlsx", "--output", "r.xlsx"],
+            "two outputs",
+        ),
+        (
+            [
+                "discriminant",
+                FORMULA,
+                "homes",
+                "--report",
+                "r.md",
+                "--predict",
+                "iris",
+                "--output",
+                "o.csv",
+            ],
+            "no column",
+        ),
+        (
+            [
+                "discriminant",
+                FORMULA,
+                "homes",
+                "--report",
+                "r.md",
+                "--plot",
+                "p.png",
+                "--kind",
+                "pie",
+            ],
+            "'scores'",
+        ),
+    ],
+)
+def test_an_error_is_one_line_and_touches_no_file(capsys, folder, arguments, cause):
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    assert main(arguments) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert cause in printed.err
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_the_readers_advice_names_flags(capsys, folder):
+    (folder / "a.csv").write_text("g;x\na;1,234\nb;2\n")
+    main(["discriminant", "g ~ x", "a.csv"])
+    assert "--decimal '.'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", [c for c in commands() if c != "methods"])
+def test_help_describes_every_option(capsys, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "400")
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    text = capsys.readouterr().out
+    assert "--report" in text
+    assert "  (default" not in text  # a default with no words before it
+
+
+def test_the_module_runs_with_an_exit_status():
+    done = subprocess.run(
+        [sys.executable, "-m", "formda", "discriminant", "a ~ b", "iris"],
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)

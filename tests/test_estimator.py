@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+import formda
+from formda import FormulaClassifier
+
+
+def test_cross_validation_equals_formdas_own(homes):
+    splitter, formula = StratifiedKFold(4), "group ~ log(price) + lot"
+    estimator = FormulaClassifier("qda", formula, priors="equal")
+    expected = formda.qda(formula, homes, priors="equal").cross_validate(splitter).proba
+    for x in (homes, homes.drop(columns="group")):
+        assert_allclose(
+            cross_val_predict(estimator, x, homes["group"], cv=splitter, method="predict_proba"),
+            expected,
+        )
+
+
+def test_the_labels_in_x_never_become_a_predictor(iris):
+    fitted = FormulaClassifier("lda", "species ~ .").fit(iris, iris["species"])
+    assert len(fitted.results_.predictors) == 4
+    assert FormulaClassifier("lda", "species ~ .").fit(iris).score(iris, iris["species"]) == 0.98
+
+
+def test_a_search_in_a_pipeline_of_arrays(penguins):
+    x, y = penguins.iloc[:, 2:6].to_numpy(), penguins["species"].to_numpy()
+    pipeline = make_pipeline(SimpleImputer(), FormulaClassifier("lda"))
+    grid = {
+        "formulaclassifier__formula": ["~ x1", "~ ."],
+        "formulaclassifier__covariance": ["pooled", "separate"],
+    }
+    search = GridSearchCV(pipeline, grid, cv=3, error_score="raise").fit(x, y)
+    assert search.best_params_["formulaclassifier__formula"] == "~ ."
+    assert search.score(x, y) > 0.97
+    with pytest.raises(formda.FormdaError, match="imputer"):
+        FormulaClassifier().fit(x, y).predict(x)
+
+
+def test_classes_are_sorted_whatever_a_categoricals_order(iris):
+    y = (
+        iris["species"]
+        .astype("category")
+        .cat.reorder_categories(["virginica", "setosa", "versicolor"])
+    )
+    fitted = clone(FormulaClassifier("lda", "~ .", shrinkage=0.1)).fit(
+        iris.iloc[:, :4], y, np.ones(150)
+    )
+    assert fitted.classes_.tolist() == sorted(y.unique())
+    assert (
+        fitted.classes_[fitted.predict_proba(iris).argmax(axis=1)] == fitted.predict(iris)
+    ).all()

@@ -1,0 +1,125 @@
+"""Awkward data, tried on every method."""
+
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import formda
+from formda.testing import check_method
+from tests.support import simulate
+
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+
+NAMES = (
+    "lda qda rda stepwise logistic linear cart mlp knn ensemble kmeans kmedoids hierarchical mds"
+).split()
+each_method = pytest.mark.parametrize("name", NAMES)
+ALL = simulate(200, 3, 3, seed=2, effect=1.5).round(3)
+DATA, NEW = ALL[:90], ALL[90:]
+
+
+@cache
+def base(name):
+    return formda.fit(name, "group ~ .", DATA)
+
+
+def test_these_are_all_the_bundled_methods():
+    table = formda.methods()
+    assert set(table.index[(table["source"] == "formda") & (table["status"] == "ok")]) == set(NAMES)
+
+
+@each_method
+def test_the_contract(name):
+    check_method(name)
+
+
+CHANGES = {
+    "offset": lambda d: d.assign(x0=d["x0"] + 1e9, x1=d["x1"] + 1e9, x2=d["x2"] + 1e9),
+    "units": lambda d: d.assign(x0=d["x0"] * 1e-8, x1=d["x1"] * 1e8, x2=d["x2"] / 1000),
+    "float32": lambda d: d.astype({"x0": "float32", "x1": "float32", "x2": "float32"}),
+    "nullable": lambda d: d.convert_dtypes(),
+    "constant": lambda d: d.assign(c=0.1, k="same"),
+}
+
+
+@each_method
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_of_form_changes_no_prediction(name, change):
+    fit = formda.fit(name, "group ~ .", CHANGES[change](DATA))
+    assert fit.predict(CHANGES[change](NEW)).tolist() == base(name).predict(NEW).tolist()
+    assert any("'c', 'k' were dropped" in note for note in fit.notes) == (change == "constant")
+
+
+@pytest.mark.parametrize("name", ["lda", "qda", "logistic", "linear"])
+def test_a_sum_of_columns_is_dropped_and_named(name):
+    fit = formda.fit(name, "group ~ .", DATA.assign(x4=DATA["x0"] + DATA["x1"]))
+    assert "'x4' was dropped: it is a linear combination of 'x0', 'x1'." in fit.notes
+    assert_allclose(fit.predict_proba(NEW), base(name).predict_proba(NEW), atol=1e-8)
+
+
+@each_method
+def test_rows_line_up_and_the_data_is_shielded(name):
+    data = DATA.set_axis(DATA.index // 2)
+    data.iloc[0, 3], data.iloc[1, :3] = None, np.nan
+    before = data.copy()
+    fit = formda.fit(name, "group ~ .", data)
+    assert data.equals(before)
+    data.iloc[:, :3] = 0.0
+    predicted = fit.predict()
+    assert predicted.index.equals(data.index)
+    assert predicted.isna().tolist() == [i == 1 for i in range(90)]
+    assert predicted.equals(pickle.loads(pickle.dumps(fit)).predict(before.iloc[:, ::-1]))
+    assert fit.nobs == 88
+
+
+@each_method
+def test_a_wild_cell_and_a_group_of_one_row(name):
+    data = DATA.copy()
+    data.loc[5, "x1"], data.loc[6, "group"] = 999, "lone"
+    if name == "qda":
+        data.loc[6, "group"] = "g0"  # it refuses a group of one row, which its own tests show
+    fit = formda.fit(name, "group ~ .", data)
+    assert_allclose(fit.cross_validate(3).proba.sum(axis=1), 1)
+
+
+@each_method
+def test_splines_and_labels_of_any_type(name):
+    data = DATA.assign(group=DATA["group"].map({"g0": 0.5, "g1": 1.0, "g2": 7.0}))
+    fit = formda.fit(name, "group ~ bs(x0, df=3) + x1", data, priors={7.0: 0.2, 0.5: 0.5, 1.0: 0.3})
+    assert set(fit.predict(NEW.assign(x0=NEW["x0"] * 3))) <= {0.5, 1.0, 7.0}
+    assert fit.priors.tolist() == [0.5, 0.3, 0.2]
+
+
+@each_method
+def test_bad_input_is_refused_with_its_cause(name):
+    attempts = {
+        "infinite in row 3": (DATA.assign(x0=DATA["x0"].mask(DATA.index == 3, np.inf)), {}),
+        "only one group": (DATA.assign(group="a"), {}),
+        "too many groups": (DATA.assign(group=DATA["x0"]), {}),
+        "identifier": (DATA.assign(id=DATA.index.map("p{}".format)), {}),
+        r"holds '\?'": (DATA.assign(x0=["?", *DATA["x0"][1:].astype(str)]), {}),
+        "Every predictor is constant": (DATA.assign(x0=1, x1=2, x2=3), {}),
+        "'priors'": (DATA, {"prior": "equal"}),
+    }
+    for cause, (data, options) in attempts.items():
+        with pytest.raises(formda.FormdaError, match=cause):
+            formda.fit(name, "group ~ .", data, **options)
+
+
+@each_method
+def test_awkward_labels_stay_text_in_every_format(name, tmp_path):
+    labels = {"g0": "R&D_50% <b>", "g1": "=1+1", "g2": "$\\x$ a|b"}
+    data = DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": "$\\y$ <i>"})
+    summary = formda.fit(name, "group ~ .", data).summary()
+    for ending in ("txt", "md", "html", "tex", "docx", "xlsx"):
+        summary.save(tmp_path / f"report.{ending}")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "R&amp;D_50% &lt;b&gt;" in page
+    assert "<b>" not in page
+    assert "<i>" not in page
+    assert "<img" in page
+    assert "=1+1" in pd.read_excel(tmp_path / "report.xlsx", "Cases", header=None)[0].tolist()
