@@ -52,8 +52,13 @@ class EmbeddingResults(UnlabelledResults[Model]):
 
     def _draw_map(self, ax: Axes) -> None:
         from formda.plots.clusters import labelled_map
+        from formda.plots.groups import caption
 
         sample, points = self.sample, self._trained.model.points
         named = self._study.objects is not None or not pd.api.types.is_integer_dtype(sample.index)
         names = sample.index.tolist() if named or len(sample) <= 30 else None
         labelled_map(ax, points, names, sample.strata, sample.groups)
+        if points.shape[1] == 1:
+            caption(ax, "The map has one dimension; height only keeps the points apart.")
+        elif points.shape[1] > 2:
+            caption(ax, f"The first two of {points.shape[1]} dimensions.")

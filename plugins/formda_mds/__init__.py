@@ -54,7 +54,7 @@ def fit(
     ties : {"primary", "secondary"}
         In ordinal scaling, whether equal dissimilarities may get unequal disparities, or may not.
     n_init : int
-        The number of starts: the classical map, then random ones. The least stress is kept.
+        The number of starts: the classical map, then seeded disturbances of it. The best is kept.
     max_iter : int
         The most iterations from each start.
     tol : float

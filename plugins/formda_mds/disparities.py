@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from formda.plugin import Array
-from formda_mds.pairs import dot
 from formda_mds.settings import Settings
 
 # Dissimilarities that differ by less than this share are ties that rounding has split.
@@ -27,16 +26,23 @@ class Regression:
     def __init__(self, pairs: Array) -> None:
         gaps = np.isnan(pairs)
         self.known: Array | slice = np.flatnonzero(~gaps) if gaps.any() else slice(None)
-        self.delta = pairs[self.known]
+        self.delta, self._n_pairs = pairs[self.known], len(pairs)
 
     def __call__(self, d: Array) -> Array:
         """The disparities for the distances of the known pairs, as a new array."""
         return self.delta.copy()
 
+    def spread(self, values: Array) -> Array:
+        """Values of the known pairs among all pairs, with 0 for the others."""
+        if len(values) == self._n_pairs:
+            return values
+        spread = np.zeros(self._n_pairs)
+        spread[self.known] = values
+        return spread
+
     def curve(self, e: Array) -> tuple[Array, Array]:
         """Rising dissimilarities and their disparities, between which the fit is a line."""
-        ends = np.unique([self.delta.argmin(), self.delta.argmax()])
-        ends = ends[np.argsort(self.delta[ends])]
+        ends = list(dict.fromkeys([self.delta.argmin(), self.delta.argmax()]))
         return self.delta[ends], e[ends]
 
 
@@ -45,11 +51,11 @@ class Ratio(Regression):
 
     def __init__(self, pairs: Array) -> None:
         super().__init__(pairs)
-        self._size = dot(self.delta, self.delta)
+        self._size = np.dot(self.delta, self.delta)
 
     def __call__(self, d: Array) -> Array:
         """The least-squares line through 0."""
-        return np.asarray(self.delta * (dot(self.delta, d) / self._size))
+        return np.asarray(self.delta * (np.dot(self.delta, d) / self._size))
 
 
 class Interval(Regression):
@@ -58,11 +64,11 @@ class Interval(Regression):
     def __init__(self, pairs: Array) -> None:
         super().__init__(pairs)
         self._excess = self.delta - self.delta.min()
-        self._mean, self._size = self._excess.mean(), dot(self._excess, self._excess)
+        self._mean, self._size = self._excess.mean(), np.dot(self._excess, self._excess)
 
     def __call__(self, d: Array) -> Array:
         """The least-squares line, or the best on the bound that it would cross."""
-        n, mean, product = len(d), d.mean(), dot(self._excess, d)
+        n, mean, product = len(d), d.mean(), np.dot(self._excess, d)
         spread = self._size - n * self._mean**2
         slope = max(product - n * mean * self._mean, 0) / spread if spread else 0.0
         if mean < slope * self._mean:

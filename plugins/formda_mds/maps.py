@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from formda.plugin import Array, FormdaError, classical_scaling
 from formda_mds.disparities import Regression, regression
-from formda_mds.pairs import Dissimilarities, bridge_gaps, condense, distances, dot, first_twins
+from formda_mds.pairs import Dissimilarities, condense, distances, first_twins
 from formda_mds.placement import LeastStress, Projection, Triangulation
 from formda_mds.settings import Settings
 from formda_mds.smacof import Descent, IndividualStress, Stress, descend, together
-
-# A dimension with less than this share of the first one's spread is what rounding left of none.
-EMPTY = 1e-6
+from formda_mds.starts import EMPTY, first_guesses, shaken, with_stretches
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,16 +97,20 @@ def _least_stress(data: Dissimilarities, settings: Settings) -> Map:
     regressions = [regression(pairs, settings) for pairs in data.condensed()]
     square = data.consensus(equalize=True)
     twins = first_twins(square)
-    classical = classical_scaling(
-        bridge_gaps(square) if data.n_missing else square, settings.n_dims
-    )
+    guesses = first_guesses(square, settings.n_dims)
     del square
-    _require_spread(classical[0])
+    _require_spread(guesses[0])
     loss = (IndividualStress if settings.individual else Stress)(regressions, twins)
-    starts = (together(points, twins) for points in _starts(classical[0], settings))
-    if settings.individual:
-        starts = (_with_stretches(points, regressions) for points in starts)
-    best = min((descend(loss, start, settings) for start in starts), key=lambda d: d.history[-1])
+
+    def prepare(points: Array) -> Array:
+        points = together(points - points.mean(axis=0), twins)
+        return with_stretches(points, regressions) if settings.individual else points / points.std()
+
+    guess = min(guesses, key=lambda g: loss(prepare(g))[0]) if len(guesses) > 1 else guesses[0]
+    # The steps are bound by memory, and the threads of NumPy's and SciPy's BLAS stall each other.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        descents = [descend(loss, prepare(g), settings) for g in shaken(guess, settings)]
+    best = min(descents, key=lambda descent: descent.history[-1])
     if settings.individual:
         points, weights = _group_space(best.end, regressions, settings)
     else:
@@ -119,8 +123,8 @@ def _least_stress(data: Dissimilarities, settings: Settings) -> Map:
         average = regression(condense(data.consensus()), settings)
     d = distances(points)[average.known]
     e = average(d)
-    unit = np.sqrt(dot(average.delta, average.delta) / dot(e, e))
-    knots, targets = average.curve(e * (unit * dot(d, d) / dot(e, e)))
+    unit = np.sqrt(np.dot(average.delta, average.delta) / np.dot(e, e))
+    knots, targets = average.curve(e * (unit * np.dot(d, d) / np.dot(e, e)))
     if knots[0] > 0:
         knots, targets = np.append(0, knots), np.append(0, targets)
     points = points[twins] * unit
@@ -128,45 +132,17 @@ def _least_stress(data: Dissimilarities, settings: Settings) -> Map:
     return Map(settings, points, place, None, best, weights)
 
 
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def _require_spread(points: Array) -> None:
     if not points.any():
         raise FormdaError("Every dissimilarity is 0, so there is nothing to map.")
-
-
-def _starts(classical: Array, settings: Settings) -> Iterator[Array]:
-    yield classical / classical.std()
-    rng = np.random.default_rng(settings.seed)
-    for _ in range(settings.n_init - 1):
-        points = rng.standard_normal(classical.shape)
-        yield points - points.mean(axis=0)
-
-
-def _with_stretches(points: Array, regressions: list[Regression]) -> Array:
-    """Turn a start to the axes along which the subjects differ most, and add their stretches.
-
-    Each subject's squared dissimilarities are regressed on the products of the whitened
-    coordinates' differences. Under the model these quadratic forms share their eigenvectors.
-    """
-    n, n_dims = points.shape
-    white, spreads, _ = np.linalg.svd(points, full_matrices=False)
-    white = white[:, spreads > EMPTY * spreads[0]]
-    rank, (i, j) = white.shape[1], np.triu_indices(n, 1)
-    forms = []
-    for each in regressions:
-        steps = white[i[each.known]] - white[j[each.known]]
-        products = (steps[:, :, None] * steps[:, None]).reshape(len(steps), -1)
-        form = np.linalg.lstsq(products.T @ products, products.T @ each.delta**2)[0]
-        forms.append(form / (np.linalg.norm(form) or 1))
-    mean = np.mean(forms, axis=0)
-    values, vectors = np.linalg.eigh(mean.reshape(rank, rank))
-    root = vectors * np.sqrt(np.maximum(values, 1e-4 * abs(values).max()))
-    contrast = np.linalg.svd(forms - mean, full_matrices=False)[2][0].reshape(rank, rank)
-    inverse = np.linalg.inv(root)
-    turned = np.zeros((n, n_dims))
-    turned[:, :rank] = white @ root @ np.linalg.eigh(inverse @ contrast @ inverse.T)[1]
-    # With points and stretches of equal length, L-BFGS may treat them as one vector.
-    turned *= np.sqrt(len(regressions) * rank) / np.linalg.norm(turned)
-    return np.vstack([turned, np.ones((len(regressions), n_dims))])
 
 
 def _group_space(
@@ -178,8 +154,8 @@ def _group_space(
     for own, each in zip(weights, regressions, strict=True):
         e = each(distances(points * np.sqrt(own))[each.known])
         # Only ratio scaling knows the size of a subject's dissimilarities.
-        size = dot(each.delta, each.delta) if settings.scaling == "ratio" else len(e)
-        own *= size / dot(e, e)
+        size = np.dot(each.delta, each.delta) if settings.scaling == "ratio" else len(e)
+        own *= size / np.dot(e, e)
     means = weights.mean(axis=0)
     weights = np.divide(weights, means, np.ones(weights.shape), where=means > 0)
     points = (points - points.mean(axis=0)) * np.sqrt(means)

@@ -10,7 +10,7 @@ import numpy as np
 from formda.plugin import Array
 from formda_mds.disparities import Regression, regression
 from formda_mds.maps import Map
-from formda_mds.pairs import Dissimilarities, distances, dot, multiply
+from formda_mds.pairs import Dissimilarities, distances, multiply
 
 NAMES = ["stress", "sstress", "rsq"]
 
@@ -39,14 +39,12 @@ def measure(fitted: Map, data: Dissimilarities) -> Measures:
     sums, by_point = [], np.zeros((2, n))
     for each, d, e in fitted_pairs(fitted, data):
         # A subject counts the same whatever the size of its weights; 1 also keeps d⁴ in range.
-        unit = np.sqrt(dot(d, d) / len(d)) if fitted.weights is not None else fitted.points.std()
+        unit = np.sqrt(np.dot(d, d) / len(d)) if fitted.weights is not None else fitted.points.std()
         d /= unit
         e /= unit
         sums.append(_sums(d, e))
         for total, values in zip(by_point, (d - e, d), strict=True):
-            squares = np.zeros(n * (n - 1) // 2)
-            squares[each.known] = np.square(values, out=values)
-            total += multiply(squares, np.ones((n, 1)))[:, 0]
+            total += multiply(each.spread(values * values), np.ones((n, 1)))[:, 0]
     errors, sizes = by_point
     with np.errstate(invalid="ignore", divide="ignore"):
         return Measures(
@@ -58,10 +56,10 @@ def measure(fitted: Map, data: Dissimilarities) -> Measures:
 
 def _sums(d: Array, e: Array) -> list[float]:
     def square_sum(values: Array) -> float:
-        return dot(values, values)
+        return float(values @ values)
 
     errors = [square_sum(d - e), square_sum(d * d - e * e), square_sum(e * e)]
-    return [*errors, len(d), d.sum(), e.sum(), dot(d, d), dot(e, e), dot(d, e)]
+    return [*errors, len(d), d.sum(), e.sum(), np.dot(d, d), np.dot(e, e), np.dot(d, e)]
 
 
 def _measures(sums: Array) -> Array:

@@ -10,9 +10,6 @@ import pandas as pd
 
 from formda.plugin import Array, FormdaError, Objects, listing
 
-# Paths that stand in for missing dissimilarities run between this many nearest neighbours.
-NEIGHBOURS = 20
-
 
 @dataclass(frozen=True, eq=False)
 class Dissimilarities:
@@ -29,7 +26,7 @@ class Dissimilarities:
     @cached_property
     def n_missing(self) -> int:
         """The pairs without a dissimilarity, counted over all matrices."""
-        if self.given is None or not np.isnan(dot(self.given.ravel(), self.given.ravel())):
+        if self.given is None or not np.isnan(np.vdot(self.given, self.given)):
             return 0
         return int(np.isnan(self.given).sum()) // 2
 
@@ -55,8 +52,8 @@ class Dissimilarities:
 
     def check(self, names: pd.Index, *, iterative: bool) -> None:
         """Refuse what is too large, or cannot give a map."""
-        working = 5 if iterative or self.n_missing else 2
-        self.objects.check_size(working + 2 * self.n_matrices)
+        shared, each = (4, 3) if iterative or self.n_missing else (2, 2)  # working matrices
+        self.objects.check_size(shared + each * self.n_matrices)
         if self.given is None:
             return
         for k, matrix in enumerate(self.given):
@@ -67,7 +64,7 @@ class Dissimilarities:
             from scipy.sparse import csr_array
             from scipy.sparse.csgraph import connected_components
 
-            known = csr_array(~np.isnan(self.given).all(axis=0))
+            known = csr_array((~np.isnan(self.given).all(axis=0)).astype(np.int8))
             n_parts, parts = connected_components(known, directed=False)
             if n_parts > 1:
                 apart = names[parts != np.bincount(parts).argmax()]
@@ -75,16 +72,6 @@ class Dissimilarities:
                     f"Every dissimilarity from {listing(apart)} to the other objects is missing, "
                     "so one map cannot hold them. Give some of those, or scale the sets apart."
                 )
-
-
-def dot(a: Array, b: Array) -> float:
-    """The inner product of long vectors.
-
-    NumPy and SciPy each bring a BLAS, and their threads stall each other if used in turn.
-    """
-    from scipy.linalg.blas import ddot
-
-    return float(ddot(a, b))
 
 
 def condense(square: Array) -> Array:
@@ -109,26 +96,6 @@ def multiply(values: Array, x: Array) -> Array:
         product[1:, h] += dtpmv(order, values, column[:-1], lower=1)
         product[:-1, h] += dtpmv(order, values, column[1:], lower=1, trans=1)
     return product
-
-
-def bridge_gaps(square: Array) -> Array:
-    """A first guess at each missing dissimilarity: the shortest path through known ones."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    gaps = np.isnan(square)
-    if not gaps.any():
-        return square
-    n, sources = len(square), np.flatnonzero(gaps.any(axis=1))
-    near = np.argsort(square, axis=1)[:, :NEIGHBOURS]
-    rows, places = np.nonzero(~np.take_along_axis(gaps, near, axis=1))
-    columns = near[rows, places]
-    graph = csr_array((square[rows, columns], (rows, columns)), (n, n))
-    paths = dijkstra(graph, directed=False, indices=sources)
-    paths[np.isinf(paths)] = np.nanmax(square)
-    filled = square.copy()
-    filled[gaps] = paths[gaps[sources]]
-    return filled
 
 
 def first_twins(square: Array) -> Array:

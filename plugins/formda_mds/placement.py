@@ -10,7 +10,9 @@ from formda.plugin import Array, Metric, Objects
 
 CELLS = 100_000
 MAX_STEPS = 500
-TOLERANCE = 1e-7
+TOLERANCE = 1e-6
+# Any multiple under 2 of a majorizing step still lowers the error, and a longer one saves steps.
+OVERSHOOT = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +95,9 @@ class LeastStress(Anchored):
             d = cdist(here, self.points)
             ratios = np.divide(e[rows], np.maximum(d, slack, out=d), out=d)
             push = ratios.sum(axis=1, keepdims=True) * here - ratios @ self.points
-            places[rows] = centres[rows] + push / counts[rows]
-            rows = rows[abs(places[rows] - here).max(axis=1) > slack]
+            steps = centres[rows] + push / counts[rows] - here
+            places[rows] = here + OVERSHOOT * steps
+            rows = rows[abs(steps).max(axis=1) > slack]
         return places, (known * (cdist(places, self.points) - e) ** 2).sum(axis=1)
 
 

@@ -41,7 +41,7 @@ class MDSResults(EmbeddingResults[Map]):
     >>> import formda
     >>> fit = formda.mds(dissimilarities=formda.datasets.load("cities"))
     >>> round(fit.rsq, 3), fit.stress_by_point["share"].idxmax(), int((fit.eigenvalues < 0).sum())
-    (0.972, 'Athens', 9)
+    (0.972, 'Rome', 9)
     """
 
     @property
@@ -103,10 +103,11 @@ class MDSResults(EmbeddingResults[Map]):
         """A row for each known pair: `dissimilarity`, `distance` and `disparity`."""
         names, parts = self.fitted_index, []
         i, j = np.triu_indices(len(names), 1)
-        codes, level = names.to_flat_index().factorize()
+        codes, labels = names.to_flat_index().factorize(use_na_sentinel=False)
+        levels = [labels.tolist()] * 2
         for each, d, e in fitted_pairs(self.model, self._data):
             pairs = [codes[i[each.known]], codes[j[each.known]]]
-            index = pd.MultiIndex([level, level], pairs, names=["first", "second"])  # type: ignore[arg-type]
+            index = pd.MultiIndex(levels, pairs, names=["first", "second"])  # type: ignore[arg-type]
             values = {"dissimilarity": each.delta, "distance": d, "disparity": e}
             parts.append(pd.DataFrame(values, index))
         if len(parts) == 1:

@@ -13,7 +13,7 @@ import numpy as np
 
 from formda.plugin import Array
 from formda_mds.disparities import Regression
-from formda_mds.pairs import distances, dot, multiply
+from formda_mds.pairs import distances, multiply
 from formda_mds.settings import Settings
 
 PERFECT = 1e-10
@@ -40,9 +40,7 @@ class Stress:
         n_pairs = len(twins) * (len(twins) - 1) // 2
         self.counts: Array | int = len(regressions)
         if self.n_known < n_pairs * len(regressions):
-            self.counts = np.zeros(n_pairs)
-            for each in regressions:
-                self.counts[each.known] += 1
+            self.counts = sum(each.spread(np.ones(len(each.delta))) for each in regressions)
 
     def __call__(self, points: Array) -> tuple[float, Array]:
         """The stress, and the step that is certain not to raise it (to be subtracted)."""
@@ -55,17 +53,19 @@ class Stress:
         force, as if its disparity were its present distance, so no matrix has to be inverted.
         """
         d = distances(points)
-        force, error, size = np.zeros(len(d)), 0.0, 0.0
+        force, error, size = None, 0.0, 0.0
         for each in self.regressions:
             own = d[each.known]
-            e = each(own)
-            force[each.known] += e
-            e -= own
-            error, size = error + dot(e, e), size + dot(own, own)
-        # Disparities are shorter than distances; without this factor the map would shrink.
-        explained = 1 - error / size
+            residuals = each(own)
+            residuals -= own
+            error, size = error + residuals @ residuals, size + own @ own
+            spread = each.spread(residuals)
+            force = spread if force is None else np.add(force, spread, out=force)
+        assert force is not None
         force /= np.maximum(d, COINCIDENT * np.sqrt(size / self.n_known), out=d)
-        force -= explained * self.counts
+        # Disparities are shorter than distances; without this the map would shrink at each step.
+        force += error / size * self.counts
+        explained = 1 - error / size
         sums = multiply(force, np.column_stack([points, np.ones(len(points))]))
         step = sums[:, :-1] - sums[:, -1:] * points
         step /= explained * len(points) * len(self.regressions)

@@ -81,7 +81,10 @@ def point_table(points: pd.DataFrame, stress: pd.DataFrame, full: bool) -> Table
     if len(data) > MAX_LISTED and not full:
         notes.append(f"These are the {N_WORST} of {len(data):,} objects with the largest share.")
         data = data.sort_values("share", ascending=False, kind="stable").head(N_WORST)
-    return Table("Points", data, {"stress": "fixed", "share": "percent"}, notes, HEADINGS)
+    widest = abs(points.to_numpy()).max()
+    form: Format = "statistic" if widest > 100 else "fixed" if widest > 0.1 else "number"
+    formats: dict[str, Format] = {"stress": "fixed", "share": "percent"}
+    return Table("Points", data, dict.fromkeys(points.columns, form) | formats, notes, HEADINGS)
 
 
 def conventions(fitted: Map) -> list[str]:
