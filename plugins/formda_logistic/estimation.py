@@ -10,7 +10,7 @@ from formda.plugin import Array, FormdaError, Sample, decisions
 from formda_logistic.coordinates import Coordinates
 from formda_logistic.likelihood import Likelihood, Point
 from formda_logistic.newton import Penalty, maximize
-from formda_logistic.separation import Separation, describe, find_separation, maximum_is_near
+from formda_logistic.separation import Separation, describe, find_separation, step_to_maximum
 
 MAX_COEFFICIENTS = 5000
 # A trace of a penalty that fades as slopes grow. It gives separated data one definite fit, with the
@@ -84,11 +84,12 @@ def _unpenalized(
 ) -> Logit:
     guess, trace = likelihood.first_guess(), Penalty(ridge, TRACE, fading=True)
     held = maximize(guess, trace, enough=TRACE / 100, rough=guess.rough_information)
-    regular = not held.is_perfect and maximum_is_near(held)
-    if sample.in_fold and not regular:
-        return Logit(coordinates, _by_group(held), held.loss)
+    step = None if held.is_perfect else step_to_maximum(held)
+    if sample.in_fold:
+        last = held if step is None else likelihood.at(held.coef + step)
+        return Logit(coordinates, _by_group(last), last.loss)
     top = maximize(held)
-    separation = None if regular else find_separation(top)
+    separation = find_separation(top) if step is None else None
     if separation is None:
         return Logit(coordinates, _by_group(top), top.loss, information=top.information)
     unbounded = _unbounded(separation, coordinates)

@@ -88,7 +88,7 @@ def _solve(matrix: Array, damping: float, score: Array, basis: Array | None) -> 
 
 
 def _try_step(point: Point, step: Array, promise: float, penalty: Penalty | None) -> Point | None:
-    """Where a step leads, unless it loses. One that gains more than a parabola would is doubled."""
+    """Where a step leads, unless it loses. One that gains more than a parabola would goes on."""
 
     def cost(at: Point) -> float:
         return at.loss + (0 if penalty is None else penalty.value(at.coef))
@@ -97,7 +97,11 @@ def _try_step(point: Point, step: Array, promise: float, penalty: Penalty | None
     rounding = 1e-15 * cases.counts.sum() + 1e-14 * start
     reached = cases.at(point.coef + step)
     gain = start - cost(reached)
-    if gain > 0.6 * promise + rounding:
-        further = cases.at(point.coef + 2 * step)
-        return further if start - cost(further) > gain else reached
-    return reached if gain > 0.01 * promise - rounding else None
+    if not gain > 0.01 * promise - rounding:
+        return None
+    for factor in (2, 4, 8) if gain > 0.6 * promise + rounding else ():
+        further = cases.at(point.coef + factor * step)
+        if not cost(further) < cost(reached):
+            break
+        reached = further
+    return reached

@@ -50,8 +50,9 @@ def odds(
         ax.hlines(heights, lower, upper, color=colour, linewidth=1.4)
         ax.plot(middle, heights, drawing.marker(j), color=colour, markersize=5, label=label)
         for height in heights[np.isnan(middle)]:
-            look: dict[str, Any] = {"color": colour, "fontsize": 7, "va": "center"}
-            ax.text(0.01, height, "not finite", transform=ax.get_yaxis_transform(), **look)
+            text = ax.text(0.5, height, "no finite estimate", transform=ax.get_yaxis_transform())
+            text.set(color=colour, fontsize=7, ha="center", va="center")
+            text.set_bbox({"color": "white", "pad": 0})
     labels = [
         drawing.short(names[k], 30) + f" (per {_plain(steps[k])})" * bool(steps[k] != 1)
         for k in shown

@@ -291,6 +291,11 @@ class LogisticResults(ClassifierResults[Logit]):
             )
         elif self._why_no_term_tests:
             sentences.append(self._why_no_term_tests)
+        if self.penalty is None and self._study.subject is not None:
+            sentences.append(
+                "Standard errors and likelihood-ratio tests treat a subject's rows as independent, "
+                "so they may overstate the evidence."
+            )
         if self._prior_shifts.any():
             sentences.append(
                 "The intercepts are shifted to the priors by ln(prior/share), taken as a known "

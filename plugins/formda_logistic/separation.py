@@ -28,8 +28,8 @@ class Separation:
     directions: Array
 
 
-def maximum_is_near(point: Point) -> bool:
-    """A proof that nothing is separated, at the price of one Newton step.
+def step_to_maximum(point: Point) -> Array | None:
+    """The Newton step, if it is short enough to prove that nothing is separated.
 
     The probabilities, moved linearly along the step, solve the score equations exactly. If all stay
     positive, no direction can win a contest without losing another (Stiemke's lemma).
@@ -39,9 +39,10 @@ def maximum_is_near(point: Point) -> bool:
     try:
         np.linalg.cholesky(information - rounding * np.eye(len(information)))
     except np.linalg.LinAlgError:
-        return False
-    moves = point.likelihood.scores(np.linalg.solve(information, point.score))
-    return bool((moves.max(axis=0) - moves.min(axis=0)).max() < 0.5)
+        return None
+    step = np.linalg.solve(information, point.score)
+    moves = point.likelihood.scores(step)
+    return step if np.ptp(moves, axis=0).max() < 0.5 else None
 
 
 def find_separation(top: Point) -> Separation | None:

@@ -342,6 +342,11 @@ def test_too_many_coefficients_are_refused():
         formda.logistic("group ~ .", simulate(600, 110, 50))
 
 
+def test_repeated_measures_are_flagged(clinic):
+    fit = formda.logistic(CLINIC, clinic.assign(id=np.arange(len(clinic)) // 3), subject="id")
+    assert "as independent" in fit.summary().as_text()
+
+
 def test_members_are_fresh_and_survive_without_data(homes):
     fit = formda.logistic("group ~ price + lot", homes)
     params, tests = fit.params, fit.lr_tests()
@@ -366,4 +371,4 @@ def test_plots_under_separation(iris):
     assert (margins < 0).sum() == 2
     figure = fit.without_data().plot()
     figure.draw_without_rendering()
-    assert sum(text.get_text() == "not finite" for text in figure.axes[0].texts) == 8
+    assert sum(text.get_text() == "no finite estimate" for text in figure.axes[0].texts) == 8
