@@ -23,6 +23,7 @@ from formda.report.summary import Summary
 from formda.validation.assessment import Assessment
 
 if TYPE_CHECKING:
+    from formda.bundled import *  # noqa: F403
     from formda.estimator import FormulaClassifier
 
 __all__ = [

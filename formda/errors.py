@@ -39,7 +39,13 @@ class FormdaWarning(UserWarning):
 
 
 def listing(items: Iterable[object], limit: int = 6) -> str:
-    """Quote the first few items for a message."""
+    """Quote the first few items for a message.
+
+    Examples
+    --------
+    >>> listing(["a", "b", "c"], limit=2)
+    "'a', 'b' and 1 more"
+    """
     rest = iter(items)
     shown = [repr(str(x)) if isinstance(x, str) else str(x) for x in islice(rest, limit)]
     more = sum(1 for _ in rest)

@@ -1,13 +1,15 @@
 """What several test modules need."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-REFERENCE = Path(__file__).parent / "reference"
-DATASETS = Path(__file__).parents[1] / "formda" / "datasets"
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "tests" / "reference"
+DATASETS = ROOT / "formda" / "datasets"
 
 
 def frozen(name):
@@ -29,3 +31,10 @@ def simulate(n, p, g, seed=0, effect=1.0):
     x += effect * rng.standard_normal((g, p))[codes]
     data = pd.DataFrame(x, columns=[f"x{j}" for j in range(p)])
     return data.assign(group=np.array([f"g{j}" for j in range(g)])[codes])
+
+
+def code_blocks(page, language):
+    """The fenced blocks of one language in a Markdown file of the project."""
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.S | re.M
+    )

@@ -17,6 +17,7 @@ MAX_GROUPS = 1000
 FEW = 10
 
 _NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_AMOUNT = re.compile(rf"\s*[$€£¥]?{_NUMBER.pattern}(?:[^\W\d]|[%$€£¥°/]){{0,5}}\s*")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*)?")
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
 
@@ -26,7 +27,9 @@ def refuse_text(values: Values, name: str, index: pd.Index) -> None:
     if not isinstance(values, Factor) or values.declared:
         return
     cells = [str(level) for level in values.levels]
-    numeric = np.array([bool(_NUMBER.fullmatch(cell)) for cell in cells], dtype=bool)
+    # A few doses such as "5 mg" are levels; many are a measurement.
+    pattern = _NUMBER if len(cells) <= FEW else _AMOUNT
+    numeric = np.array([bool(pattern.fullmatch(cell)) for cell in cells], dtype=bool)
     sizes = np.bincount(values.codes[values.codes >= 0], minlength=len(cells))
     if numeric.sum() < 2 or 2 * sizes[numeric].sum() <= sizes.sum():
         return

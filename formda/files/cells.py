@@ -21,6 +21,8 @@ WORDS = frozenset(
     "NA na Na n.a. N.A. n.d. None none Null NAN missing Missing MISSING - -- – — .. ... … * "
     "н/д Н/Д 缺失".split()
 )
+# Text pasted from the web brings spaces that look plain, or cannot be seen.
+_SPACES = str.maketrans({"\xa0": " ", "\u200b": None, "\ufeff": None})
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -68,9 +70,7 @@ def convert(
     for j, column in columns.items():
         codes, distinct = column.array.factorize()
         raw = distinct.tolist()
-        cells = [
-            cell.strip().strip("\u200b\ufeff") if isinstance(cell, str) else cell for cell in raw
-        ]
+        cells = [cell.translate(_SPACES).strip() if isinstance(cell, str) else cell for cell in raw]
         found[j] = codes, cells, dialect.observe(cells), cells == raw
     converted: dict[int, Any] = {}
     for j, (codes, cells, possible, unpadded) in found.items():

@@ -27,8 +27,8 @@ def read_delimited(
 ) -> pd.DataFrame:
     """The table in a text file."""
     raw = _as_utf8(raw, encoding).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
-    if b"\0" in raw[:SAMPLE_BYTES]:
-        raise FormdaError("it is not a text file. Is its ending right?")
+    if b"\0" in raw:
+        raise FormdaError("it holds NUL bytes, so it is damaged or not a text file.")
     # Whole lines only, and at least the first two.
     head = raw[: raw.find(b"\n", max(SAMPLE_BYTES, raw.find(b"\n") + 1)) + 1 or None].decode()
     lines = list(islice(io.StringIO(head, newline=""), 4 * layout.HEAD_ROWS))

@@ -108,6 +108,7 @@ def test_a_row_number_under_the_dot_warns(iris, numbers):
         ([*(f"{i / 7:.1f}" for i in range(149)), "?"], "row 149 holds '\\?'"),
         ([*([1, 2] * 74), 3, "?"], "row 149 holds '\\?'"),
         ([f"{i % 40 / 7:.1f}" for i in range(150)], "stored as text"),
+        ([f"{i % 40} kg" for i in range(150)], "row 0 holds '0 kg'"),
         ([[1]] * 150, "single values"),
     ],
 )
