@@ -26,8 +26,7 @@ class Member:
             raise FormdaError(
                 f"Each of methods must be a name or a (name, options) pair, not {choice!r}."
             )
-        options: Mapping[str, Any]
-        name, options = (choice, {}) if isinstance(choice, str) else choice
+        name, options = (choice, dict[str, Any]()) if isinstance(choice, str) else choice
         method = find_method(name).for_options(options)
         if method.kind == "regressor":
             raise FormdaError(f"{choice!r} predicts numbers, so it cannot be in an ensemble.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import warnings
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from formda_mlp.network import Cases, Network
 MAX_LBFGS_ROWS = 10_000
 MAX_ITERATIONS = 1000
 
-DECAYS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30])
+DECAYS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000])
+# The strongest that is tried, for each row of a subject.
+MAX_DECAY = 30
 # Each decay starts from the weights of the last, and their ranking settles long before those do.
 TUNING_ITERATIONS = 20
 TUNING_FOLDS = 4
@@ -42,6 +45,7 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         config_context(assume_finite=True, skip_parameter_validation=True),
+        _thread_pools().limit(limits=1, user_api="blas"),
     ):
         if split := _stopping_split(sample):
             known, held_out = map(cases.take, split)
@@ -52,6 +56,14 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
             network = _by_lbfgs(sample, cases, hidden, decay)
     network.classifier.intercepts_[0] -= centre @ network.classifier.coefs_[0]
     return network
+
+
+@cache
+def _thread_pools() -> Any:
+    """NumPy's and SciPy's, which fight over the cores when the products are this small."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _classifier(hidden: tuple[int, ...], seed: object, **settings: Any) -> Any:
@@ -81,11 +93,13 @@ def _by_lbfgs(
 
 def _try_decays(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> pd.Series[float]:
     """The cross-validated log loss of each decay, from weak to strong."""
-    if sample.units is not None and not np.ptp(sample.units):
+    n_units = len(sample) if sample.units is None else len(np.unique(sample.units))
+    if n_units < 2:
         raise FormdaError("Choosing the decay needs at least two subjects. Give it as a number.")
     # Weights scale the loss that the decay is set against.
     row = cases.size / len(sample)
-    decays = row * DECAYS[max(_collapse(cases) / row / 2, 1) >= DECAYS]
+    strongest = np.clip(_collapse(cases) / row / 2, 1, MAX_DECAY * len(sample) / n_units)
+    decays = row * DECAYS[strongest >= DECAYS]
     splits = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / len(sample))]
     losses, sizes = np.empty((len(splits), len(decays))), []
     for i, split in enumerate(splits):

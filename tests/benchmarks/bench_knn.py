@@ -1,7 +1,9 @@
 """Nearest neighbours against scikit-learn, which gets arrays that are standardized already."""
 
+from functools import partial
+
 import numpy as np
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 import formda
@@ -33,6 +35,17 @@ def fixed_k(rng):
     yield race(rng, 10_000, 20, 10_000, 5, 0.9)
     yield race(rng, 200_000, 20, 2_000, 5, 0.9)
     yield race(rng, 200_000, 3, 20_000, 5, None)
+
+
+@benchmark
+def in_folds(rng):
+    data, x, codes = make_data(rng, 5_000, 20, 3)
+    x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
+    for k in (5, 15):
+        fit, peer = formda.knn("group ~ .", data, k=k), KNeighborsClassifier(k)
+        loop = partial(cross_val_predict, peer, x, codes, cv=10, method="predict_proba")
+        ours, theirs = best(fit.cross_validate, 10), best(loop, 10)
+        yield Timing(f"`knn`, k = {k}, 10 folds", "5,000 × 20, 3", ours, "scikit-learn", theirs, 1)
 
 
 @benchmark
