@@ -269,10 +269,7 @@ class ClusterResults(UnlabelledResults[Model]):
         """If one k was asked for, its neighbours are fitted now."""
         if self._clustering.selection is not None:
             return self.selection
-        fitted = self._clustering.fitted
-        last = count_distinct(
-            self.sample if fitted is None else self.sample.take(fitted), max(10, self.k + 3)
-        )
+        last = count_distinct(self.fitted_sample, max(10, self.k + 3))
         if last < 2:
             raise FormdaError("An elbow needs at least two distinct cases.")
         options = {**self._fit.options, "k": range(max(1, last - 14), last + 1)}

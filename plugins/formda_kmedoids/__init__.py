@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from formda.plugin import Array, Method, Objects, Sample, check_count, number_by_size
 from formda_kmedoids.fasterpam import faster_pam
@@ -48,7 +49,9 @@ def fit(
     k, n_init = check_count("k", k), check_count("n_init", n_init)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
     d, w = objects.square(), np.ones(len(sample)) if sample.weights is None else sample.weights
-    medoids, total = min((faster_pam(d, w, k, rng) for _ in range(n_init)), key=lambda run: run[1])
+    with threadpool_limits(1):  # the products are too small to share
+        runs = [faster_pam(d, w, k, rng) for _ in range(n_init)]
+    medoids, total = min(runs, key=lambda run: run[1])
     medoids = np.sort(medoids)
     nearest = d[medoids].argmin(axis=0)
     nearest[medoids] = np.arange(k)  # even if two medoids are no distance apart

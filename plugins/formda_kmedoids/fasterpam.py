@@ -5,7 +5,9 @@ to a candidate, putting the candidate in the place of medoid m leaves the total
 
     Σ min(d, d1) + Σ over m's cluster of (min(d, d2) − min(d, d1)),
 
-so one row of the matrix prices the swaps with all k medoids.
+so one row of the matrix prices the swaps with all k medoids. Most candidates need less: none
+can help unless its whole gain on the second nearest, Σ (d2 − min(d, d2)), exceeds the loss from
+removing some medoid, Σ over its cluster of (d2 − d1).
 """
 
 import numpy as np
@@ -62,13 +64,18 @@ class _Search:
             self._swap(m, candidates[row])
 
     def _price(self, candidates: Array) -> Array:
-        """The total after each swap: (candidates, medoids)."""
-        far, near = self.buffers[:, : len(candidates)]
-        self.d.take(candidates, axis=0, out=far, mode="clip")  # "clip" spares a buffered copy
+        """The total after each swap, (candidates, medoids); infinite where there is no hope."""
+        rows = self.buffers[0, : len(candidates)]
+        self.d.take(candidates, axis=0, out=rows, mode="clip")  # "clip" spares a buffered copy
+        np.minimum(rows, self.second, out=rows)
+        hopeful = np.flatnonzero(rows @ self.w < self.hurdle)
+        totals = np.full((len(candidates), len(self.medoids)), np.inf)
+        near, far = self.buffers[:, : len(hopeful)]
+        rows.take(hopeful, axis=0, out=far, mode="clip")
         np.minimum(far, self.first, out=near)
-        np.minimum(far, self.second, out=far)
         far -= near
-        return np.asarray((near @ self.w)[:, None] + far @ self.members)
+        totals[hopeful] = (near @ self.w)[:, None] + far @ self.members
+        return totals
 
     def _swap(self, m: int, candidate: int) -> None:
         affected = np.minimum(self.to_medoids[m], self.d[candidate]) <= self.second
@@ -85,3 +92,4 @@ class _Search:
         self.members[objects] = 0
         self.members[objects, nearest] = self.w[objects]
         self.total = float(self.first @ self.w)
+        self.hurdle = self.second @ self.w - ((self.second - self.first) @ self.members).min()
