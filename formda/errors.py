@@ -52,6 +52,11 @@ def listing(items: Iterable[object], limit: int = 6) -> str:
     return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
+def printed(label: object) -> str:
+    """A label as a file would have it: 2 for 2.0, and no digit lost."""
+    return f"{label:.15g}" if isinstance(label, float) else str(label)
+
+
 def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     folded = {str(item).casefold(): item for item in known}

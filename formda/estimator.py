@@ -78,8 +78,7 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             data = data.drop(columns=self._label_columns(left, data)).assign(**{_LABEL: labels})
             formula = f"`{_LABEL}` ~ {right.strip()}"
         weights = {} if sample_weight is None else {"weights": np.asarray(sample_weight)}
-        name = "lda" if self.method == "discriminant" else self.method
-        self.results_ = registry.fit(name, formula, data, **{**self._options, **weights})
+        self.results_ = registry.fit(self.method, formula, data, **{**self._options, **weights})
         self.classes_ = np.sort(np.asarray(self.results_.groups))
         return self
 

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import reprlib
 from collections.abc import Callable, Collection, Iterable
 from numbers import Integral, Real
 from typing import ParamSpec, TypeVar
@@ -41,7 +42,9 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     'ward'
     """
     if not isinstance(value, str) or value not in choices:
-        raise FormdaError(f"{name} must be one of {listing(choices, 24)}, not {value!r}.")
+        raise FormdaError(
+            f"{name} must be one of {listing(choices, 24)}, not {reprlib.repr(value)}."
+        )
     return value
 
 
@@ -54,7 +57,9 @@ def check_count(name: str, value: object, low: int = 1, high: float = math.inf) 
     3
     """
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise FormdaError(f"{name} must be a whole number {_span(low, high)}, not {value!r}.")
+        raise FormdaError(
+            f"{name} must be a whole number {_span(low, high)}, not {reprlib.repr(value)}."
+        )
     return int(value)
 
 
@@ -68,7 +73,7 @@ def check_number(name: str, value: object, low: float = 0, high: float = math.in
     """
     number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if not (math.isfinite(number) and low <= number <= high):
-        raise FormdaError(f"{name} must be a number {_span(low, high)}, not {value!r}.")
+        raise FormdaError(f"{name} must be a number {_span(low, high)}, not {reprlib.repr(value)}.")
     return number
 
 
@@ -81,7 +86,7 @@ def check_flag(name: str, value: object) -> bool:
     True
     """
     if value not in (True, False):
-        raise FormdaError(f"{name} must be True or False, not {value!r}.")
+        raise FormdaError(f"{name} must be True or False, not {reprlib.repr(value)}.")
     return bool(value)
 
 

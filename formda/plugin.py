@@ -21,6 +21,7 @@ from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
 from formda.numerics.moments import Moments
 from formda.numerics.scaling import classical_scaling
+from formda.numerics.threads import one_thread
 from formda.options import check_choice, check_count, check_flag, check_number
 from formda.progress import progress
 from formda.registry import find_method
@@ -69,6 +70,7 @@ __all__ = [
     "group_position",
     "listing",
     "number_by_size",
+    "one_thread",
     "progress",
     "show",
     "train",

@@ -85,6 +85,7 @@ def find_method(name: str) -> Method:
     >>> find_method("qda").title
     'Quadratic discriminant analysis'
     """
+    name = "lda" if name == "discriminant" else name
     if not isinstance(name, str) or name not in names():
         raise FormdaError(f"There is no method {name!r}. {suggestion(name, names())}")
     if name not in _loaded:

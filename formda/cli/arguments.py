@@ -8,6 +8,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable
+from fractions import Fraction
 from importlib import metadata
 from typing import Any, NoReturn
 
@@ -204,12 +205,32 @@ def literal(text: str) -> Any:
         return [literal(part.strip()) for part in text.split(",")] if "," in text else text
 
 
-def _pairs(text: str) -> dict[str, Any]:
+def _pairs(text: str) -> dict[str, float]:
     """Labels may hold commas and equals signs, so an entry ends at its number."""
-    entry = r"\s*(.+?)\s*=\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*(?:,|$)"
+    entry = r"\s*(.+?)\s*=\s*([-+]?[\d./]+(?:[eE][-+]?\d+)?)\s*(?:,|$)"
     if re.sub(entry, "", text):
         raise argparse.ArgumentTypeError(f"cannot read {text!r}")
-    return {label: float(number) for label, number in re.findall(entry, text)}
+    return {label: _share(number) for label, number in re.findall(entry, text)}
+
+
+def _share(text: str) -> float:
+    try:
+        return float(Fraction(text))
+    except (ValueError, ZeroDivisionError):
+        raise argparse.ArgumentTypeError(f"cannot read {text!r} as a number") from None
+
+
+def _priors(text: str) -> Any:
+    if "=" in text:
+        return _pairs(text)
+    return [_share(part) for part in text.strip("[]").split(",")] if "," in text else text
+
+
+def _costs(text: str) -> dict[tuple[str, ...], float]:
+    costs = {tuple(map(str.strip, pair.split(":"))): cost for pair, cost in _pairs(text).items()}
+    if any(len(pair) != 2 for pair in costs):
+        raise argparse.ArgumentTypeError(f"cannot read {text!r}; write true:assigned=cost")
+    return costs
 
 
 def _names(text: str) -> Any:
@@ -222,10 +243,8 @@ def _names(text: str) -> Any:
 
 
 CONVERTERS: dict[str, Callable[[str], Any]] = {
-    "priors": lambda text: _pairs(text) if "=" in text else literal(text),
-    "costs": lambda text: {
-        tuple(part.strip() for part in pair.split(":")): cost for pair, cost in _pairs(text).items()
-    },
+    "priors": _priors,
+    "costs": _costs,
     "methods": _names,
     "keep": lambda text: (
         [_names(block) for block in text.split(";")] if ";" in text else _names(text)

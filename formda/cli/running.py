@@ -70,26 +70,31 @@ def _run(argv: list[str]) -> None:
             "formda methods", "List the methods, with those of any plugins."
         ).parse_args(argv[1:])
         return _list_methods()
-    name = "lda" if command == "discriminant" else command
     parser = (
         arguments.compare_parser()
         if command == "compare"
-        else arguments.method_parser(command, registry.find_method(name))
+        else arguments.method_parser(command, registry.find_method(command))
     )
-    return _analyse(name, parser.parse_intermixed_args(argv[1:]))
+    return _analyse(command, parser.parse_intermixed_args(argv[1:]))
 
 
 def _list_methods() -> None:
     table = registry.methods()
     working = table["status"] == "ok"
-    shown = table.loc[working, ["title", "kind", "options"]].rename(columns=str.capitalize)
+    shown = table.loc[working, ["title", "kind", "source"]].rename(columns=str.capitalize)
     print(Table("Methods", shown.rename_axis("Name"), notes=table.loc[~working, "status"].tolist()))
 
 
 def _analyse(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices, reading = options.get("dissimilarities", []), _prefixed(args, "read_")
-    _check_paths(args, [args.data, args.predict, options.get("test"), *matrices])
+    inputs = [path for path in (args.data, args.predict, options.get("test"), *matrices) if path]
+    _check_paths(args, inputs)
+    for option in reading:
+        if not any(Path(path).suffix.lower() in SCOPES[option] for path in inputs):
+            raise FormdaError(f"--{arguments.READ_FLAGS[option]} applies to none of these files.")
+    if "~" in (args.data or "")[1:] and "~" not in args.formula:
+        raise FormdaError("The formula comes first, then the data.")
     if "test" in options:
         options["test"] = _load(options["test"], reading)
     if matrices:
@@ -156,7 +161,7 @@ def _as_flags(message: str) -> str:
     )
 
 
-def _check_paths(args: argparse.Namespace, inputs: list[str | None]) -> None:
+def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
     """Refuse, before any work, outputs that cannot be written or would destroy an input."""
     if args.predict and not args.output:
         raise FormdaError("--predict needs --output, the file to save the predictions in.")
@@ -170,7 +175,7 @@ def _check_paths(args: argparse.Namespace, inputs: list[str | None]) -> None:
         check_rows_path(args.output)
     for path in args.report:
         check_report_path(path)
-    sources = [Path(source).expanduser() for source in inputs if source]
+    sources = [Path(source).expanduser() for source in inputs]
     outputs = [
         Path(path).expanduser().resolve() for path in (*args.report, args.plot, args.output) if path
     ]

@@ -65,7 +65,7 @@ def compare(
     """
     entries, n_jobs = (
         read_entries(methods),
-        check_count("n_jobs", 1 if n_jobs is None else n_jobs, -1) or 1,
+        check_count("n_jobs", 1 if n_jobs is None else n_jobs, -64) or 1,
     )
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")

@@ -52,6 +52,8 @@ def _roc(results: Comparison, ax: Axes | None) -> Figure:
         for k in _labels(results)
         if not np.isnan(table["auc"][k])
     }
+    if not curves:
+        raise FormdaError("None of these methods gives probabilities, so there is no ROC curve.")
     what = (
         f"{groups[1]} against {groups[0]}"
         if len(groups) == 2

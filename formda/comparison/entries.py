@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from formda.errors import FormdaError
 from formda.fitting.method import Method
@@ -113,25 +114,32 @@ def _fit_guest(estimator: Any, sample: Sample) -> Any:
     ]
     model.set_params(**dict.fromkeys(unseeded, sample.seed))
     weights = {} if sample.weights is None else {"sample_weight": sample.weights}
-    model.fit(sample.x.copy(), sample.y, **weights)
-    if hasattr(model, "predict_proba"):
-        return model
-    if sample.stakes and (
-        sample.stakes.source != "proportional" or sample.stakes.costs is not None
-    ):
+    # Settings such as class_weight name the user's labels; scikit-learn takes no fractions for labels.
+    labels = np.asarray(sample.groups)
+    labels = labels.astype(str) if labels.dtype.kind == "f" and (labels % 1).any() else labels
+    model.fit(sample.x.copy(), labels[sample.y], **weights)
+    plain = sample.stakes is None or sample.stakes.are_plain
+    if not plain and not hasattr(model, "predict_proba"):
         raise FormdaError("It gives no probabilities, so it cannot use priors or costs.")
-    return _Verdicts(model, len(sample.groups))
+    return _Guest(model, pd.Index(labels), plain)
 
 
 @dataclass(frozen=True, eq=False)
-class _Verdicts:
-    """A guest that names a group but gives no probabilities."""
+class _Guest:
+    """A fitted scikit-learn classifier. Unless priors or costs are set, it makes its own choice."""
 
     estimator: Any
-    n_groups: int
+    labels: pd.Index
+    chooses: bool
 
     def predict_proba(self, x: Array) -> Array:
-        return np.full((len(x), self.n_groups), np.nan)
+        if not hasattr(self.estimator, "predict_proba"):
+            return np.full((len(x), len(self.labels)), np.nan)
+        order = pd.Index(self.estimator.classes_).get_indexer(self.labels)
+        return np.asarray(self.estimator.predict_proba(x)[:, order])
 
-    def decide(self, x: Array) -> Array:
-        return np.asarray(self.estimator.predict(x))
+    @property
+    def decide(self) -> Callable[[Array], Array] | None:
+        return (
+            (lambda x: self.labels.get_indexer(self.estimator.predict(x))) if self.chooses else None
+        )

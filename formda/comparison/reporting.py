@@ -195,4 +195,4 @@ def _pictures(comparison: Comparison) -> list[Picture]:
     from formda.plots.canvas import png
 
     caption = f"Validated {CRITERIA[comparison.criterion]} of each method, with its 95% interval."
-    return [Picture(caption, png(comparison.plot()))]
+    return [Picture(caption, png(comparison.plot()))] if len(comparison.assessments) > 1 else []

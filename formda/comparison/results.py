@@ -14,11 +14,12 @@ import pandas as pd
 from formda.comparison import reporting
 from formda.comparison.paired import Estimate, mcnemar
 from formda.comparison.trials import Layout, Trial
+from formda.errors import FormdaError, suggestion
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import holm
 from formda.options import check_choice, check_flag
 from formda.report.summary import Summary
-from formda.report.wording import ALPHA
+from formda.report.wording import ALPHA, in_words
 from formda.results.fit import Study
 from formda.validation.assessment import Assessment
 
@@ -63,8 +64,7 @@ class Comparison:
     @property
     def criterion(self) -> str:
         """What ranks and is tested: "accuracy", or "expected_cost" if priors or costs were set."""
-        plain = self._stakes.costs is None and self._stakes.source == "proportional"
-        return "accuracy" if plain else "expected_cost"
+        return "accuracy" if self._stakes.are_plain else "expected_cost"
 
     @property
     def fits(self) -> Mapping[str, Any]:
@@ -91,10 +91,14 @@ class Comparison:
             ):
                 notes.setdefault(note, []).append(str(label))
         everyone = len(self.assessments)
-        return shared + [
-            note if len(by) == everyone > 1 else f"{', '.join(by)}: {note}"
-            for note, by in notes.items()
-        ]
+        return (
+            shared
+            + list(self._layout.notes)
+            + [
+                note if len(by) == everyone > 1 else f"{', '.join(by)}: {note}"
+                for note, by in notes.items()
+            ]
+        )
 
     @property
     def table(self) -> pd.DataFrame:
@@ -152,6 +156,10 @@ class Comparison:
 
     def interval(self, label: str, criterion: str | None = None) -> tuple[float, float]:
         """An approximate 95% interval for a method's criterion, or for the one named."""
+        if label not in self.assessments:
+            raise FormdaError(
+                f"There is no validated method {label!r}. {suggestion(label, self.assessments)}"
+            )
         criterion, assessment = self._checked(criterion), self.assessments[label]
         if criterion == "accuracy" and self._study.subject is None:
             return assessment.chance["accuracy_lower"], assessment.chance["accuracy_upper"]
@@ -252,7 +260,10 @@ class Comparison:
         return PLOTS[check_choice("kind", kind or "scores", PLOTS)](self, ax)
 
     def __repr__(self) -> str:
-        return f"<Comparison of {len(self._trials) - 1} methods: {self.formula}; see summary()>"
+        return (
+            f"<Comparison of {in_words(len(self._trials) - 1, 'method')}: {self.formula}; see "
+            "summary()>"
+        )
 
     def _repr_html_(self) -> str:
         return self.summary().as_html()

@@ -44,6 +44,7 @@ class Layout:
     folds: list[Array]
     overlap: float  # test cases over training cases
     by_case: bool  # cases, not folds, are the units of the tests
+    notes: tuple[str, ...]
 
 
 def fit_all(entries: Mapping[str, Entry], study: Study) -> dict[str, Trial]:
@@ -84,15 +85,24 @@ def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> 
             done[i].append(answer)
         elif live[i].status == "ok":
             live[i].status = f"failed in fold {len(done[i]) + 1}: {answer}"
+    setting = trials["baseline"].fit._validation_setting(scheme)
     for trial, folds in zip(live, done, strict=True):
         if trial.status == "ok":
-            setting = trial.fit._setting("cross-validation", scheme.label)
             trial.assessment = Assessment(setting, collect(sample, folds))
             trial.assigned = [fold.assigned for fold in folds]
             trial.seconds = sum(fold.seconds for fold in folds)
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
-    by_case = (scheme.leaves_one_out or len(tests) == 1) and sample.subjects is None
-    return Layout(scheme.label, sample.y, weights, tests, sum(map(len, tests)) / trained, by_case)
+    alone = scheme.leaves_one_out or max(map(len, tests)) == 1
+    by_case = (alone or len(tests) == 1) and sample.subjects is None
+    return Layout(
+        scheme.label,
+        sample.y,
+        weights,
+        tests,
+        sum(map(len, tests)) / trained,
+        by_case,
+        setting.notes,
+    )
 
 
 def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> Layout:
@@ -119,7 +129,37 @@ def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> L
             trial.assigned = [outcomes.predicted[fold] for fold in folds]
             trial.seconds += time.perf_counter() - start
     weights = np.ones(len(rows)) if cases.weights is None else cases.weights
-    return Layout("Hold-out", cases.y, weights, folds, 0.0, subjects is None)
+    return Layout(
+        "Hold-out",
+        cases.y,
+        weights,
+        folds,
+        0.0,
+        subjects is None,
+        _test_notes(study, test, cases.y),
+    )
+
+
+def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> tuple[str, ...]:
+    """Refuse test rows that cannot judge; note what they lack."""
+    assert study.sample is not None
+    frame, groups = study.sample.design.frame, study.sample.groups
+    names = [name for name in frame.series if name in test.columns]
+    known = pd.util.hash_pandas_object(
+        pd.DataFrame({n: frame.series[n].array for n in names}, frame.index)
+    )
+    if names and pd.util.hash_pandas_object(test[names]).isin(known).mean() > 0.9:
+        raise FormdaError(
+            "The test rows are rows of the data too, which would flatter every method."
+        )
+    absent, notes = groups.delete(np.unique(y)), []
+    if len(absent) > len(groups) - 2:
+        raise FormdaError(f"The test rows have no case of {listing(absent)}, so they cannot judge.")
+    if len(absent):
+        notes.append(f"The test rows have no case of {listing(absent)}.")
+    if study.weights is not None and study.weights not in names:
+        notes.append("The test rows have no weights, so each counts once.")
+    return tuple(notes)
 
 
 def _test_subjects(study: Study, test: pd.DataFrame) -> Array | None:

@@ -14,7 +14,7 @@ from formda.design.frames import Factor, Frame, Values
 from formda.design.matrix import Design
 from formda.design.screening import not_numbers
 from formda.design.variables import Variable
-from formda.errors import FormdaError, listing
+from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
 _AFFINE = re.compile(r"_ours\['(scale|center|standardize|poly)'\] \( _column0 (, [^()]*)?\)")
@@ -95,15 +95,11 @@ class Blueprint:
             if (values.codes >= 0).any():
                 raise FormdaError(not_numbers(values, variable.name, frame.index))
             return np.full((len(frame), *kind.shape[1:]), np.nan)
-        codes = values.on(kind.levels).codes
-        unseen = (codes < 0) & (values.codes >= 0)
-        if unseen.any() and not own:
-            raise FormdaError(
-                f"{variable.name!r} has {listing(values.levels[np.unique(values.codes[unseen])])} "
-                f"(first in row {listing(frame.index[unseen][:1])}), which the fit never saw. "
-                f"It knows {listing(kind.levels, 10)}. Recode those rows or leave them out."
-            )
-        return codes
+        return (
+            values.on(kind.levels).codes
+            if own
+            else kind.codes_of(values, variable.name, frame.index)
+        )
 
 
 def numeric_blueprint(names: Sequence[str], text: str = "") -> Blueprint:
@@ -116,5 +112,5 @@ def numeric_blueprint(names: Sequence[str], text: str = "") -> Blueprint:
 
 def _no_rows(values: Values) -> Values:
     if isinstance(values, Factor):
-        return replace(values, codes=np.zeros(0, dtype=np.int8), contrast=None)
+        return replace(values.without_rows(), contrast=None)
     return np.zeros((0, *values.shape[1:]))

@@ -70,7 +70,9 @@ def gather_cases(formula: Formula, rows: Rows, *, numeric: bool = False) -> Case
         assert formula.response is not None
         by_batch = formula.response.depends_on_batch(frame, left)
         groups = labels.levels.rename(name)
-        response = Response(groups, formula.response, labels.declared, labels.ordered, by_batch)
+        response = Response(
+            groups, formula.response.noting_levels(frame), labels.declared, labels.ordered, by_batch
+        )
         y, census = labels.codes[used], take_census(labels, rows)
     elif left is not None and left.ndim == 2:
         where, y, counts = tally_cases(left, frame, name, used)
@@ -87,6 +89,7 @@ def gather_cases(formula: Formula, rows: Rows, *, numeric: bool = False) -> Case
         for variable in formula.variables
     ]
     values = [read_variable(variable, frame) for variable in variables]
+    variables = [variable.noting_levels(frame) for variable in variables]
     for i, (variable, found) in enumerate(zip(variables, values, strict=True)):
         if isinstance(found, Factor):
             values[i] = found = found.used_in(used)

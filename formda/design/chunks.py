@@ -25,14 +25,14 @@ def is_dask(data: Any) -> bool:
 
 def is_chunked(data: Any) -> bool:
     """Whether the data comes in pieces."""
-    listed = isinstance(data, list | tuple) and bool(data) and isinstance(data[0], pd.DataFrame)
+    listed = isinstance(data, list | tuple) and bool(data) and hasattr(data[0], "columns")
     return listed or isinstance(data, Iterator) or is_dask(data)
 
 
 def peek(data: Any) -> tuple[pd.DataFrame, Any]:
     """A frame of no rows with the data's columns, and the data with nothing used up."""
     if is_dask(data):
-        return data._meta, data
+        return as_pandas(getattr(data, "_meta", None) if hasattr(data, "columns") else None), data
     chunks = map(as_pandas, data)
     first = [next(chunks, None)]
     if first[0] is None:

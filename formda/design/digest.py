@@ -32,7 +32,7 @@ from formda.design.frames import Factor, Values
 from formda.design.matrix import Design
 from formda.design.response import Response
 from formda.design.rows import find_rows
-from formda.design.screening import screen_factor, screen_groups
+from formda.design.screening import FEW, screen_factor, screen_groups
 from formda.errors import FormdaError
 from formda.numerics.moments import Moments, accumulate
 
@@ -52,7 +52,7 @@ class Digest:
     groups: list[Any] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
     moments: Moments | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] | None = None  # on row numbers; None from a chunk too short to tell
 
     @staticmethod
     def of(formula: Formula, weights: str | None, missing: str, chunk: pd.DataFrame) -> Digest:
@@ -107,7 +107,7 @@ class Digest:
             groups=left.levels.tolist(),
             cells=cells,
             moments=moments,
-            notes=tuple(row_number_notes(formula, values)),
+            notes=tuple(row_number_notes(formula, values)) if len(chunk) >= FEW else None,
         )
 
     def __add__(self, other: Digest) -> Digest:
@@ -128,7 +128,9 @@ class Digest:
             for a, b in ((self.groups, other.groups), (self.cells, other.cells))
         )
         moments = self._placed(groups, cells) + other._placed(groups, cells)
-        notes = tuple(note for note in self.notes if note in other.notes)
+        notes = other.notes if self.notes is None else self.notes
+        if notes and other.notes is not None:
+            notes = tuple(note for note in notes if note in other.notes)
         return replace(
             self,
             kinds=tuple(kinds),
@@ -170,13 +172,17 @@ class Digest:
         )
         notes = [
             *formula.notes,
-            *self.notes,
+            *(self.notes or ()),
             *check_groups(labels, pd.Index(everyone), response.name, n, self.gaps),
         ]
         for variable, found in zip(formula.variables, values, strict=True):
             notes += screen_factor(found, variable.name, n) if isinstance(found, Factor) else []
         blueprint, groups = Blueprint.of(formula, values), labels.levels.tolist()
-        coding = _coding(self.cells, blueprint.columns("contrasts"), formula, values)
+        moments = self._placed(groups, self.cells)
+        if any(isinstance(found, Factor) for found in values):
+            moments = moments.project(
+                _coding(self.cells, blueprint.columns("contrasts"), formula, values)
+            )
         dropped = [self.dropped[group] for group in groups]
         census = Census(
             np.array([*(self.used[g] for g in groups), 0]),
@@ -186,7 +192,7 @@ class Digest:
         known = Response(
             labels.levels.rename(response.name), response, labels.declared, labels.ordered
         )
-        return blueprint, known, self._placed(groups, self.cells).project(coding), census, notes
+        return blueprint, known, moments, census, notes
 
 
 def _screen(formula: Formula, kinds: list[Values]) -> None:
@@ -199,11 +205,7 @@ def _screen(formula: Formula, kinds: list[Values]) -> None:
 
 
 def _kind(values: Values) -> Values:
-    return (
-        replace(values, codes=values.codes[:0].copy())
-        if isinstance(values, Factor)
-        else values[:0].copy()
-    )
+    return values.without_rows() if isinstance(values, Factor) else values[:0].copy()
 
 
 def _joined(a: Values, b: Values, name: str) -> Values:

@@ -120,6 +120,11 @@ class _RightSide:
             case []:
                 raise FormdaError(f"A term is missing after an operator in {self.text!r}.")
             case [[("number", "0" | "1" as number, _)]]:
+                if number in self.columns:
+                    raise FormdaError(
+                        f"{number} could be the column or the intercept. For the column, write "
+                        f"`{number}`."
+                    )
                 self.intercept = (sign == "+") == (number == "1")
                 return
             case [list() as lone]:

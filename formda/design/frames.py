@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Number
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, listing, suggestion
+from formda.errors import FormdaError, import_extra, listing, printed, suggestion
 from formda.numerics.arrays import Array
 
 # Squares of larger numbers overflow when summed.
@@ -37,9 +37,25 @@ class Factor:
     def on(self, levels: pd.Index) -> Factor:
         """Recoded to other levels; a value that is not among them becomes missing."""
         position = {level: i for i, level in enumerate(levels)}
-        lookup = [position.get(level, -1) for level in self.levels]
+        # A file in which the levels "1" and "2a" happen to be all "1" gives the number 1.
+        lookup = [position.get(x, position.get(printed(x), -1)) for x in self.levels.tolist()]
         codes = np.array([*lookup, -1], dtype=_code_type(len(levels)))[self.codes]
         return replace(self, codes=codes, levels=levels)
+
+    def without_rows(self) -> Factor:
+        """The levels alone."""
+        return replace(self, codes=self.codes[:0].copy())
+
+    def codes_of(self, new: Factor, name: str, index: pd.Index) -> Array:
+        """New rows as positions in these levels; an unseen level is refused."""
+        codes = new.on(self.levels).codes
+        if (unseen := (codes < 0) & (new.codes >= 0)).any():
+            raise FormdaError(
+                f"{name!r} has {listing(new.levels[np.unique(new.codes[unseen])])} (first in row "
+                f"{listing(index[unseen][:1])}), which the fit never saw. It knows "
+                f"{listing(self.levels, 10)}. Recode those rows or leave them out."
+            )
+        return codes
 
 
 Values = Array | Factor
@@ -57,6 +73,13 @@ def as_pandas(data: Any) -> pd.DataFrame:
             return pd.DataFrame([data] if one_row else dict(data))
         except ValueError as error:
             raise FormdaError(f"The dict does not make a table: {error}.") from error
+    if isinstance(data, Iterator) or hasattr(type(data), "__dask_graph__"):
+        raise FormdaError(
+            "This needs all the rows at once; only discriminant, stepwise and assess take data in "
+            "chunks."
+        )
+    if type(data).__name__ == "RecordBatch":
+        data = import_extra("pyarrow", "arrow", "Arrow input").table(data)
     import narwhals as nw
 
     native = nw.from_native(data, pass_through=True)
@@ -65,8 +88,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
     if not isinstance(native, nw.DataFrame):
         raise FormdaError(
             "The data must be a pandas or Polars frame, an Arrow table or a dict of columns, "
-            f"not {type(data).__name__}. Read a file with formda.read(path); only discriminant "
-            "and stepwise take data in chunks."
+            f"not {type(data).__name__}. Read a file with formda.read(path)."
         )
     import_extra("pyarrow", "arrow", "Polars and Arrow input")
     if native.implementation.is_polars():

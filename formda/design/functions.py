@@ -5,7 +5,7 @@ A learner looks at the training rows once and returns a plain function of new ro
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -57,9 +57,12 @@ def _affine(x: Array, shift: float, divisor: float) -> Array:
     return (x - shift) / divisor
 
 
-def _scale(x: Array, w: Array, center: bool = True, scale: bool = True, ddof: int = 1) -> Transform:
-    shift = float(x[0] + np.average(x - x[0], weights=w)) if center else 0.0
-    sd = float(np.sqrt(w @ (x - shift) ** 2 / (w.sum() - ddof))) if scale else 1.0
+def _scale(
+    x: Array, w: Array, center: float = True, scale: float = True, ddof: int = 1
+) -> Transform:
+    """As in R, `center` and `scale` are True, False, or the number to use."""
+    shift = float(x[0] + np.average(x - x[0], weights=w) if center is True else center)
+    sd = float(np.sqrt(w @ (x - shift) ** 2 / (w.sum() - ddof)) if scale is True else scale)
     return partial(_affine, shift=shift, divisor=sd or 1.0)
 
 
@@ -157,7 +160,7 @@ def _cubic(
 
 LEARNERS: dict[str, Callable[..., Transform]] = {
     "scale": _scale,
-    "center": partial(_scale, scale=False),
+    "center": lambda x, w, center=True: _scale(x, w, center, False),
     "standardize": _standardize,
     "poly": _poly,
     "bs": _bs,
@@ -181,8 +184,8 @@ FUNCTIONS: dict[str, Any] = {
     "log": _log,
     "ceiling": np.ceil,
     "ifelse": np.where,
-    "pmin": np.minimum,
-    "pmax": np.maximum,
+    "pmin": lambda *values: reduce(np.minimum, values),
+    "pmax": lambda *values: reduce(np.maximum, values),
     "c": lambda *values: list(values),
     "cbind": lambda *columns: np.column_stack(columns),
 }

@@ -14,9 +14,18 @@ from formda.design.frames import no_column
 from formda.design.functions import FUNCTIONS, LEARNERS
 from formda.design.tokens import Token
 from formda.design.variables import Variable
-from formda.errors import FormdaError, caller
+from formda.errors import FormdaError, caller, suggestion
 
-_LITERALS = {"TRUE": "True", "FALSE": "False", "^": "**", "!": "~"}
+# Python's words, unlike its symbols, have the precedence of R's logical operators.
+_LITERALS = {
+    "TRUE": "True",
+    "FALSE": "False",
+    "^": "**",
+    "!": "not",
+    "&": "and",
+    "|": "or",
+    "%in%": "in",
+}
 _FACTOR_CALLS = {"C", "factor", "as.factor", "relevel"}
 
 
@@ -121,6 +130,10 @@ def _other_name(
     if head not in theirs:
         if hasattr(builtins, head) and (after == "(" or isinstance(vars(builtins)[head], type)):
             return word
+        if after == "(":
+            raise FormdaError(
+                f"There is no function {word!r}. {suggestion(word, [*LEARNERS, *FUNCTIONS])}"
+            )
         raise no_column(word, columns)
     value = theirs[head]
     if dot and not isinstance(value, ModuleType):

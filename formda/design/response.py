@@ -10,7 +10,7 @@ import pandas as pd
 
 from formda.design.frames import Factor, Frame
 from formda.design.variables import Variable
-from formda.errors import FormdaError, listing
+from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
 
@@ -54,13 +54,7 @@ class Response:
         found = self.variable.values(frame, as_labels=True)
         if not isinstance(found, Factor):
             return tally_cases(found, frame, self.variable.name, slice(None))
-        codes = found.on(self.groups).codes
-        if (unseen := (codes < 0) & (found.codes >= 0)).any():
-            raise FormdaError(
-                f"{self.variable.name!r} has "
-                f"{listing(found.levels[np.unique(found.codes[unseen])])}"
-                f", but the fit's groups are {listing(self.groups, 10)}."
-            )
+        codes = Factor(found.codes, self.groups).codes_of(found, self.variable.name, frame.index)
         rows = np.flatnonzero(codes >= 0)
         return rows, codes[rows], None
 

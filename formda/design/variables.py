@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import importlib
 import itertools
 import pickle
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from types import CodeType, ModuleType
+from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
 from formda.design.functions import FUNCTIONS, LEARNERS, Transform
 from formda.design.screening import refuse_text
@@ -31,6 +32,7 @@ class Variable:
     code: str | None = None
     scope: Mapping[str, Any] = field(default_factory=dict, compare=False)
     learned: tuple[Transform, ...] = field(default=(), compare=False)
+    operands: Mapping[str, Factor] = field(default_factory=dict, compare=False)
 
     @staticmethod
     def of_column(column: str) -> Variable:
@@ -47,6 +49,27 @@ class Variable:
         learned: list[Transform] = []
         self._run(frame, rows, learned, np.ones(len(rows)) if weights is None else weights)
         return replace(self, learned=tuple(learned))
+
+    def noting_levels(self, frame: Frame) -> Variable:
+        """A copy that holds new rows to the levels of each factor that it uses as it stands.
+
+        Otherwise sex == "male" would take "Male" for female. Dates, text that is taken apart and
+        what the caller's functions are given may be anything.
+        """
+        if self.code is None or any(map(callable, self.scope.values())):
+            return self
+        words = self.code.split()
+        found = {
+            c: frame.values(c)
+            for i, c in enumerate(self.columns)
+            if any(w.partition(".cat.")[0] == f"_column{i}" for w in words)
+        }
+        operands = {
+            c: f.without_rows()
+            for c, f in found.items()
+            if isinstance(f, Factor) and (f.declared or f.levels.inferred_type == "string")
+        }
+        return replace(self, operands=operands)
 
     def values(self, frame: Frame, *, as_labels: bool = False) -> Values:
         """A value for each row of the frame, missing where a column that it uses is missing."""
@@ -125,22 +148,45 @@ class Variable:
                 learned.append(LEARNERS[name](x_known, weights, *arguments, **settings))
             return learned[call](x)
 
+        def check(x: Any) -> Any:
+            if np.shape(x) == rows.shape and getattr(x, "dtype", None) == np.float64:
+                frame.refuse_rows(
+                    _spread(~np.isfinite(np.asarray(x)), rows, len(frame), False),
+                    "what it compares is infinite or undefined",
+                )
+            return x
+
         ours = {**FUNCTIONS, **{name: partial(replay, name) for name in LEARNERS}}
-        names: dict[str, Any] = {"_ours": ours, "_theirs": self.scope, "_number": _number}
+        names: dict[str, Any] = {"_ours": ours, "_theirs": self.scope}
         for i, column in enumerate(self.columns):
-            cells, values = frame.series[column].iloc[rows], frame.values(column)
-            names[f"_cell{i}"] = cells = cells.reset_index(drop=True)
-            # Floats, because integers overflow in silence.
-            numbers = None if isinstance(values, Factor) else pd.Series(values[rows], dtype=float)
-            names[f"_column{i}"] = cells.infer_objects() if numbers is None else numbers
+            cells = frame.series[column].iloc[rows].reset_index(drop=True)
+            names[f"_cell{i}"], names[f"_column{i}"] = (
+                cells,
+                self._operand(frame, column, rows, cells),
+            )
         try:
-            with np.errstate(all="ignore"):
-                return eval(_compile(str(self.code)), names)
+            return evaluate(str(self.code), names, check)
         except Exception as error:
             for column in self.columns:
                 refuse_text(frame.values(column), column, frame.index)
-            reason = " ".join(str(error).split()).rstrip(".")
+            reason = textwrap.shorten(str(error), 240).rstrip(".")
             raise FormdaError(f"Cannot compute {self.name}: {reason}.") from error
+
+    def _operand(
+        self, frame: Frame, column: str, rows: Array, cells: pd.Series[Any]
+    ) -> pd.Series[Any]:
+        values, known = frame.values(column), self.operands.get(column)
+        if known is None:
+            # Floats, because integers overflow in silence.
+            return (
+                cells.infer_objects()
+                if isinstance(values, Factor)
+                else pd.Series(values[rows], dtype=float)
+            )
+        codes = known.codes_of(read_factor(cells, column), column, frame.index[rows])
+        if known.declared:
+            return pd.Series(pd.Categorical.from_codes(codes, known.levels, known.ordered))
+        return pd.Series(known.levels.take(codes)).infer_objects()
 
     def __deepcopy__(self, memo: object) -> Variable:
         return self
@@ -167,26 +213,6 @@ class _Import:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return importlib.import_module, (self.name,)
-
-
-class _CountTruths(ast.NodeTransformer):
-    """Make (a > 0) + (b > 0) a count, as in R, where NumPy would take it for `or`."""
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.BinOp:
-        self.generic_visit(node)
-        if isinstance(node.op, ast.Add | ast.Sub):
-            node.left = ast.Call(ast.Name("_number", ast.Load()), [node.left], [])
-        return node
-
-
-def _number(x: Any) -> Any:
-    return x.astype(float) if pd.api.types.is_bool_dtype(getattr(x, "dtype", float)) else x
-
-
-@lru_cache(maxsize=256)
-def _compile(code: str) -> CodeType:
-    tree = _CountTruths().visit(ast.parse(code, mode="eval"))
-    return compile(ast.fix_missing_locations(tree), "<formula>", "eval")
 
 
 def _spread(values: Array, rows: Array, n: int, filler: float) -> Array:

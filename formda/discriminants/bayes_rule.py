@@ -61,7 +61,8 @@ class BayesRule:
             raise FormdaError("densities must map at least two groups to their distributions.")
         if bad := [g for g, d in densities.items() if not (_log_density(d) or callable(d))]:
             raise FormdaError(
-                f"The density of {listing(bad)} is no scipy distribution or function."
+                f"The density of {listing(bad)} must be a frozen distribution, such as "
+                "stats.norm(0, 1), or a function."
             )
         if isinstance(priors, str) and priors == "proportional":
             raise FormdaError("Known populations have no sample sizes: give the priors as numbers.")
@@ -73,7 +74,7 @@ class BayesRule:
             raise FormdaError(
                 "Probabilities and densities cannot be compared: mix no discrete with continuous."
             )
-        dimensions = {np.size(d.rvs(random_state=0)) for d in known}
+        dimensions = {_dimension(label, d) for label, d in densities.items() if _log_density(d)}
         if len(dimensions) > 1:
             raise FormdaError("The distributions must all have the same number of dimensions.")
         self._dimension = dimensions.pop() if dimensions else None
@@ -161,7 +162,7 @@ class BayesRule:
         known = [d for d in self._populations if hasattr(d, "ppf")]
         discrete = [hasattr(d, "logpmf") for d in known]
         if not any(discrete):
-            with contextlib.suppress(TypeError, ValueError):
+            with contextlib.suppress(FormdaError):
                 yield self._intervals(known)
         if all(discrete):
             low = min((d.ppf(TAIL) for d in known), default=0)
@@ -169,7 +170,7 @@ class BayesRule:
             if not high - low < MAX_TERMS:
                 raise FormdaError(f"The distributions spread over more than {MAX_TERMS:,} values.")
             points = np.arange(int(low), int(high) + 1)
-            with contextlib.suppress(TypeError, ValueError):
+            with contextlib.suppress(FormdaError):
                 yield points, np.exp([_logs(d, points) for d in self._populations])
 
     def _intervals(self, known: list[Any]) -> tuple[Array, Array]:
@@ -210,7 +211,20 @@ class BayesRule:
 
 
 def _log_density(population: Any) -> Any:
+    """That of a frozen scipy distribution; any other object is called as a function."""
+    if not hasattr(population, "rvs"):
+        return None
     return getattr(population, "logpmf", None) or getattr(population, "logpdf", None)
+
+
+def _dimension(label: Any, distribution: Any) -> int:
+    try:
+        return int(np.size(distribution.rvs(random_state=0)))
+    except (TypeError, ValueError) as error:
+        raise FormdaError(
+            f"The distribution of {listing([label])} lacks valid parameters, as in "
+            "stats.poisson(2)."
+        ) from error
 
 
 def _logs(population: Any, cases: Array) -> Array:
@@ -227,6 +241,11 @@ def _logs(population: Any, cases: Array) -> Array:
 
 def _density(function: Any, case: Any) -> float:
     try:
+        if isinstance(case, float) and case.is_integer() and abs(case) < 1000:
+            with contextlib.suppress(ValueError):  # NumPy takes no negative power of an integer
+                return float(np.asarray(function(int(case))).item())  # math.factorial needs one
         return float(np.asarray(function(case)).item())
     except OverflowError:
         return 0.0  # far out in a tail
+    except (TypeError, ValueError, IndexError) as error:
+        raise FormdaError(f"A density function fails on the case {case}: {error}.") from error

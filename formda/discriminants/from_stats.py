@@ -10,6 +10,7 @@ import pandas as pd
 
 from formda.design.blueprint import numeric_blueprint
 from formda.design.response import Response
+from formda.design.variables import Variable
 from formda.discriminants.methods import LDA, Shrinkage
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.errors import FormdaError, listing, warn
@@ -40,7 +41,8 @@ def discriminant_from_stats(
     Parameters
     ----------
     means : DataFrame
-        Groups as rows, in the order that the results keep; predictors as columns.
+        Groups as rows, in the order that the results keep; predictors as columns. `assess`
+        finds the true groups of new rows under the name of the index, or else under "group".
     covariances : DataFrame or mapping
         The pooled matrix (divisor n − g), or each group's by label (divisor n_j − 1). A lower or
         upper triangle is enough.
@@ -66,7 +68,10 @@ def discriminant_from_stats(
     sizes = np.array(
         [check_number("Each count", n, 1) for n in _by_group(counts, groups, "counts")]
     )
-    knows_spreads = isinstance(covariances, Mapping)
+    if isinstance(covariances, pd.DataFrame) and covariances.index.nlevels == 2:  # groupby's cov()
+        covariances = {group: covariances.loc[group] for group in covariances.index.unique(0)}
+    listed = isinstance(covariances, list | tuple) and all(np.ndim(m) == 2 for m in covariances)
+    knows_spreads = listed or isinstance(covariances, Mapping)
     given = (
         _by_group(covariances, groups, "covariances")
         if knows_spreads
@@ -82,8 +87,9 @@ def discriminant_from_stats(
     evidence = Evidence(
         moments, blueprint.columns("contrasts"), groups, stakes, knows_spreads=knows_spreads
     )
+    response = Response(groups, Variable.of_column(str(groups.name or "group")))
     why = "this fit was made from summary statistics"
-    study = Study(blueprint, Response(groups), sizes, None, (), None, why_no_rows=why)
+    study = Study(blueprint, response, sizes, None, (), None, why_no_rows=why)
     options = {
         "covariance": covariance,
         "shrinkage": shrinkage,

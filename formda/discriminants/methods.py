@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -131,17 +131,28 @@ def fit_stepwise(
     """
     evidence, settings = Evidence.of(sample), Settings(covariance, None, n_functions, rule)
     limits = Limits.of(
-        criterion, direction, (f_enter, f_remove), p_enter, p_remove, tolerance, max_steps
+        criterion, direction, f_enter, f_remove, p_enter, p_remove, tolerance, max_steps
     )
     search, columns = select(evidence, limits, keep)
     return replace(fit_discriminant(evidence, settings, columns), search=search)
 
 
-_method = partial(Method, weights=True, priors=True, from_moments=True, results=DiscriminantResults)
+def _check_without_rows(options: Mapping[str, Any]) -> None:
+    names = ("covariance", "shrinkage", "n_functions", "rule")
+    Settings(**{name: options[name] for name in names if name in options}).check(has_rows=False)
+    if "criterion" in options:
+        Limits.of(
+            **{name: value for name, value in options.items() if name not in (*names, "keep")}
+        )
+
+
+_method = partial(
+    Method, weights=True, priors=True, chunks=_check_without_rows, results=DiscriminantResults
+)
 
 LDA = _method("lda", fit_lda, title="Linear discriminant analysis")
 QDA = _method("qda", fit_qda, title="Quadratic discriminant analysis")
-RDA = _method("rda", fit_rda, title="Regularized discriminant analysis", from_moments=False)
+RDA = _method("rda", fit_rda, title="Regularized discriminant analysis", chunks=None)
 STEPWISE = _method(
     "stepwise", fit_stepwise, title="Stepwise discriminant analysis", results=StepwiseResults
 )

@@ -13,12 +13,14 @@ from formda.files import numbers
 
 # Missing in any column.
 SYMBOLS = frozenset(
-    r"|.|?|NaN|nan|N/A|n/a|NULL|null|<NA>|\N|#N/A|#NULL!|#DIV/0!|#VALUE!|#NUM!|#REF!|#NAME?"
-    r"|#Н/Д|#HIÁNYZIK|#Δ/Υ".split("|")
+    r"|.|?|NaN|nan|N/A|n/a|NULL|<NA>|\N|#N/A|#NULL!|#DIV/0!|#VALUE!|#REF!|#NAME?"
+    r"|#NUM!|#Н/Д|#ДЕЛ/0!|#ЗНАЧ!|#ЧИСЛО!|#HIÁNYZIK|#ZÉRÓOSZTÓ!|#ÉRTÉK!|#Δ/Υ|#ΔΙΑΙΡ./0!|#ΤΙΜΗ!".split(
+        "|"
+    )
 )
 # Missing among numbers; among words, any of them may be a group.
 WORDS = frozenset(
-    "NA na Na n.a. N.A. n.d. None none Null NAN missing Missing MISSING - -- – — .. ... … * "
+    "NA na Na n.a. N.A. n.d. None none null Null NAN missing Missing MISSING - -- – — .. ... … * "
     "н/д Н/Д 缺失".split()
 )
 # Text pasted from the web brings spaces that look plain, or cannot be seen.
@@ -49,7 +51,7 @@ class Dialect:
         present = [cell for cell in cells if cell not in marks]
         if not present or any(type(cell) not in (str, int, float) for cell in present):
             return set()
-        possible = numbers.common_decimals(cell for cell in present if isinstance(cell, str))
+        possible = numbers.common_decimals([cell for cell in present if isinstance(cell, str)])
         if possible:
             self.used.update(WORDS.intersection(cells))
         if len(possible) == 1:
@@ -70,7 +72,7 @@ def convert(
     for j, column in columns.items():
         codes, distinct = column.array.factorize()
         raw = distinct.tolist()
-        cells = [cell.translate(_SPACES).strip() if isinstance(cell, str) else cell for cell in raw]
+        cells = [_trimmed(cell) if isinstance(cell, str) else cell for cell in raw]
         found[j] = codes, cells, dialect.observe(cells), cells == raw
     converted: dict[int, Any] = {}
     for j, (codes, cells, possible, unpadded) in found.items():
@@ -89,7 +91,7 @@ def convert(
                 [_TRUTHS.get(str(value).lower()) for value in values], dtype="boolean"
             ).take(codes, allow_fill=True)
             converted[j] = truths if truths.isna().any() else truths.to_numpy(dtype=bool)
-        elif unpadded and len(known) == len(cells) and columns[j].dtype != object:
+        elif unpadded and len(known) == len(cells) and columns[j].dtype == "str":
             converted[j] = columns[j].array
         else:
             mixed = len({type(value) for value in known}) > 1
@@ -100,12 +102,19 @@ def convert(
     return converted
 
 
+def _trimmed(cell: str) -> str:
+    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
+    cell = (cell if cell.isascii() else cell.translate(_SPACES)).strip()
+    return cell[1:] if cell[:2] in {"'=", "'+", "'-", "'@"} else cell
+
+
 def _numbers(codes: Any, cells: list[Any], possible: set[str], name: str, dialect: Dialect) -> Any:
     marks, decimal = dialect.marks, dialect.settled
     texts = [cell for cell in cells if isinstance(cell, str) and cell not in marks]
     if decimal not in possible:
         decimal = max(possible)
-        doubtful = [cell for cell in texts if "," in cell or ("." in cell and not dialect.usual)]
+        points = not dialect.usual or numbers.looks_grouped(texts)
+        doubtful = [cell for cell in texts if "," in cell or (points and "." in cell)]
         if len(possible) == 2 and doubtful:
             raise FormdaError(
                 f"{doubtful[0]!r} in column {name!r} could be {numbers.parse(doubtful[0], '.'):g} "
@@ -129,6 +138,12 @@ def _marks_in_text(codes: Any, cells: list[Any], name: str, dialect: Dialect) ->
     """A word such as NA is missing only if it is rare here and is this file's mark for missing."""
     if dialect.missing is not None:
         return dialect.marks
+    for symbol in SYMBOLS.intersection(cells):
+        if symbol[:1].isalpha() and (codes == cells.index(symbol)).mean() > 0.2:
+            dialect.notes.append(
+                f"{symbol!r} fills much of {name!r}, and was read as missing. If it is a category, "
+                "pass missing=[]."
+            )
     words = WORDS.intersection(cells)
     if not words or "" in cells or codes.min(initial=0) < 0:
         return SYMBOLS

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
-from formda.files import layout
+from formda.files import layout, numbers
 from formda.files.cells import WORDS, Dialect, convert
 
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
@@ -29,6 +29,8 @@ def read_delimited(
     raw = _as_utf8(raw, encoding).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
     if b"\0" in raw:
         raise FormdaError("it holds NUL bytes, so it is damaged or not a text file.")
+    if re.match(rb'\s*(<(!doctype|html|\?xml)|\[?\s*{\s*")', raw, re.I):
+        raise FormdaError("it is a web page, XML or JSON, and no table.")
     # Whole lines only, and at least the first two.
     head = raw[: raw.find(b"\n", max(SAMPLE_BYTES, raw.find(b"\n") + 1)) + 1 or None].decode()
     lines = list(islice(io.StringIO(head, newline=""), 4 * layout.HEAD_ROWS))
@@ -67,19 +69,24 @@ def read_delimited(
 
 
 def _as_utf8(raw: bytes, encoding: str | None) -> bytes:
+    encoding = encoding or chardet.detect(_evidence(raw), prefer_superset=True)["encoding"]
     if encoding is None:
-        # Plain ASCII says nothing about the encoding, so chardet starts where that ends.
-        first = 0 if raw.isascii() else int((np.frombuffer(raw, np.uint8) > 127).argmax())
-        evidence = raw[first - first % 4096 : first + SAMPLE_BYTES]
-        encoding = chardet.detect(evidence, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise FormdaError("it is not a text file. Is its ending right?")
+        raise FormdaError("it is not a text file. Is its ending right?")
     try:
-        return raw.decode(encoding).encode()
+        return raw if encoding == "utf-8" and raw.isascii() else raw.decode(encoding).encode()
     except (UnicodeError, LookupError) as error:
         raise FormdaError(
             f"it is not {encoding} text ({error}). Name its encoding with encoding=."
         ) from error
+
+
+def _evidence(raw: bytes) -> bytes:
+    """What tells the encoding: the cells with letters beyond ASCII, which numbers would drown."""
+    if b"\0" in raw[:100]:  # wide characters, or no text at all
+        return raw[:SAMPLE_BYTES]
+    first = len(raw) if raw.isascii() else int((np.frombuffer(raw, np.uint8) > 127).argmax())
+    cells = re.split(rb'[\r\n\t;,"]', raw[max(first - 100, 0) : first + SAMPLE_BYTES])
+    return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
 
 
 def _rows(lines: Any, sep: str) -> Any:
@@ -167,32 +174,37 @@ def _parse(
     """Columns that begin as plain numbers are left to pandas; the others are read as text."""
     samples = [list({row[j].strip() for row in head if j < len(row)}) for j in range(len(names))]
     possible = [dialect.observe(cells) for cells in samples]
-    decimal = dialect.settled or "."
-    plain = re.compile(rf"[+-]?\d*[{decimal}]?\d*(?:[eE][+-]?\d+)?", re.ASCII)
-    sure = bool(dialect.settled or dialect.usual)
-    numeric = {
-        j
-        for j, cells in enumerate(samples)
-        if decimal in possible[j]
-        and decimal != sep
-        and all(
-            (plain.fullmatch(c) and (sure or "." not in c)) or c in dialect.marks for c in cells
-        )
-    }
+    settled, decimal = dialect.settled, dialect.settled or dialect.usual or ","
+    plain = re.compile(
+        rf"[+-]?\d*[{decimal if settled or dialect.usual else '+'}]?\d*(?:[eE][+-]?\d+)?", re.ASCII
+    )
+    numeric = []
+    for j, cells in enumerate(samples):
+        present = [cell for cell in cells if cell not in dialect.marks]
+        doubtful = not settled and numbers.looks_grouped(present)
+        if (
+            decimal in possible[j]
+            and decimal != sep
+            and not doubtful
+            and all(map(plain.fullmatch, present))
+        ):
+            numeric.append(j)
 
-    def load(numeric: set[int], only: list[int] | None = None) -> pd.DataFrame:
-        marks: Any = {j: sorted(dialect.marks) if j in numeric else [""] for j in range(len(names))}
+    def load(types: dict[int, str | None]) -> dict[int, pd.Series[Any]]:
+        marks: Any = {j: [""] if kind else sorted(dialect.marks) for j, kind in types.items()}
+        buffer = io.BytesIO(data)
+        buffer.seek(start)
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                return pd.read_csv(
-                    _at(data, start),
+                table = pd.read_csv(
+                    buffer,
                     sep=sep,
                     header=None,
                     names=range(len(names)),
                     index_col=False,
-                    usecols=only,
-                    dtype={j: str for j in range(len(names)) if j not in numeric},
-                    decimal=decimal if decimal != sep else ".",
+                    usecols=None if len(types) == len(names) else list(types),
+                    dtype={j: kind for j, kind in types.items() if kind},
+                    decimal="." if decimal == sep else decimal,
                     keep_default_na=False,
                     na_values=marks,
                     skipinitialspace=True,
@@ -201,25 +213,31 @@ def _parse(
             if line := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
                 raise _too_many_cells(skipped + int(line[1]), sep) from error
             raise FormdaError("it is cut short, or a quotation mark is never closed.") from error
+        return {j: table[j] for j in types}
 
-    table = load(numeric)
-    columns: dict[int, Any] = {j: table[j] for j in range(len(names))}
-    if spoilt := [j for j in sorted(numeric) if table[j].dtype.kind not in "if"]:
-        columns |= dict(load(set(), spoilt).items())  # type: ignore[arg-type]
+    # pandas reads a few distinct cells fastest as categories.
+    columns = load(
+        {
+            j: None
+            if j in numeric
+            else "category"
+            if 0 < len(set(cells) - {""}) < len(head) / 4 and "" not in cells
+            else "str"
+            for j, cells in enumerate(samples)
+        }
+    )
+    # Whole numbers said nothing of the decimal mark, so what follows them must be looked at.
+    spoilt = [
+        j
+        for j in numeric
+        if columns[j].dtype.kind not in "if"
+        or (not (settled or dialect.usual) and (columns[j] % 1).any())
+    ]
+    columns |= load(dict.fromkeys(spoilt, "str")) if spoilt else {}
     texts = {j: column for j, column in columns.items() if j not in numeric or j in spoilt}
-    if any(columns[j].hasnans for j in numeric) and any(
-        WORDS.intersection(samples[j]) or columns[j].isin(WORDS).any() for j in texts
-    ):
-        dialect.used |= _words_among_numbers(load(set(), sorted(numeric)))
-    columns |= convert(texts, names, dialect)
-    return layout.assemble(columns, names)
-
-
-def _words_among_numbers(cells: pd.DataFrame) -> set[str]:
-    return {word for _, column in cells.items() for word in column[column.isin(WORDS)].unique()}
-
-
-def _at(data: bytes, start: int) -> io.BytesIO:
-    buffer = io.BytesIO(data)
-    buffer.seek(start)
-    return buffer
+    # A word such as NA is judged by whether the numbers use it too, however far down.
+    unsettled = WORDS.intersection(cell for j in texts for cell in samples[j]) - dialect.used
+    gappy = [j for j in numeric if j not in texts and columns[j].hasnans] if unsettled else []
+    for column in load(dict.fromkeys(gappy, "str")).values() if gappy else ():
+        dialect.used.update(column[column.isin(WORDS)].unique())
+    return layout.assemble(columns | convert(texts, names, dialect), names)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from formda.errors import import_extra
+from formda.errors import FormdaError, import_extra, printed
 
 READERS = {
     ".sav": "read_sav",
@@ -20,9 +20,13 @@ READERS = {
 }
 
 
-def read_labelled(file: Path, labels: bool, encoding: str | None) -> pd.DataFrame:
+def read_labelled(
+    file: Path, labels: bool, encoding: str | None, missing: frozenset[str]
+) -> pd.DataFrame:
     """User-missing codes become missing, and labelled codes become categories in code order."""
     pyreadstat = import_extra("pyreadstat", "spss", "An SPSS, Stata or SAS file")
+    if file.suffix.lower() == ".xpt" and file.stat().st_size % 80:
+        raise FormdaError("it is cut short, or no .xpt file.")
     options = {} if encoding is None else {"encoding": encoding}
     data, meta = getattr(pyreadstat, READERS[file.suffix.lower()])(str(file), **options)
     meanings = meta.variable_value_labels
@@ -33,6 +37,10 @@ def read_labelled(file: Path, labels: bool, encoding: str | None) -> pd.DataFram
     for name, column in data.items():
         if pd.api.types.is_string_dtype(column):
             column = column.str.strip().replace("", None)
+        if missing:
+            column = column.mask(
+                column.isin([v for v in column.unique().tolist() if printed(v) in missing])
+            )
         level = meta.variable_measure.get(name)
         columns[name] = _labelled(column, meanings.get(name, {}), level) if labels else column
     return pd.DataFrame(columns)
@@ -43,10 +51,13 @@ def _labelled(
 ) -> pd.Series[Any]:
     """A scale with labels on a few values only, such as its two ends, stays a number."""
     codes = sorted(column.dropna().unique().tolist()) if meanings else []
-    covered = [code in meanings for code in codes]
-    if not any(covered) or not (all(covered) or level == "nominal"):
+    covered = sum(code in meanings for code in codes)
+    mostly = covered > len(codes) / 2 and (
+        level == "nominal" or column.isin(meanings).sum() >= 0.9 * column.count()
+    )
+    if not mostly:
         return column
-    plain = [f"{code:g}" if isinstance(code, float) else str(code) for code in codes]
+    plain = list(map(printed, codes))
     texts = [
         meanings.get(code, "").strip() or text for code, text in zip(codes, plain, strict=True)
     ]

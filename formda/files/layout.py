@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError
+from formda.errors import FormdaError, listing, printed
 from formda.files import numbers
 from formda.files.cells import Dialect
 
@@ -16,19 +17,12 @@ from formda.files.cells import Dialect
 HEAD_ROWS = 300
 MAX_FOOTNOTES = 10
 
-_TOTALS = {
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "итого",
-    "всего",
-    "σύνολο",
-    "összesen",
-    "合计",
-    "总计",
-    "جمع",
-}
+_STATISTICS = frozenset(
+    "total|totals|grand total|sum|mean|average|median|sd|итого|всего|среднее|σύνολο|összesen|átlag"
+    "|合计|总计|平均|جمع|میانگین".split("|")
+)
+
+_REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)")
 
 Row = Sequence[Any]
 
@@ -60,6 +54,16 @@ def find_header(rows: Sequence[Row], dialect: Dialect) -> int:
     usual = np.quantile([count for count in counts if count], 0.75, method="higher")
     at = next(i for i, count in enumerate(counts) if count > usual / 2)
     body = [i for i in range(at + 1, len(rows)) if counts[i]]
+    # After a short block and an empty line, words over numbers are the real names.
+    for k, i in enumerate(body[:5]):
+        if (
+            not counts[i - 1]
+            and counts[i] >= counts[at] - 1
+            and len(body) > 2 * k + 1
+            and _heads(rows[i], [rows[body[k + 1]]], dialect)
+        ):
+            at, body = i, body[k + 1 :]
+            break
     # Words in more cells than the line above has, over numbers, are the real names.
     while (
         len(body) > 1
@@ -95,29 +99,33 @@ def _heads(row: Row, below: Sequence[Row], dialect: Dialect) -> bool:
 
 def column_names(header: Row, width: int) -> list[str]:
     """The names, trimmed and on one line; blank where a column has none."""
-    cells = [f"{cell:g}" if isinstance(cell, float) else str(cell) for cell in header]
-    names = [" ".join(cell.replace("\ufeff", "").split()) for cell in cells]
+    names = [" ".join(printed(cell).replace("\ufeff", "").split()) for cell in header]
     return (names + [""] * width)[:width]
 
 
 def count_footnotes(last_rows: Sequence[Row], dialect: Dialect) -> int:
-    """How many of the last rows are no data: lone cells after an empty row, or a row of totals."""
-    filled, end = [_filled(row) for row in last_rows], len(last_rows)
-    if max(map(len, filled), default=0) > 1:
-        start = max(i for i, cells in enumerate(filled) if len(cells) > 1) + 1
-        remarks = (i for i in range(start, end) if not filled[i] or _is_remark(filled[i][0]))
-        end = next(remarks, end)
-    firsts = [str(cells[0]).strip().rstrip(":").casefold() for cells in filled[:end] if cells]
-    if firsts and filled[end - 1] and firsts[-1] in _TOTALS and firsts.count(firsts[-1]) == 1:
+    """How many of the last rows are no data: totals, remarks, and lone cells after an empty row."""
+    filled = [_filled(row) for row in last_rows]
+    firsts = [str(cells[0]).strip().casefold() if cells else "" for cells in filled]
+    if max(map(len, filled), default=0) < 2:
+        return 0
+    end = len(filled)
+    for i in reversed(range(1, len(filled))):
+        first, lone = firsts[i], len(filled[i]) == 1
+        is_statistic = first.rstrip(":") in _STATISTICS and firsts.count(first) == 1
+        is_remark = _REMARK.match(first) and not _REMARK.match(firsts[0])
+        if not first or (
+            (is_statistic or is_remark)
+            and (end == i + 1 or all(len(c) == 1 for c in filled[i + 1 : end]))
+        ):
+            end = i
+        elif not lone:
+            break
+    if rows := [cells[0] for cells in filled[end:] if len(cells) > 1]:
         dialect.notes.append(
-            f"The last row, {filled[end - 1][0]!r}, was taken for totals and left out."
+            f"The last rows, {listing(rows)}, were taken for totals or remarks and left out."
         )
-        end -= 1
-    return len(last_rows) - end
-
-
-def _is_remark(cell: Any) -> bool:
-    return isinstance(cell, str) and (":" in cell or cell[:1] in "*#" or len(cell.split()) > 3)
+    return len(filled) - end
 
 
 def assemble(columns: dict[int, Any], names: list[str]) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 _SYMBOLS = str.maketrans(
     {"−": "-", "–": "-", "’": "'", "٬": "'", "٪": "%", "\u200e": None, "\u200f": None}
@@ -21,13 +21,14 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-# Converting these would lose their leading zeros or their last digits.
-_CODE = re.compile(r"0\d+|\d{16,}")
+# Converting these would lose their leading zeros, their plus or their last digits.
+_CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
 
 
 def tidy(cell: str) -> str:
     """A cell without its currency or per cent sign, in plain symbols; (5) is -5."""
     if not cell.isascii():
+        cell = re.sub("(?<=[۰-۹])/", "٫", cell)  # Persian's usual decimal mark
         cell = unicodedata.normalize("NFKC", cell).translate(_SYMBOLS)
     cell = _UNIT.sub("", cell, count=1)
     return f"-{cell[1:-1]}" if cell[:1] + cell[-1:] == "()" else cell
@@ -39,7 +40,7 @@ def decimals_for(cell: str) -> set[str]:
     return {mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)}
 
 
-def common_decimals(cells: Iterable[str]) -> set[str]:
+def common_decimals(cells: Sequence[str]) -> set[str]:
     """The decimal marks under which a column is one of numbers; none if it holds codes."""
     marks, units = {".", ","}, set[str]()
     for cell in cells:
@@ -47,7 +48,16 @@ def common_decimals(cells: Iterable[str]) -> set[str]:
         units.update(unit.strip() for unit in _UNIT.findall(cell))
         if not marks or _CODE.fullmatch(cell) or len(units) > 1:
             return set()
-    return marks
+    # Labels such as (1) and (2) are no debts, and 50% beside 0.3 is on another scale.
+    bracketed = bool(cells) and all(re.fullmatch(r"\(\d+\)", cell) for cell in cells)
+    mixed = "%" in units and any("%" not in cell and cell != "0" for cell in cells)
+    return set() if bracketed or mixed else marks
+
+
+def looks_grouped(cells: Sequence[str]) -> bool:
+    """Whether points seem to mark thousands, as in 950 and 1.250: decimals would be 950.000."""
+    pointed = [cell for cell in cells if "." in cell]
+    return len(pointed) < len(cells) and any(cell.endswith("0") for cell in pointed)
 
 
 def parse(cell: str, decimal: str) -> float:

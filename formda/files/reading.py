@@ -24,7 +24,7 @@ SCOPES = {
     "sep": TEXT,
     "decimal": TEXT + SHEETS,
     "header": TEXT + SHEETS,
-    "missing": TEXT + SHEETS,
+    "missing": (*TEXT, *SHEETS, *READERS),
     "encoding": (*TEXT, *READERS),
     "labels": tuple(READERS),
 }
@@ -63,7 +63,7 @@ def read(
     encoding : str, optional
         Such as cp1250, where the one detected is wrong.
     labels : bool, optional
-        False keeps SPSS, Stata and SAS codes as numbers, in place of their value labels.
+        Whether SPSS, Stata and SAS codes are replaced by their value labels, as by default.
 
     Returns
     -------
@@ -96,7 +96,7 @@ def read(
         None if decimal is None else check_choice("decimal", decimal, (".", ",")),
         None
         if missing is None
-        else frozenset(map(str, [missing] if isinstance(missing, str) else missing)),
+        else frozenset(map(str, missing if pd.api.types.is_list_like(missing) else [missing])),
         None if header is None else check_count("header", header, 0),
     )
     try:
@@ -111,7 +111,9 @@ def read(
         elif suffix in SHEETS:
             data = read_sheet(file, dialect, sheet)
         elif suffix in READERS:
-            data = read_labelled(file, labels is not False, encoding)
+            data = read_labelled(
+                file, labels is not False, encoding, dialect.missing or frozenset()
+            )
         else:
             import_extra("pyarrow", "arrow", "A Parquet file")
             data = pd.read_parquet(file)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime
 import zipfile
+from collections.abc import Callable
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -24,8 +26,15 @@ def read_sheet(file: Path, dialect: Dialect, sheet: str | int | None) -> pd.Data
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                 raise FormdaError("unpacked, it is over the limit of 4 GiB.")
     with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
-        rows = _choose(book, sheet, calamine).to_python(skip_empty_area=dialect.header is None)
+        load = partial(book.get_sheet_by_name, load_merged_cells=file.suffix.lower() != ".ods")
+        found = _choose(book, load, sheet, calamine)
+        rows = found.to_python(skip_empty_area=dialect.header is None)
+    if not rows:
+        raise FormdaError("it is empty.")
     at = layout.find_header(rows[: layout.HEAD_ROWS], dialect)
+    _fill_down(
+        rows, found.merged_cell_ranges or (), found.start if dialect.header is None else (0, 0), at
+    )
     body = rows[at + 1 :]
     body = body[: len(body) - layout.count_footnotes(body[-2 * layout.MAX_FOOTNOTES :], dialect)]
     width = len(rows[0])
@@ -37,7 +46,16 @@ def read_sheet(file: Path, dialect: Dialect, sheet: str | int | None) -> pd.Data
     return layout.assemble(convert(columns, names, dialect), names) if body else pd.DataFrame()
 
 
-def _choose(book: Any, sheet: str | int | None, calamine: Any) -> Any:
+def _fill_down(rows: list[list[Any]], merged: Any, origin: tuple[int, int], header: int) -> None:
+    """A cell that is merged down over cases, as a group's name often is, belongs to each."""
+    for (top, left), (bottom, _) in merged:
+        first, column = top - origin[0], left - origin[1]
+        if first > header and 0 <= column < len(rows[0]):
+            for row in rows[first + 1 : bottom - origin[0] + 1]:
+                row[column] = rows[first][column]
+
+
+def _choose(book: Any, load: Callable[[str], Any], sheet: str | int | None, calamine: Any) -> Any:
     names = book.sheet_names
     if sheet is None:
         shown = [
@@ -46,7 +64,7 @@ def _choose(book: Any, sheet: str | int | None, calamine: Any) -> Any:
             if s.visible == calamine.SheetVisibleEnum.Visible
             and s.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        filled = [found for found in map(book.get_sheet_by_name, shown) if found.height]
+        filled = [found for found in map(load, shown) if found.height]
         if len(filled) > 1:
             raise FormdaError(
                 f"it has several sheets, {listing((s.name for s in filled), 12)}. Choose one with "
@@ -56,9 +74,9 @@ def _choose(book: Any, sheet: str | int | None, calamine: Any) -> Any:
             raise FormdaError("it is empty.")
         return filled[0]
     if str(sheet) in names and not isinstance(sheet, int):
-        return book.get_sheet_by_name(sheet)
+        return load(str(sheet))
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-        return book.get_sheet_by_index(int(sheet) - 1)
+        return load(names[int(sheet) - 1])
     raise FormdaError(f"it has no sheet {sheet!r} (numbers start at 1). {suggestion(sheet, names)}")
 
 

@@ -34,6 +34,8 @@ def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]
         f"{names[j]!r} was dropped: it is a linear combination of {listing(names[k] for k in on)}."
         for j, on in list(dependent.items())[:10]
     ]
+    if any(mark in names[j] for j in dependent for mark in ":^*"):
+        notes.append("A product or power of columns far from 0 looks linear; center() them first.")
     if rest := [names[j] for j in list(dependent)[10:]]:
         notes.append(f"{listing(rest)} were dropped too, as combinations of other columns.")
     return np.array([j for j in range(len(names)) if j not in dependent], dtype=int)

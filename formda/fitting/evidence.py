@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -33,7 +34,7 @@ class Evidence:
         moments, stakes = source.moments, source.stakes
         return Evidence(moments, source.columns, source.groups, stakes, source.notes, source)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The names of the columns."""
         return [column.name for column in self.columns]

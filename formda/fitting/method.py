@@ -58,9 +58,10 @@ class Method:
         on a seeded sample and the rest are placed as new rows.
     sample_size : int, optional
         That option's default.
-    from_moments : bool
-        ``fit`` can do without rows: it also takes an object with just the sample's ``moments``,
-        ``columns``, ``names`` and ``groups``, and so accepts chunks. Its model has ``used``.
+    chunks : callable, optional
+        Says that ``fit`` can do without rows, and so takes data in chunks: it is then given just
+        the sample's ``moments``, ``columns``, ``names`` and ``groups``, and its model must have
+        ``used``. The function checks the options before the data is read.
     results : type, optional
         A subclass of the kind's results, with the method's own members, tables and plots.
     variant : callable, optional
@@ -87,7 +88,7 @@ class Method:
     priors: bool = False
     dissimilarities: bool = False
     sample_size: int | None = None
-    from_moments: bool = False
+    chunks: Callable[[Mapping[str, Any]], object] | None = None
     results: type[Any] | None = None
     variant: Callable[[Mapping[str, Any]], Method | None] | None = None
 

@@ -52,7 +52,9 @@ class Scheme:
             raise FormdaError("repeats goes with a number of folds, not with 'loo' or a splitter.")
         if not isinstance(cv, str):
             splits = folds.splitter_splits(cv, sample.y, units)
-            return Scheme(type(cv).__name__, len(splits), sample, listed=splits)
+            return Scheme(
+                f"{type(cv).__name__}, {len(splits):,} splits", len(splits), sample, listed=splits
+            )
         if cv != "loo":
             raise FormdaError(f"cv must be a number of folds, 'loo' or a splitter, not {cv!r}.")
         return Scheme(f"Leave-one-{'subject-' * bool(by)}out", n_units, sample)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, listing, suggestion
+from formda.errors import FormdaError, listing, printed, suggestion
 from formda.numerics.arrays import Array
 from formda.options import check_choice, check_number
 
@@ -44,6 +44,11 @@ class Stakes:
             values, values / shares, matrix, source, priors is not None, costs is not None
         )
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether the priors are the groups' shares and every error costs the same."""
+        return self.source == "proportional" and self.costs is None
+
     def among(self, present: Array) -> Stakes:
         """For a fold that lacks some groups."""
         costs = None if self.costs is None else self.costs[np.ix_(present, present)]
@@ -62,9 +67,9 @@ def group_position(label: Any, groups: pd.Index, option: str) -> int:
     known = groups.tolist()
     if label in known:
         return known.index(label)
-    printed = [f"{g:g}" if isinstance(g, float) else str(g) for g in known]
-    if isinstance(label, str) and label in printed:
-        return printed.index(label)
+    for texts in (list(map(printed, known)), list(map(str, known))):
+        if isinstance(label, str) and label in texts:
+            return texts.index(label)
     raise FormdaError(f"{option} names {label!r}, which is no group. {suggestion(label, known)}")
 
 

@@ -50,11 +50,11 @@ class Trained:
         for block in blocks(len(design), max(width, len(self.encoder.columns))):
             x, complete = self._read(design.take(block))
             if complete is None:
-                result[:, block] = function(x).reshape(-1, width).T
+                result[:, block] = function(x).reshape(len(x), width).T
                 continue
             result[:, block] = np.nan
             if complete.any():
-                result[:, block][:, complete] = function(x).reshape(-1, width).T
+                result[:, block][:, complete] = function(x).reshape(len(x), width).T
         return result
 
     def proba(self, design: Design) -> Array:

@@ -51,14 +51,13 @@ def scatter(
 
 
 def centroids(ax: Axes, points: Array, labels: Sequence[Any] | None = None) -> None:
-    """Each group's centre in its own shape, with its name if given."""
-    for j, point in enumerate(points):
-        look: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "linewidth": 1.5}
-        ax.scatter(point[0], point[1], s=75, marker=style.marker(j), zorder=4, **look)
+    """Each group's centre in its own shape, and in the legend by its name if given."""
+    look: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "linewidth": 1.5}
+    for j, (x, y) in enumerate(points):
+        name = None if labels is None else " " + style.short(labels[j])
+        ax.scatter(x, y, s=75, marker=style.marker(j), zorder=4, label=name, **look)
     if labels is None:
         ax.scatter([], [], s=60, label="Centroid", **look)
-    else:
-        annotate(ax, points, labels, fontsize=9, fontweight="bold")
 
 
 def annotate(ax: Axes, points: Array, labels: Sequence[Any], **look: Any) -> None:
@@ -86,21 +85,41 @@ def annotate(ax: Axes, points: Array, labels: Sequence[Any], **look: Any) -> Non
         text.set(ha="center", va="center", path_effects=HALO, zorder=5, in_layout=False)
 
 
-def regions(ax: Axes, classify: Classify, n_groups: int, cells: int = 400) -> None:
-    """Tint the plane by the group assigned, and draw the borders."""
-    from scipy.ndimage import gaussian_filter
+def regions(
+    ax: Axes, classify: Classify, n_groups: int, cells: int = 400, names: Sequence[Any] = ()
+) -> None:
+    """Tint the plane by the group assigned, draw the borders, and name each region if asked."""
+    from scipy.ndimage import distance_transform_edt, gaussian_filter
 
     ax.autoscale_view()
     xs, ys = np.linspace(*ax.get_xlim(), cells), np.linspace(*ax.get_ylim(), cells)
-    codes = classify(np.column_stack([v.ravel() for v in np.meshgrid(xs, ys)])).reshape(
-        cells, cells
-    )
+    codes = _classify_grid(classify, np.stack(np.meshgrid(xs, ys), axis=-1))
     for j in np.intersect1d(codes, np.arange(n_groups)):
-        inside = gaussian_filter((codes == j).astype(float), 1)  # smooths the grid's staircase
+        inside = gaussian_filter((codes == j).astype(float), 1.3)  # smooths the grid's staircase
         ax.contourf(xs, ys, inside, [0.5, 2], colors=[style.colour(j)], alpha=0.12, zorder=0)
         if inside.min() < 0.5 < inside.max():
             ax.contour(xs, ys, inside, [0.5], colors=["#555555"], linewidths=0.7, zorder=1)
+        if names:
+            depth = distance_transform_edt(np.pad(codes == j, 1))[1:-1, 1:-1]
+            row, column = np.unravel_index(depth.argmax(), depth.shape)
+            text = ax.text(xs[column], ys[row], style.short(names[j], 16), ha="center", va="center")
+            text.set(fontsize=9, fontstyle="italic", path_effects=HALO, zorder=5, in_layout=False)
     ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
+
+
+def _classify_grid(classify: Classify, grid: Array) -> Array:
+    """Every fourth point first, and then all those near a border."""
+    from scipy.ndimage import maximum_filter, minimum_filter
+
+    few = grid[::4, ::4]
+    coarse = classify(few.reshape(-1, 2)).reshape(few.shape[:2])
+    nearest = np.ix_(*[np.arange(len(grid)) // 4] * 2)
+    codes, doubtful = (
+        coarse[nearest],
+        (maximum_filter(coarse, 3) != minimum_filter(coarse, 3))[nearest],
+    )
+    codes[doubtful] = classify(grid[doubtful])
+    return codes
 
 
 def distributions(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import wcwidth
 from wcwidth import width
 
 from formda.report.numbers import Format
@@ -15,9 +16,10 @@ from formda.report.numbers import Format
 CONTINUED = " (continued)"
 GAP = 2
 # Longer labels and text cells wrap.
-LABEL_WIDTH = 30
+LABEL_WIDTH = 36
 TEXT_WIDTH = 44
 
+_SOFT = " \u200b"
 _WHOLE_PART = re.compile(r"[-<>\d,]*")
 
 
@@ -113,6 +115,19 @@ class Grid:
             columns=self.columns[start:stop],
             notes=self.notes if stop == len(self.columns) else (),
         )
+
+
+def wrap(text: str, size: int) -> list[str]:
+    """Lines of at most this display width. A long name breaks after a mark such as _ or :."""
+    if width(text) <= size:
+        return [text]
+    words = (
+        re.sub(r"(?<=[_:./])(?=.)", _SOFT, word) if width(word) > size else word
+        for word in text.split(" ")
+    )
+    return [
+        line.replace(_SOFT, "").lstrip(_SOFT) for line in wcwidth.wrap(" ".join(words), size)
+    ] or [""]
 
 
 def span_of(widths: Sequence[int]) -> int:

@@ -1,5 +1,6 @@
 """Small pieces of APA style."""
 
+import re
 from collections.abc import Sequence
 
 ALPHA = 0.05
@@ -13,6 +14,11 @@ def series(items: Sequence[object]) -> str:
     if len(words) < 3:
         return " and ".join(words)
     return f"{', '.join(words[:-1])}, and {words[-1]}"
+
+
+def left_to_right(text: str) -> str:
+    """Keep a list of Persian, Arabic or Hebrew names in its order, by a mark after each."""
+    return re.sub("(?<=[\u0590-\u06ff])(?=[,;.)]| \\()", "\u200e", text)
 
 
 def in_words(count: int, noun: str) -> str:

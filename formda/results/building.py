@@ -48,7 +48,8 @@ def fit_formula(method: Method, formula: Any, data: Any, options: Mapping[str, A
     """Fit with the shared options and the method's own, and raise the notes as warnings."""
     shared, own = split_options(method, options)
     method, given = method.for_options(own), shared.pop("dissimilarities", None)
-    if method.from_moments and is_chunked(data):
+    if method.chunks and is_chunked(data):
+        method.chunks({**method.defaults, **own})
         fit = fit_evidence(method, *gather_chunks(formula, data, **shared), own)
     elif given is None:
         fit = fit_study(method, prepare(formula, data, method.kind, **shared), own)

@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+MAX_TABLE_ROWS = 200
+
+
 class ClassifierResults(Results[Model]):
     """The results of a classifier.
 
@@ -156,15 +159,28 @@ class ClassifierResults(Results[Model]):
         return self._hold_out(chunk)[1].tally
 
     def _validate(self, scheme: Scheme) -> Assessment:
-        setting = self._setting("cross-validation", scheme.label)
         runs = cross_predict(self._trained.method, self._fit.options, scheme)
-        return Assessment(replace(setting, notes=self._lone_groups()), runs)
+        return Assessment(self._validation_setting(scheme), runs)
 
-    def _lone_groups(self) -> tuple[str, ...]:
-        return tuple(
-            f"Group {group!r} has one case, which counts as misclassified when it is left out."
-            for group in self.groups[self._study.counts <= 1].tolist()
+    def _validation_setting(self, scheme: Scheme, *notes: str) -> Setting:
+        sample, unit = self.sample, "case" if self._study.subject is None else "subject"
+        sizes = (
+            self._study.counts
+            if sample.subjects is None
+            else pd.Series(sample.subjects).groupby(sample.y).nunique().to_numpy()
         )
+        notes += tuple(
+            f"Group {group!r} has one {unit}, which counts as misclassified when it is left out."
+            for group in self.groups[sizes <= 1].tolist()
+        )
+        w, worth = sample.weights, 1.0
+        if w is not None and w.max() > 1 and not scheme.leaves_one_out:
+            worth = min(w.sum() / (w @ w), 1)  # Kish's effective number of cases, over their number
+            notes += (
+                "A weighted row stays whole in one fold, and the tests allow for that. In a table "
+                "of counts this understates the hit rate; leave-one-out does not.",
+            )
+        return replace(self._setting("cross-validation", scheme.label, *notes), worth=worth)
 
     def _setting(self, kind: Any, label: str, *notes: str) -> Setting:
         stakes = self._stakes
@@ -188,8 +204,13 @@ class ClassifierResults(Results[Model]):
         return rows[kept], Outcomes(index, y[kept], assigned[kept], proba[:, kept], weights)
 
     def _default_validation(self) -> Assessment:
-        """The validation that summaries and plots show."""
-        return self.cross_validate()
+        """The validation that summaries and plots show.
+
+        In a table of counts, holding out a whole row would take a pattern from its own group only.
+        """
+        sample = self.sample
+        counted = sample.weights is not None and all(c.from_factor for c in sample.columns)
+        return self.loo() if counted and len(sample) <= MAX_TABLE_ROWS else self.cross_validate()
 
     @cached_property
     def _validated(self) -> Assessment | str:

@@ -63,5 +63,5 @@ def validation_sentence(validated: Assessment) -> str:
 def scheme_words(label: str) -> str:
     """A validation scheme's label as it stands in a sentence."""
     head, *rest = label.replace(" by ", ", by ").split(", ")
-    head = head.lower() if head.startswith("Leave") else head
+    head = head.lower() if head.startswith("Leave-") else head
     return f"{head} cross-validation" + (f" ({', '.join(rest)})" if rest else "")

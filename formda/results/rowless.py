@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -22,7 +23,7 @@ from formda.results.fit import Fit, Study
 def fit_evidence(
     method: Method, study: Study, evidence: Evidence, options: Mapping[str, Any]
 ) -> Fit:
-    """Fit a method that has `from_moments`."""
+    """Fit a method that can do without rows."""
     model = method.fit(evidence, **options)
     trained = Trained(method, model, Encoder(evidence.columns).select(model.used), evidence.stakes)
     return Fit(replace(study, notes=(*study.notes, *evidence.notes)), options, trained)
@@ -54,6 +55,8 @@ def gather_chunks(
             "is read once. Drop scale() and center(), which do not change the results; write "
             "powers as I(x^2)."
         )
+    if is_dask(data):
+        pickle.dumps(parsed)  # says plainly if the formula has a lambda, which no worker could get
     needed = [*parsed.columns, *parsed.response.columns, *([weights] if weights else [])]
     digest = add_up(partial(Digest.of, parsed, weights, missing), data, needed)
     blueprint, response, moments, census, notes = digest.finish()

@@ -62,6 +62,7 @@ class Setting:
     priors: Array | None  # only if the user stated them
     independent: bool = True
     notes: tuple[str, ...] = ()
+    worth: float = 1.0  # what a case counts for in the tests, if copies were held out together
 
 
 class Assessment:
@@ -164,7 +165,7 @@ class Assessment:
     @property
     def chance(self) -> pd.Series[float]:
         """The hit rate, its interval, the two chance baselines and the tests against them."""
-        tests = metrics.tests_against_chance(self._tally.confusion)
+        tests = metrics.tests_against_chance(self._tally.confusion * self._setting.worth)
         if self._setting.kind == "training" or not self._setting.independent:
             tests = dict.fromkeys(tests, np.nan)
         names = ("accuracy", "chance_proportional", "chance_largest")

@@ -66,7 +66,8 @@ def splitter_splits(splitter: Any, y: Array, units: Array | None) -> list[Split]
     try:
         splits = list(splitter.split(np.zeros((len(y), 1)), y, units))
     except ValueError as error:
-        raise FormdaError(f"The splitter cannot split these cases: {error}") from error
+        hint = " Its groups are given by subject=." * (units is None and "groups" in str(error))
+        raise FormdaError(f"The splitter cannot split these cases: {error}{hint}") from error
     if units is not None and any(
         np.isin(units[test], units[train]).any() for train, test in splits
     ):

@@ -1,12 +1,11 @@
 """The search for centres: scikit-learn's k-means, and single transfers to finish."""
 
 import warnings
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array
+from formda.plugin import Array, one_thread
 
 # Up to this many rows a start is cheap, so there are more of them and the best are refined.
 SMALL = 2000
@@ -36,8 +35,9 @@ def search(x: Array, w: Array, k: int, n_init: int, seed: int) -> tuple[Array, A
     state = np.random.RandomState(seed)
     if len(x) > SMALL:
         return _lloyd(x, w, k, n_init, state)
-    # Threads cost more to wake than a small problem takes.
-    with _thread_pools().limit(limits=1):
+    import sklearn.cluster  # noqa: F401  (only libraries that are loaded can be limited)
+
+    with one_thread():
         refined = []
         for done in range(0, n_init, STARTS_PER_REFINEMENT):
             labels, _ = _lloyd(x, w, k, min(STARTS_PER_REFINEMENT, n_init - done), state)
@@ -94,11 +94,3 @@ def _transfers(x: Array, w: Array, current: Partition) -> tuple[Array, Array]:
     added[cases, labels] = np.inf
     losses = added.min(axis=1) - saved
     return np.argsort(losses, kind="stable")[: (losses < 0).sum()], added.argmin(axis=1)
-
-
-@cache
-def _thread_pools() -> Any:
-    import sklearn.cluster  # noqa: F401  (the controller knows only the libraries already loaded)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from formda.plugin import Array, Method, Objects, Sample, check_count, number_by_size
+from formda.plugin import Array, Method, Objects, Sample, check_count, number_by_size, one_thread
 from formda_kmedoids.fasterpam import faster_pam
 from formda_kmedoids.model import KMedoids
 from formda_kmedoids.results import KMedoidsResults
@@ -49,7 +48,7 @@ def fit(
     k, n_init = check_count("k", k), check_count("n_init", n_init)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
     d, w = objects.square(), np.ones(len(sample)) if sample.weights is None else sample.weights
-    with threadpool_limits(1):  # the products are too small to share
+    with one_thread():
         runs = [faster_pam(d, w, k, rng) for _ in range(n_init)]
     medoids, total = min(runs, key=lambda run: run[1])
     medoids = np.sort(medoids)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, classical_scaling
+from formda.plugin import Array, FormdaError, classical_scaling, one_thread
 from formda_mds.disparities import Regression, regression
 from formda_mds.pairs import Dissimilarities, condense, distances, first_twins
 from formda_mds.placement import LeastStress, Projection, Triangulation
@@ -108,7 +106,9 @@ def _least_stress(data: Dissimilarities, settings: Settings) -> Map:
 
     guess = min(guesses, key=lambda g: loss(prepare(g))[0]) if len(guesses) > 1 else guesses[0]
     # The steps are bound by memory, and the threads of NumPy's and SciPy's BLAS stall each other.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be limited)
+
+    with one_thread():
         descents = [descend(loss, prepare(g), settings) for g in shaken(guess, settings)]
     best = min(descents, key=lambda descent: descent.history[-1])
     if settings.individual:
@@ -130,14 +130,6 @@ def _least_stress(data: Dissimilarities, settings: Settings) -> Map:
     points = points[twins] * unit
     place = LeastStress(data.objects.take(np.arange(len(points))), points, knots, targets)
     return Map(settings, points, place, None, best, weights)
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401 (its BLAS must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _require_spread(points: Array) -> None:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import copy
 import math
 import warnings
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, Sample
+from formda.plugin import Array, FormdaError, Sample, one_thread
 from formda_mlp.network import Cases, Network
 
 MAX_LBFGS_ROWS = 10_000
@@ -45,7 +44,7 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         config_context(assume_finite=True, skip_parameter_validation=True),
-        _thread_pools().limit(limits=1, user_api="blas"),
+        one_thread(),
     ):
         if split := _stopping_split(sample):
             known, held_out = map(cases.take, split)
@@ -56,14 +55,6 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
             network = _by_lbfgs(sample, cases, hidden, decay)
     network.classifier.intercepts_[0] -= centre @ network.classifier.coefs_[0]
     return network
-
-
-@cache
-def _thread_pools() -> Any:
-    """NumPy's and SciPy's, which fight over the cores when the products are this small."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _classifier(hidden: tuple[int, ...], seed: object, **settings: Any) -> Any:

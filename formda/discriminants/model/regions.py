@@ -15,11 +15,11 @@ def _f_per_distance(counts: Array, df: Array | float, q: int) -> Array:
 
 
 def typicality(distances: Distances, q: int) -> Array:
-    """The chance that a member lies further out, in q dimensions; 0 if nothing can be said."""
+    """The chance that a member lies further out, in q dimensions; NaN with too few cases."""
     squared, _, counts, df = distances
     with np.errstate(invalid="ignore"):
         tails = f_tail(_f_per_distance(counts, df, q) * squared, q, df - q + 1)
-    return np.where(np.isinf(squared), 0, tails)
+    return np.where((counts > 0) & (df >= q), np.where(np.isinf(squared), 0, tails), np.nan)
 
 
 def radii(counts: Array, df: Array | float, q: int, alpha: float) -> Array:

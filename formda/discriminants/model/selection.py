@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from formda.discriminants.model.covariances import varying_columns
 from formda.discriminants.model.sweep import CRITERIA, Moves, Sweep
@@ -16,6 +17,7 @@ from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies
 from formda.options import check_choice, check_count, check_number
+from formda.report.numbers import p_equals
 
 F_ENTER, F_REMOVE = 3.84, 2.71
 
@@ -36,7 +38,8 @@ class Limits:
     def of(
         criterion: str,
         direction: str,
-        f_limits: tuple[float, float],
+        f_enter: float,
+        f_remove: float,
         p_enter: float | None,
         p_remove: float | None,
         tolerance: float,
@@ -48,7 +51,7 @@ class Limits:
         check_number("tolerance", tolerance, 1e-9, 1)
         if max_steps is not None:
             check_count("max_steps", max_steps, 0)
-        enter, remove = check_number("f_enter", f_limits[0]), check_number("f_remove", f_limits[1])
+        enter, remove = check_number("f_enter", f_enter), check_number("f_remove", f_remove)
         by_p = p_enter is not None or p_remove is not None
         if by_p and (enter, remove) != (F_ENTER, F_REMOVE):
             raise FormdaError("Give F limits or p limits, not both.")
@@ -195,16 +198,17 @@ def _independent(moments: Moments, columns: Array) -> Array:
 
 def _blocks(keep: Any) -> list[list[str]]:
     """Loose names make one block; among lists, each name is a block of its own."""
-    keep = [keep] if isinstance(keep, str) else list(keep or ())
-    if all(isinstance(item, str) for item in keep):
-        return [keep] if keep else []
-    return [[item] if isinstance(item, str) else list(item) for item in keep]
+    items = list(keep) if is_list_like(keep) else [] if keep is None else [keep]
+    nested = any(map(is_list_like, items))
+    blocks = [item if is_list_like(item) else [item] for item in items] if nested else [items]
+    return [list(map(str, block)) for block in blocks if len(block)]
 
 
 def _position(name: str, names: list[str]) -> int | None:
+    """Whatever the spaces, backticks and order of an interaction."""
     if name in names:
         return names.index(name)
-    bare = ["".join(n.split()).replace("`", "") for n in (*names, str(name))]
+    bare = [sorted("".join(n.split()).replace("`", "").split(":")) for n in (*names, name)]
     return bare.index(bare[-1]) if bare[-1] in bare[:-1] else None
 
 
@@ -226,9 +230,10 @@ def _start_from_all(search: Selection, notes: list[str]) -> None:
 def _nothing_qualifies(search: Selection) -> str:
     moves, limits = search.entries(search.sweep(())), search.limits
     best = int(np.argmin(np.nan_to_num(moves.pvalues, nan=2)))
+    cause = "No step was allowed" if limits.max_steps == 0 else "No term qualifies"
     return (
-        "No term qualifies, so the model predicts from the priors alone. The best candidate is "
-        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and p = "
-        f"{moves.pvalues[best]:.3f}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
+        f"{cause}, so the model predicts from the priors alone. The best candidate is "
+        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and "
+        f"{p_equals(moves.pvalues[best])}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
         f"{limits.enter:g}."
     )

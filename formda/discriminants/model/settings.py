@@ -30,11 +30,16 @@ class Settings:
     rule: str = "bayes"
     pooling: float = 0.0  # the share of the pooled covariance in each separate one
 
-    def check(self) -> None:
+    def check(self, has_rows: bool) -> None:
         """Refuse options that are wrong or contradict each other."""
         check_choice("covariance", self.covariance, ("pooled", "separate"))
         check_choice("rule", self.rule, RULES)
-        if self.shrinkage not in (None, "auto"):
+        if isinstance(self.shrinkage, str) and self.shrinkage == "auto":
+            if not has_rows:
+                raise FormdaError(
+                    "shrinkage='auto' needs the rows in memory. Give a number instead."
+                )
+        elif self.shrinkage is not None:
             check_number("shrinkage, unless None or 'auto',", self.shrinkage, 0, 1)
         if self.n_functions is not None:
             check_count("n_functions", self.n_functions)
@@ -52,7 +57,7 @@ class Settings:
 
     def check_against(self, evidence: Evidence) -> None:
         """Refuse priors and costs that the rule would ignore, and what the evidence lacks."""
-        self.check()
+        self.check(has_rows=evidence.sample is not None)
         stakes = evidence.stakes
         if stakes.costs_stated and self.rule != "bayes":
             raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
@@ -60,5 +65,3 @@ class Settings:
             raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
         if not evidence.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
             raise FormdaError("This needs each group's covariance, not just the pooled one.")
-        if self.shrinkage == "auto" and evidence.sample is None:
-            raise FormdaError("shrinkage='auto' needs the rows in memory. Give a number instead.")

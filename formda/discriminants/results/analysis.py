@@ -153,7 +153,7 @@ class DiscriminantResults(RowResults):
             notes.append(
                 "A subject's rows are not independent, so the usual p-values are withheld."
             )
-        if not isinstance(self._validated, str) and not self._closed_form:
+        if not isinstance(self._validated, str) and "fold" in self._validated.label:
             notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
         return [*notes, *super()._conventions()]
 

@@ -143,7 +143,7 @@ def _normality(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
 
 
 def _outliers(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
-    if fit.shrinkage or fit.model.settings.pooling:
+    if fit._why_no_regions:
         return []
     squared, typicality = fit._own_group_distances()
     rows = np.flatnonzero(typicality < OUTLIER_LEVEL)

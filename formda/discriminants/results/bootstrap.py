@@ -59,7 +59,12 @@ class Bootstrap:
     ) -> None:
         self._fit, self._method, self._options = fit, method, options
         self._n, self._seed = check_count("n", n, 10, 1_000_000), check_count("seed", seed, 0)
-        self._sample = one_row_each(fit.sample)
+        self._sample = sample = one_row_each(fit.sample)
+        if (
+            sample.subjects is not None
+            and pd.Series(sample.subjects).groupby(sample.y).nunique().min() < 2
+        ):
+            raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
     def conf_int(self, name: str = "structure", alpha: float = 0.05) -> pd.DataFrame:
         """Percentile intervals, with each resample's functions turned to agree with the fit's.

@@ -51,9 +51,9 @@ class Drawings:
             groups.cutoffs(ax, self._classify)
         else:
             ax.update_datalim(np.vstack([self.centroids - 2 * sds, self.centroids + 2 * sds]))
-            groups.regions(ax, self._classify, len(self.labels))
+            groups.regions(ax, self._classify, len(self.labels), names=self.labels)
             groups.centroids(ax, self.centroids, self.labels)
-        self._label(ax, rule=True, legend=self.r == 1)
+        self._label(ax, rule=True)
 
     def biplot(self, ax: Axes) -> None:
         """The cases with the predictors' structure correlations."""
@@ -96,7 +96,7 @@ class Drawings:
             )
             ax.set_aspect("equal", adjustable="datalim")
             groups.centroids(ax, self.centroids, None if self.fit.has_rows else self.labels)
-        self._label(ax, legend=self.r == 2 and self.fit.has_rows)
+        self._label(ax, legend=self.r == 2)
         groups.caption(
             ax,
             f"Nominal 95% regions in {'this function' if self.r == 1 else 'these two functions'}. "
@@ -111,6 +111,8 @@ class Drawings:
         # The F distribution of the distances depends on group size, so they go through their tails.
         order = np.argsort(-typicality)
         order = order[typicality[order] > 0]
+        if not len(order):
+            raise FormdaError("The groups are too small for leave-one-out distances.")
         weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
         expected = chi2_critical(1 - (np.cumsum(weights) - weights / 2) / sample.counts.sum(), q)
         canonical.quantiles(

@@ -86,10 +86,8 @@ class RowResults(Statistics):
             )
         merits[best, cases] = -np.inf
         second = np.where(best < 0, -1, merits.argmax(axis=0))
-        regularized = self.shrinkage or model.settings.pooling or not self.columns
-        typicality = (
-            np.nan if regularized else self._typicality(design, newdata is None, None, best)
-        )
+        inexact = self._why_no_regions or not self.columns
+        typicality = np.nan if inexact else self._typicality(design, newdata is None, None, best)
         scores = trained.apply(model.canonical.scores, design, len(self.functions))
         columns = {
             "actual": labels(self._actual(newdata, len(design)), index).array,
@@ -117,12 +115,20 @@ class RowResults(Statistics):
             return actual
         return response.known_groups(self._design(newdata, names).frame)
 
+    @property
+    def _why_no_regions(self) -> str:
+        if self.shrinkage or self.model.settings.pooling:
+            return "once covariances are shrunk"
+        return (
+            ""
+            if self._study.subject is None
+            else "for repeated measures; average each subject's rows"
+        )
+
     def _region_model(self, n_functions: int | None) -> Discriminant:
         model = self._with_functions()
-        if self.shrinkage or model.settings.pooling:
-            raise FormdaError(
-                "Regions and typicality have no exact form once covariances are shrunk."
-            )
+        if self._why_no_regions:
+            raise FormdaError(f"Regions and typicality do not hold {self._why_no_regions}.")
         if n_functions is not None:
             return model.reduced(check_count("n_functions", n_functions, 1, len(self.functions)))
         # Separate covariances that were fitted to the scores may not exist for the predictors.
@@ -165,14 +171,14 @@ class RowResults(Statistics):
         if not (scheme.leaves_one_out and self._closed_form):
             return super()._validate(scheme)
         proba, assigned, failed = leave_one_out(self._trained, self._fit.options, self.sample)
-        notes = list(self._lone_groups())
+        notes = []
         if len(failed):
             notes.append(
                 f"Without any one of rows {listing(self.sample.index[failed])} the covariance is "
                 "singular, so each counts as misclassified."
             )
-        setting = self._setting("cross-validation", scheme.label, *notes)
+        setting = self._validation_setting(scheme, *notes)
         return Assessment(setting, [outcomes(self.sample, proba, assigned)])
 
     def _default_validation(self) -> Assessment:
-        return self.loo() if self._closed_form else self.cross_validate()
+        return self.loo() if self._closed_form else super()._default_validation()

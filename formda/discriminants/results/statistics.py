@@ -159,9 +159,8 @@ class Statistics(ClassifierResults[Discriminant]):
         table = self._test(columns, self._pairs(a, b))
         reach = regions.radii(counts, model.moments.df, p, check_alpha(alpha))
         adjusted = holm(table["pvalue"].to_numpy())
-        return table.assign(
-            pvalue_adjusted=adjusted, isolated=np.sqrt(squared) > reach[a] + reach[b]
-        )
+        apart = np.sqrt(squared) > reach[a] + reach[b] if self._study.subject is None else np.nan
+        return table.assign(pvalue_adjusted=adjusted, isolated=apart)
 
     def box_m(self) -> pd.Series[float]:
         """Box's test of equal covariances. If it is not computable, the name says why."""

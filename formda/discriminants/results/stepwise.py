@@ -234,7 +234,13 @@ class StepwiseResults(DiscriminantResults):
                 )
             )
         if search.steps:
-            own.append(table("Steps", self.steps, f"F is the term's partial F. {OPTIMISTIC}"))
+            own.append(
+                table(
+                    "Steps",
+                    self.steps,
+                    "F is the term's partial F." + f" {OPTIMISTIC}" * (not self._permutes),
+                )
+            )
         note = "F to remove for a selected term, and F to enter for the others."
         last = self.candidates().sort_values(["selected", "F"], ascending=False)
         own.append(
@@ -267,16 +273,26 @@ class StepwiseResults(DiscriminantResults):
     def _assessments(self) -> list[Assessment]:
         shown = super()._assessments()
         if len(shown) == 2:
-            closed = has_closed_form(self.model, self.sample)
-            shown.insert(1, self.cross_validate("loo" if closed else 10, reselect=False))
+            shown.insert(
+                1, self.cross_validate("loo" if self._fixed_has_closed_form else 10, reselect=False)
+            )
         return shown
 
     def _conventions(self) -> list[str]:
         notes = super()._conventions()
         if not isinstance(self._validated, str):
+            spss = " SPSS validates with the terms fixed." * self._fixed_has_closed_form
             notes.insert(
                 1,
-                f"The {self._validated.label} figures repeat the selection in every fold, and are "
-                "the ones to report. Those with the terms fixed are what SPSS prints.",
+                f"Report the {self._validated.label} figures, which repeat the selection in every "
+                f"fold.{spss}",
+            )
+        if self._permutes:
+            notes.append(
+                "The limits on entry treat rows as independent, so they admit terms too easily."
             )
         return notes
+
+    @property
+    def _fixed_has_closed_form(self) -> bool:
+        return has_closed_form(self.model, self.sample)

@@ -122,7 +122,12 @@ def _eigenvalues(fit: Statistics) -> Table:
 def _cutoffs(fit: Statistics) -> Table:
     headings = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
     data = _given(fit.cutoffs()).rename_axis(["Below", "Above"])
-    return Table("Cut-offs on LD1", data, "fixed", headings=headings)
+    linear = (
+        ["For linear rules; separate covariances use none of them."]
+        if fit.model.settings.separate and not fit.model.settings.rule.endswith("cutoff")
+        else []
+    )
+    return Table("Cut-offs on LD1", data, "fixed", linear, headings)
 
 
 def _given(table: pd.DataFrame) -> pd.DataFrame:

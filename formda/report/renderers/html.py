@@ -6,6 +6,7 @@ from html import escape as _escape
 
 from formda.report.document import Document
 from formda.report.grid import Cell, Grid
+from formda.report.wording import left_to_right
 
 # Colours are inherited, so that the tables suit a dark notebook too.
 _STYLE = """<style>
@@ -50,7 +51,10 @@ def render(document: Document) -> str:
 def _body(document: Document) -> Iterator[str]:
     if document.title:
         yield f"<h3>{_escape(document.title)}</h3>"
-    yield from (f"<p>{_escape(paragraph, quote=False)}</p>" for paragraph in document.paragraphs)
+    yield from (
+        f"<p>{_escape(left_to_right(paragraph), quote=False)}</p>"
+        for paragraph in document.paragraphs
+    )
     if document.header:
         yield "<table>"
         for name, value in document.header:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import wcwidth
 
 from formda.report.document import Document
-from formda.report.grid import CONTINUED, Cell, Grid
+from formda.report.grid import CONTINUED, Cell, Grid, wrap
 
 # What fits a page of small type with one-inch margins.
 WIDTH = 92
@@ -140,11 +140,7 @@ def _escape(text: str) -> str:
 
 def _pages(grid: Grid, widths: list[int]) -> Iterator[Grid]:
     tallest = max(
-        (
-            len(wcwidth.wrap(t, w))
-            for stub in grid.stubs
-            for t, w in zip(stub, widths, strict=False)
-        ),
+        (len(wrap(t, w)) for stub in grid.stubs for t, w in zip(stub, widths, strict=False)),
         default=1,
     )
     step = max(MAX_LINES // max(tallest, 1), 1)
@@ -195,7 +191,7 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
 def _stacked(text: str, width: int, align: str, anchor: str) -> str:
     if wcwidth.width(text) <= width:
         return _escape(text)
-    lines = r"\\".join(map(_escape, wcwidth.wrap(text, width)))
+    lines = r"\\".join(map(_escape, wrap(text, width)))
     return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{lines}\end{{tabular}}"
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import wcwidth
 
 from formda.report.document import Document
-from formda.report.grid import GAP, Grid, span_of
+from formda.report.grid import GAP, Grid, span_of, wrap
 
 WIDTH = 100
 
@@ -20,9 +20,9 @@ def file(documents: list[Document]) -> bytes:
 
 def render(document: Document) -> str:
     """The document in lines of at most 100 columns."""
-    parts = [_wrap(paragraph, WIDTH) for paragraph in document.paragraphs]
+    parts = [wrap(paragraph, WIDTH) for paragraph in document.paragraphs]
     if document.title:
-        title = [wcwidth.center(line, WIDTH) for line in _wrap(document.title, WIDTH)]
+        title = [wcwidth.center(line, WIDTH) for line in wrap(document.title, WIDTH)]
         parts.append([*title, "=" * WIDTH, *_header(document.header), "=" * WIDTH])
     parts += [list(_table(*panel)) for grid in document.grids for panel in grid.panels(WIDTH)]
     if document.notes:
@@ -51,7 +51,7 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     numeric, margins = grid.numeric, grid.margins
     aligns: list[Align] = [wcwidth.ljust] * k
     aligns += [wcwidth.rjust if is_number else wcwidth.ljust for is_number in numeric]
-    yield from _wrap(grid.title, WIDTH)
+    yield from wrap(grid.title, WIDTH)
     yield "=" * total
     if grid.spans:
         texts, sizes, start = [""], [span_of(widths[:k])], k
@@ -74,13 +74,13 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
         yield from _row([*stub, *padded], widths, aligns)
     yield "=" * total
     for note in grid.notes:
-        yield from _wrap(note, max(total, 80))
+        yield from wrap(note, max(total, 80))
 
 
 def _row(
     texts: Sequence[str], widths: Sequence[int], aligns: Sequence[Align], bottom: bool = False
 ) -> Iterator[str]:
-    cells = [_wrap(text, size) for text, size in zip(texts, widths, strict=True)]
+    cells = [wrap(text, size) for text, size in zip(texts, widths, strict=True)]
     height = max(map(len, cells))
     if bottom:
         cells = [[""] * (height - len(lines)) + lines for lines in cells]
@@ -90,9 +90,5 @@ def _row(
 
 
 def _hang(label: str, text: str) -> list[str]:
-    lines = _wrap(text, WIDTH - len(label))
+    lines = wrap(text, WIDTH - len(label))
     return [(" " * len(label) if i else label) + line for i, line in enumerate(lines)]
-
-
-def _wrap(text: str, size: int) -> list[str]:
-    return [text] if wcwidth.width(text) <= size else wcwidth.wrap(text, size) or [""]

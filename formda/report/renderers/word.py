@@ -8,12 +8,13 @@ from typing import Any
 from formda.errors import import_extra
 from formda.report.document import Document
 from formda.report.grid import Grid
+from formda.report.wording import left_to_right
 
 # Characters of 9-point type across a page; then, in points, the page, a digit and a cell's margins.
-WIDTH = 90
+WIDTH = 104
 PAGE = 478
 DIGIT = 4.5
-MARGINS = 12
+MARGINS = 7
 
 # APA style sets Latin statistical symbols in italics.
 _SYMBOL = re.compile(r"\b([pnrFMN])(?= [=<>]|\(\d)")
@@ -82,7 +83,7 @@ class _Writer:
 
     def prose(self, text: str) -> None:
         paragraph = self.word.add_paragraph()
-        for i, part in enumerate(_SYMBOL.split(text)):
+        for i, part in enumerate(_SYMBOL.split(left_to_right(text))):
             paragraph.add_run(part).italic = bool(i % 2) or None
 
     def caption(self, number: str, title: str) -> None:
@@ -97,9 +98,10 @@ class _Writer:
         k, n_head = len(grid.stub_headings), 1 + bool(grid.spans)
         table = self.word.add_table(0, len(widths))
         table.autofit = False
+        self._set_margins(table)
         # Short columns of capitals need the most room for each character.
         sizes = [width + 1 for width in widths]
-        unit = min(6, (PAGE - MARGINS * len(sizes)) / sum(sizes))
+        unit = min(6.2, (PAGE - MARGINS * len(sizes)) / sum(sizes))
         for column, size in zip(table.columns, sizes, strict=True):
             column.width = self.points(unit * size + MARGINS)
         right = [False] * k + grid.numeric
@@ -130,6 +132,13 @@ class _Writer:
                 self._fill(cell, entry.text, 2 * is_right, together, max(short, 0))
         if grid.notes:
             self.labelled("Note. ", " ".join(grid.notes), "Table Note", "italic")
+
+    def _set_margins(self, table: Any) -> None:
+        oxml = self.docx.oxml
+        size = {oxml.ns.qn("w:w"): str(20 * (MARGINS // 2)), oxml.ns.qn("w:type"): "dxa"}
+        margins = oxml.OxmlElement("w:tblCellMar")
+        margins.extend(oxml.OxmlElement(f"w:{side}", size) for side in ("left", "right"))
+        table._tbl.tblPr.find(oxml.ns.qn("w:tblLayout")).addnext(margins)
 
     def _row(self, table: Any, heading: bool, rules: list[str]) -> Any:
         row = table.add_row()
