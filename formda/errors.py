@@ -93,5 +93,5 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise FormdaError(
-            f'{purpose} needs the {module} package. Install it with: pip install "formda[{extra}]"'
+            f'{purpose} needs an extra that is not installed. Run: pip install "formda[{extra}]"'
         ) from error

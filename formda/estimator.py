@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from formda import registry
 from formda.design.frames import as_pandas
@@ -27,8 +28,9 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     method : str
         One of `formda.methods`.
     formula : str
-        With `y` given to ``fit``, the left side may be left out; if it is there, its columns are
-        kept out of ``.``. The columns of a plain array are called x0, x1, ….
+        With `y` given to ``fit``, the left side may be left out; its columns, and any
+        column that equals `y`, are kept out of the predictors. The columns of a plain array are
+        called x0, x1, ….
     **options
         The method's options. A search can set any of them, given here or not.
 
@@ -74,37 +76,47 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if len(y) != len(data):
                 raise FormdaError(f"X has {len(data):,} rows, but y has {len(y):,}.")
             left, _, right = formula.partition("~") if "~" in formula else ("", "", formula)
-            labels = y.array if isinstance(y, pd.Series) else np.ravel(y)
-            data = data.drop(columns=self._label_columns(left, data)).assign(**{_LABEL: labels})
-            formula = f"`{_LABEL}` ~ {right.strip()}"
-        weights = {} if sample_weight is None else {"weights": np.asarray(sample_weight)}
-        self.results_ = registry.fit(self.method, formula, data, **{**self._options, **weights})
+            labels = y.array if isinstance(y, pd.Series) else column_or_1d(y)
+            left_out = "".join(f" - Q({name!r})" for name in _label_columns(left, data, labels))
+            data, formula = (
+                data.assign(**{_LABEL: labels}),
+                f"`{_LABEL}` ~ {right.strip()}{left_out}",
+            )
+        options = dict(self._options)
+        if sample_weight is not None:
+            # Fractions are relative in scikit-learn, and would count as parts of a case here.
+            weights = np.asarray(sample_weight, dtype=float)
+            options["weights"] = weights / weights.mean() if (weights % 1).any() else weights
+        self.results_ = registry.fit(self.method, formula, data, **options)
+        if not self.results_.is_classifier:
+            raise FormdaError(
+                "FormulaClassifier needs groups: pass y, or give the formula a left side."
+            )
         self.classes_ = np.sort(np.asarray(self.results_.groups))
         return self
 
     def predict(self, X: Any) -> Array:
         """The group of each row."""
-        check_is_fitted(self)
-        return self._complete(self.results_.predict(self._frame(X)))
+        data = self._new_rows(X)
+        return self._complete(self.results_.predict(data))
 
     def predict_proba(self, X: Any) -> Array:
         """Posteriors, in the order of `classes_`."""
-        check_is_fitted(self)
-        return self._complete(
-            self.results_.predict_proba(self._frame(X)).reindex(columns=self.classes_)
-        )
+        data = self._new_rows(X)
+        return self._complete(self.results_.predict_proba(data).reindex(columns=self.classes_))
 
     @staticmethod
     def _frame(X: Any) -> pd.DataFrame:
         return pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else as_pandas(X)
 
-    @staticmethod
-    def _label_columns(left: str, data: pd.DataFrame) -> list[str]:
-        try:
-            response = parse_for(f"{left} ~ .", data).response
-        except FormdaError:
-            return []  # X does not hold the labels
-        return list(response.columns) if response else []
+    def _new_rows(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        data = self._frame(X)
+        if isinstance(X, np.ndarray | list) and data.shape[1] != self.n_features_in_:
+            raise FormdaError(
+                f"X has {data.shape[1]} columns, but the fit had {self.n_features_in_}."
+            )
+        return data
 
     @staticmethod
     def _complete(answers: pd.Series[Any] | pd.DataFrame) -> Array:
@@ -116,3 +128,17 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "imputer first."
             )
         return np.asarray(answers)
+
+
+def _label_columns(left: str, data: pd.DataFrame, labels: Any) -> list[str]:
+    """The columns that the left side uses, and those that are the labels under any name."""
+    given = pd.Series(labels, data.index).astype(object)
+    found = [
+        str(name)
+        for name, column in data.items()
+        if column[:20].astype(object).equals(given[:20]) and column.astype(object).equals(given)
+    ]
+    with contextlib.suppress(FormdaError):  # X need not hold the left side
+        response = parse_for(f"{left} ~ .", data).response
+        found += response.columns if response else ()
+    return list(dict.fromkeys(found))

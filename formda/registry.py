@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import keyword
+import pkgutil
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -19,6 +20,11 @@ from formda.results.building import fit_formula, shared_options
 GROUP = "formda.methods"
 
 _loaded: dict[str, Method] = {}
+
+
+class BrokenPluginError(FormdaError, AttributeError):
+    """As an AttributeError, it does not stop help(formda) or an editor's completion."""
+
 
 _SHARED_HELP = """
 Other Parameters
@@ -61,12 +67,11 @@ def _bad_name(name: object) -> str:
         or name[0] == "_"
     ):
         return "the name must be a Python identifier"
-    if name in vars(sys.modules["formda"]) or name in {
-        "FormulaClassifier",
+    package = sys.modules["formda"]
+    if name in {
+        *package.__all__,
         "baseline",
-        "cli",
-        "plugin",
-        "testing",
+        *(m.name for m in pkgutil.iter_modules(package.__path__)),
     }:
         return "formda uses this name itself"
     return ""
@@ -94,9 +99,9 @@ def find_method(name: str) -> Method:
         try:
             method = point.load()
         except (Exception, SystemExit) as error:
-            raise FormdaError(f"{broken}: {type(error).__name__}: {error}") from error
+            raise BrokenPluginError(f"{broken}: {type(error).__name__}: {error}") from error
         if not isinstance(method, Method) or method.name != name:
-            raise FormdaError(f"{broken}: {point.value} is not a Method called {name!r}.")
+            raise BrokenPluginError(f"{broken}: {point.value} is not a Method called {name!r}.")
         _loaded[name] = method
     return _loaded[name]
 

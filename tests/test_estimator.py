@@ -54,3 +54,16 @@ def test_classes_are_sorted_whatever_a_categoricals_order(iris):
     assert (
         fitted.classes_[fitted.predict_proba(iris).argmax(axis=1)] == fitted.predict(iris)
     ).all()
+
+
+@pytest.mark.parametrize("formula", ["~ .", "Species ~ .", "species ~ . - species"])
+def test_a_column_that_equals_y_is_no_predictor(iris, formula):
+    assert (
+        len(FormulaClassifier("cart", formula).fit(iris, iris["species"]).results_.predictors) <= 4
+    )
+
+
+def test_an_array_of_another_width_is_refused(iris):
+    x = iris.iloc[:, :4].to_numpy()
+    with pytest.raises(formda.FormdaError, match="5 columns"):
+        FormulaClassifier().fit(x, iris["species"]).predict(np.c_[x[:, 0], x])

@@ -122,4 +122,9 @@ def test_awkward_labels_stay_text_in_every_format(name, tmp_path):
     assert "<b>" not in page
     assert "<i>" not in page
     assert "<img" in page
-    assert "=1+1" in pd.read_excel(tmp_path / "report.xlsx", "Cases", header=None)[0].tolist()
+    assert (
+        "=1+1"
+        in pd.read_excel(tmp_path / "report.xlsx", "Cases", header=None, engine="calamine")[
+            0
+        ].tolist()
+    )

@@ -59,7 +59,13 @@ class Parser(argparse.ArgumentParser):
     """Errors are one line, like all of formda's."""
 
     def __init__(self, prog: str, description: str, **settings: Any) -> None:
-        super().__init__(prog, description=description, allow_abbrev=False, **settings)
+        super().__init__(
+            prog,
+            description=description,
+            allow_abbrev=False,
+            conflict_handler="resolve",
+            **settings,
+        )
 
     def error(self, message: str) -> NoReturn:
         """Raise, and suggest the nearest flag for an unknown one."""

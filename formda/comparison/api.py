@@ -88,7 +88,7 @@ def compare(
     if test is None:
         layout = trials.cross_validate(fitted, scheme, n_jobs)
     else:
-        layout = trials.hold_out(fitted, study, as_pandas(test))
+        layout = trials.hold_out(fitted, study, as_pandas(test), missing)
     if fitted["baseline"].assessment is None:
         raise FormdaError(f"The formula {fitted['baseline'].status}")
     comparison = Comparison(study, fitted, layout)

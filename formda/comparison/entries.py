@@ -114,7 +114,7 @@ def _fit_guest(estimator: Any, sample: Sample) -> Any:
     ]
     model.set_params(**dict.fromkeys(unseeded, sample.seed))
     weights = {} if sample.weights is None else {"sample_weight": sample.weights}
-    # Settings such as class_weight name the user's labels; scikit-learn takes no fractions for labels.
+    # Settings such as class_weight name the user's labels. scikit-learn takes no fractions.
     labels = np.asarray(sample.groups)
     labels = labels.astype(str) if labels.dtype.kind == "f" and (labels % 1).any() else labels
     model.fit(sample.x.copy(), labels[sample.y], **weights)

@@ -105,7 +105,7 @@ def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> 
     )
 
 
-def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> Layout:
+def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame, missing: str) -> Layout:
     """Fill in each trial from the rows of `test` that have every variable of the formula."""
     # The baseline reads every column, so its rows are those that all methods can predict.
     rows, cases = trials["baseline"].fit._hold_out(test)
@@ -113,10 +113,21 @@ def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> L
     complete = np.unique(rows if subjects is None else rows[subjects[rows] >= 0])
     if not len(complete):
         raise FormdaError("No row of the test data has both a group and all the predictors.")
-    test = test.iloc[complete]
+    lost = test.index.delete(complete)
+    if len(lost) and missing == "raise":
+        raise FormdaError(
+            f"Test rows {listing(lost)} are incomplete. Fill them, or pass missing='drop'."
+        )
+    test, notes = (
+        test.iloc[complete],
+        [f"Incomplete test rows left out: {len(lost):,}."] * bool(len(lost)),
+    )
     rows, cases = trials["baseline"].fit._hold_out(test)
     units = np.zeros(len(rows)) if subjects is None else subjects[complete][rows]
     folds = [np.flatnonzero(units == unit) for unit in np.unique(units)]
+    if subjects is not None and len(folds) < 2:
+        raise FormdaError("The test rows are of one subject, which is too few to test differences.")
+    notes += _test_notes(study, test, cases.y)
     for trial in trials.values():
         if trial.status == "ok":
             start = time.perf_counter()
@@ -129,18 +140,10 @@ def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame) -> L
             trial.assigned = [outcomes.predicted[fold] for fold in folds]
             trial.seconds += time.perf_counter() - start
     weights = np.ones(len(rows)) if cases.weights is None else cases.weights
-    return Layout(
-        "Hold-out",
-        cases.y,
-        weights,
-        folds,
-        0.0,
-        subjects is None,
-        _test_notes(study, test, cases.y),
-    )
+    return Layout("Hold-out", cases.y, weights, folds, 0.0, subjects is None, tuple(notes))
 
 
-def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> tuple[str, ...]:
+def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> list[str]:
     """Refuse test rows that cannot judge; note what they lack."""
     assert study.sample is not None
     frame, groups = study.sample.design.frame, study.sample.groups
@@ -159,7 +162,7 @@ def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> tuple[str, ...]:
         notes.append(f"The test rows have no case of {listing(absent)}.")
     if study.weights is not None and study.weights not in names:
         notes.append("The test rows have no weights, so each counts once.")
-    return tuple(notes)
+    return notes
 
 
 def _test_subjects(study: Study, test: pd.DataFrame) -> Array | None:

@@ -94,7 +94,10 @@ def as_pandas(data: Any) -> pd.DataFrame:
     if native.implementation.is_polars():
         # Unlike an Enum, a Polars Categorical has no order of its own.
         native = native.with_columns(nw.selectors.categorical().cast(nw.String))
-    frame: pd.DataFrame = native.to_pandas()
+    try:
+        frame: pd.DataFrame = native.to_arrow().to_pandas(integer_object_nulls=True)
+    except (TypeError, ValueError) as error:
+        raise FormdaError(f"A column has a type that pandas lacks: {error}.") from error
     return frame
 
 

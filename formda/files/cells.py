@@ -25,6 +25,7 @@ WORDS = frozenset(
 )
 # Text pasted from the web brings spaces that look plain, or cannot be seen.
 _SPACES = str.maketrans({"\xa0": " ", "\u200b": None, "\ufeff": None})
+_UNTRIMMED = "^[\\s'\u3000]|[\\s\u3000]$|[\xa0\u200b\ufeff]"
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -68,13 +69,15 @@ def convert(
     columns: dict[int, pd.Series[Any]], names: list[str], dialect: Dialect
 ) -> dict[int, Any]:
     """Convert columns of raw cells, working on each one's distinct cells."""
-    found = {}
+    found, converted = {}, dict[int, Any]()
     for j, column in columns.items():
+        if _is_clean_text(column, dialect):
+            converted[j] = column
+            continue
         codes, distinct = column.array.factorize()
         raw = distinct.tolist()
         cells = [_trimmed(cell) if isinstance(cell, str) else cell for cell in raw]
         found[j] = codes, cells, dialect.observe(cells), cells == raw
-    converted: dict[int, Any] = {}
     for j, (codes, cells, possible, unpadded) in found.items():
         if possible:
             converted[j] = _numbers(codes, cells, possible, names[j], dialect)
@@ -100,6 +103,17 @@ def convert(
                 codes, allow_fill=True
             )
     return converted
+
+
+def _is_clean_text(column: pd.Series[Any], dialect: Dialect) -> bool:
+    """Names and identifiers have too many distinct cells to look at one by one."""
+    if column.dtype != "str" or len(start := column[:200].dropna().unique().tolist()) < 50:
+        return False
+    if numbers.common_decimals(
+        [text for text in map(_trimmed, start) if text not in dialect.marks]
+    ):
+        return False
+    return not (column.isin(dialect.marks).any() or column.str.contains(_UNTRIMMED).any())
 
 
 def _trimmed(cell: str) -> str:

@@ -226,12 +226,20 @@ def _parse(
             for j, cells in enumerate(samples)
         }
     )
-    # Whole numbers said nothing of the decimal mark, so what follows them must be looked at.
+    # Whole numbers said nothing of the decimal mark, so the fractions after them must show it.
+    unsure = [
+        j
+        for j in numeric
+        if not (settled or dialect.usual)
+        and columns[j].dtype.kind == "f"
+        and (columns[j] % 1).any()
+    ]
+    if unsure and re.search(rb"\d,(\d\d?|\d{4,})[;\r\n]", data[start:]):
+        dialect.shown.add(",")
     spoilt = [
         j
         for j in numeric
-        if columns[j].dtype.kind not in "if"
-        or (not (settled or dialect.usual) and (columns[j] % 1).any())
+        if columns[j].dtype.kind not in "if" or (j in unsure and dialect.settled != ",")
     ]
     columns |= load(dict.fromkeys(spoilt, "str")) if spoilt else {}
     texts = {j: column for j, column in columns.items() if j not in numeric or j in spoilt}

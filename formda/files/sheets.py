@@ -25,15 +25,19 @@ def read_sheet(file: Path, dialect: Dialect, sheet: str | int | None) -> pd.Data
         with zipfile.ZipFile(file) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                 raise FormdaError("unpacked, it is over the limit of 4 GiB.")
+    merges = file.suffix.lower() != ".ods"  # calamine does not report those of ODS
     with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
-        load = partial(book.get_sheet_by_name, load_merged_cells=file.suffix.lower() != ".ods")
+        load = partial(book.get_sheet_by_name, load_merged_cells=merges)
         found = _choose(book, load, sheet, calamine)
         rows = found.to_python(skip_empty_area=dialect.header is None)
     if not rows:
         raise FormdaError("it is empty.")
     at = layout.find_header(rows[: layout.HEAD_ROWS], dialect)
     _fill_down(
-        rows, found.merged_cell_ranges or (), found.start if dialect.header is None else (0, 0), at
+        rows,
+        found.merged_cell_ranges if merges else (),
+        found.start if dialect.header is None else (0, 0),
+        at,
     )
     body = rows[at + 1 :]
     body = body[: len(body) - layout.count_footnotes(body[-2 * layout.MAX_FOOTNOTES :], dialect)]

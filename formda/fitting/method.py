@@ -97,6 +97,8 @@ class Method:
         check_choice("encoding", self.encoding, ("contrasts", "indicators", "codes", "design"))
         if not callable(self.fit):
             raise FormdaError(f"The fit of method {self.name!r} must be a function.")
+        if required := [name for name, v in self.defaults.items() if v is inspect.Parameter.empty]:
+            raise FormdaError(f"The option {required[0]} of method {self.name!r} needs a default.")
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

@@ -108,6 +108,10 @@ class Trained:
         """The model's probabilities, for all the groups and under the priors."""
         assert self.stakes is not None
         proba = np.asarray(proba, dtype=float)
+        # The first row is enough to catch a plugin that gives scores, logarithms or nothing.
+        total = proba[0].sum() if proba.ndim == 2 else 0
+        if not (abs(total - 1) < 1e-5 or (np.isnan(total) and getattr(self.model, "decide", None))):
+            raise FormdaError(f"{self.method.name} gave probabilities that do not sum to 1.")
         if self.present is not None:
             known, proba = proba, np.zeros((len(proba), len(self.stakes.priors)))
             proba[:, self.present] = known

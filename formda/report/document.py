@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from formda.errors import FormdaError, listing
 from formda.files.writing import write_whole
 from formda.report.grid import Grid
+from formda.report.numbers import one_line
 
 RENDERERS = {
     ".txt": "text",
@@ -45,7 +46,7 @@ class Document:
     @property
     def paragraphs(self) -> list[str]:
         """The prose, paragraph by paragraph."""
-        return [" ".join(part.split()) for part in self.prose().split("\n\n") if part]
+        return [" ".join(one_line(part).split()) for part in self.prose().split("\n\n") if part]
 
 
 def check_report_path(path: str | os.PathLike[str]) -> str:

@@ -97,6 +97,9 @@ def prepare(
         counted = cases.census.used[:-1] if cases.weights is None else None
         counts = np.bincount(cases.y, cases.weights) if counted is None else counted.astype(float)
         stakes = Stakes.of(priors, costs, groups, counts)
+    for shared in (cases.y, cases.weights, cases.subjects):
+        if shared is not None:
+            shared.flags.writeable = False  # in a comparison, every method gets these
     sample = Sample(
         cases.blueprint,
         cases.design,

@@ -201,3 +201,52 @@ def test_on_noise_every_method_validates_at_chance(rng):
 def test_on_noise_the_corrected_test_holds_its_level(rng):
     tests = pd.concat([formda.compare("group ~ .", noise(rng), BOTH).tests() for _ in range(100)])
     assert (tests.loc["lda", "qda"]["pvalue"] < 0.05).mean() <= 0.07
+
+
+def test_a_guest_sees_the_users_labels_and_makes_its_own_choice(homes):
+    from sklearn.model_selection import FixedThresholdClassifier
+
+    data, splitter = (
+        homes.assign(group=np.where(homes["group"] == "Clear Creek", 2, 1)),
+        StratifiedKFold(4),
+    )
+    guests = {
+        "weighted": LogisticRegression(class_weight={1: 9}),
+        "eager": FixedThresholdClassifier(LogisticRegression(), threshold=0.1),
+    }
+    result = formda.compare("group ~ .", data, guests, cv=splitter)
+    for label, guest in guests.items():
+        expected = cross_val_score(
+            make_pipeline(StandardScaler(), guest), data.iloc[:, 1:], data["group"], cv=splitter
+        )
+        assert_allclose(result.folds[label], expected)
+
+
+def test_a_careless_plugin_harms_no_other(homes):
+    class Scores:
+        def predict_proba(self, x):
+            return np.full((len(x), 3), np.nan)
+
+    methods = [
+        "lda",
+        Method("scores", lambda sample: Scores()),
+        Method("vandal", lambda sample: sample.y.fill(0)),
+    ]
+    table = formda.compare("group ~ .", homes, methods).table
+    assert table["status"].str.contains("sum to 1|read-only").tolist() == [False, False, True, True]
+    assert table.loc["lda", "accuracy"] == formda.lda("group ~ .", homes).cross_validate().accuracy
+
+
+def test_test_rows_that_cannot_judge_are_refused_and_lost_ones_counted(homes):
+    train, test = homes[::2], homes[1::2].assign(lot=lambda d: d["lot"].mask(d.index < 6))
+    assert formda.compare("group ~ .", train, BOTH, test=test).notes == [
+        "Incomplete test rows left out: 3."
+    ]
+    attempts = {
+        "rows of the data": {"test": train},
+        "no case of": {"test": test[test["group"] == "Brookside"]},
+        "1, 3, 5": {"test": test, "missing": "raise"},
+    }
+    for cause, options in attempts.items():
+        with pytest.raises(formda.FormdaError, match=cause):
+            formda.compare("group ~ .", train, BOTH, **options)

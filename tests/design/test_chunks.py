@@ -151,3 +151,23 @@ def test_dask_fits_predicts_lazily_and_survives_a_lost_worker(client, tmp_path):
     survivor = formda.stepwise(FORMULAS[1], fragile, weights="w")
     assert (tmp_path / "died").exists()
     assert survivor.params.equals(fit.params)
+
+
+def test_a_short_last_chunk_keeps_the_warning_on_row_numbers(iris):
+    assert (
+        "row number" in formda.discriminant("species ~ .", pieces(iris.reset_index(), 49)).notes[0]
+    )
+
+
+def test_a_wrong_option_costs_no_pass(iris):
+    stream = pieces(iris, 50)
+    with pytest.raises(formda.FormdaError, match="rule must be"):
+        formda.stepwise("species ~ .", stream, rule="bays")
+    assert len(list(stream)) == 3
+
+
+def test_arrow_batches_are_chunks(iris):
+    import pyarrow as pa
+
+    fit = formda.discriminant("species ~ .", pa.Table.from_pandas(iris).to_reader(40))
+    assert_same(fit, formda.discriminant("species ~ .", iris), iris)

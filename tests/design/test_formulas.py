@@ -280,3 +280,40 @@ def test_a_lambda_works_but_says_that_it_cannot_be_pickled():
     assert copy.deepcopy(fit).predict().equals(fit.predict())
     with pytest.raises(formda.FormdaError, match="lambda"):
         pickle.dumps(fit)
+
+
+def test_logic_and_settings_mean_what_they_do_in_r():
+    x, z, t, f = DATA["x"], DATA["z"], DATA["t"], DATA["f"]
+    expected = {
+        "I(x > 3 & t)": (x > 3) & t,
+        "I(t | x > 3 & !z > 0)": t | ((x > 3) & (z <= 0)),
+        "I(2 < x < 4)": x.between(2, 4),
+        "I(f %in% c('a', 'c'))": f != "b",
+        "pmax(x, z, n)": DATA[["x", "z", "n"]].max(axis=1),
+        "scale(x, center=2, scale=5)": (x - 2) / 5,
+    }
+    for term, values in expected.items():
+        assert_allclose(matrix(f"g ~ {term}").iloc[:, 0], values.astype(float), err_msg=term)
+
+
+@pytest.mark.parametrize("formula", ["g ~ I(log(z) > 0)", "I(log(z) > 0) ~ x"])
+def test_a_comparison_does_not_hide_an_undefined_value(formula):
+    with pytest.raises(formda.FormdaError, match="undefined in rows"):
+        formda.discriminant(formula, DATA)
+
+
+def test_a_factor_inside_an_expression_keeps_its_levels_and_order():
+    data = DATA.astype({"f": pd.CategoricalDtype([*"cab"], True)})
+    fit = formda.discriminant("g ~ I(f >= 'a') + I(h == 'u') + x", data)
+    assert_allclose(fit.predict_proba(DATA), fit.predict_proba())
+    with pytest.raises(formda.FormdaError, match="'h' has 'U'"):
+        fit.predict(DATA.assign(h="U"))
+    initial = formda.discriminant("g ~ I(h.str.lower() == 'u') + x", DATA)
+    assert initial.predict(DATA.assign(h=DATA["h"].str.upper())).equals(initial.predict())
+
+
+def test_a_column_called_1_is_not_taken_for_the_intercept():
+    data = DATA.rename(columns={"x": 1, "z": 2})
+    with pytest.raises(formda.FormdaError, match="`1`"):
+        formda.discriminant("g ~ 1 + 2", data)
+    assert formda.discriminant("g ~ `1` + 2", data).predictors.tolist() == ["1", "2"]

@@ -108,3 +108,12 @@ def test_equal_group_means(iris):
 
 def test_weights_that_are_shares_are_refused(iris):
     refusal("frequencies, not shares", "species ~ .", iris, weights=np.full(150, 1 / 150))
+
+
+def test_groups_too_small_to_leave_one_out_have_no_typicality(tmp_path):
+    fit = formda.discriminant(
+        "group ~ .", simulate(30, 3, 2).groupby("group").head(4), covariance="separate"
+    )
+    assert np.isnan(fit._own_group_distances()[1]).all()
+    fit.assumptions().save(tmp_path / "checks.html")
+    assert "Outliers" not in (tmp_path / "checks.html").read_text(encoding="utf-8")

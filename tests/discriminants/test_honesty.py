@@ -159,3 +159,27 @@ def test_splines_are_learned_again_without_the_row_left_out(homes):
         for i in data.index
     ]
     assert_allclose(fit.loo().proba, pd.concat(refits), atol=1e-7)
+
+
+def test_copies_held_out_together_do_not_multiply_the_evidence(rng):
+    fits = [
+        formda.discriminant("group ~ .", noise(rng, 40, 3), weights=np.full(40, 20))
+        for _ in range(60)
+    ]
+    assert np.mean([fit.cross_validate().metrics["pvalue_largest"] < 0.05 for fit in fits]) <= 0.12
+
+
+def test_a_table_of_counts_validates_as_its_cases_do():
+    table = pd.DataFrame({"sex": [*"ffmm"] * 2, "age": [*"yo"] * 4, "group": [0] * 4 + [1] * 4})
+    counts = [20, 30, 70, 90, 80, 60, 25, 15]
+    cases = formda.discriminant("group ~ .", table.loc[table.index.repeat(counts)])
+    shown = formda.stepwise("group ~ .", table, weights=counts).summary()["Hit rate against chance"]
+    assert shown.iloc[0, -1] == pytest.approx(cases.loo().accuracy)
+
+
+def test_regions_are_refused_for_repeated_measures(rng):
+    fit = formda.discriminant("group ~ .", repeated_measures(rng), subject="id")
+    with pytest.raises(formda.FormdaError, match="repeated measures"):
+        fit.regions()
+    assert fit.casewise()["typicality"].isna().all()
+    assert "Outliers" not in fit.assumptions()

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -226,3 +228,16 @@ def test_known_densities_in_two_dimensions():
     assert rule.error_rates()["total"] == pytest.approx(stats.norm.cdf(-1), abs=3e-3)
     assert rule.predict([1.1, 5]).tolist() == [1]
     assert rule.predict_proba(pd.DataFrame([[1, 3]], ["mid"])).loc["mid"].tolist() == [0.5, 0.5]
+
+
+def test_a_textbook_poisson_function():
+    def poisson(mean):
+        return lambda x: math.exp(-mean) * mean**x / math.factorial(x)
+
+    written = formda.BayesRule({"a": poisson(2), "b": poisson(6)})
+    assert_allclose(
+        written.error_rates(),
+        formda.BayesRule({"a": stats.poisson(2), "b": stats.poisson(6)}).error_rates(),
+    )
+    with pytest.raises(formda.FormdaError, match="valid parameters"):
+        formda.BayesRule({"a": stats.poisson, "b": stats.poisson(6)})

@@ -156,6 +156,7 @@ def test_when_nothing_qualifies_it_shows_the_best_candidate(iris):
         fit = formda.stepwise("species ~ .", iris, f_enter=5000)
     assert fit.selected == []
     assert fit.steps.empty
+    assert fit.casewise()["predicted"].eq("setosa").all()
     assert_allclose(fit.predict_proba(), 1 / 3)
     assert "No term qualifies" in fit.summary(full=True).as_text()
     assert "no predictor" in fit.describe()

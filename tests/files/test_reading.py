@@ -231,3 +231,80 @@ def test_a_missing_extra_names_its_install_command(read, monkeypatch):
     monkeypatch.setitem(__import__("sys").modules, "pyreadstat", None)
     with pytest.raises(formda.FormdaError, match=r"pip install .*\[spss\]"):
         read("x", "a.sav")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", "Группа;Рост;Вес"),
+        ("cp1253", "Ομάδα;Ύψος;Βάρος"),
+        ("cp1250", "Csoport;Idő;Testsúly"),
+        ("cp1256", "گروه;قد;وزن"),
+        ("gbk", "组别;身高;体重"),
+    ],
+)
+def test_a_coded_survey_whose_only_letters_are_in_its_names(read, encoding, names):
+    data = read((names + "\r\n1;171,2;68,0" * 2000).encode(encoding))
+    assert data.columns.tolist() == names.split(";")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "g;x\n" + "a;100\n" * 400 + "b;1.250\n",
+        "g;x\n" + "a;100\n" * 400 + "b;1,250\n",
+        "g\tx\na\t1.250\nb\t950\n",
+    ],
+    ids=range(3),
+)
+def test_a_mark_that_may_part_thousands_is_never_guessed(read, text):
+    with pytest.raises(formda.FormdaError, match="decimal="):
+        read(text)
+
+
+def test_a_decimal_comma_far_down_settles_the_other_columns(read):
+    assert read("g;x;y\n" + "a;1;2\n" * 400 + "b;1,5;1.250\n").iloc[-1].tolist() == ["b", 1.5, 1250]
+
+
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_titles_and_remarks_that_hold_the_separator(read):
+    table = "group,x,y\nnull,1,2\nWT,2,3\nnull,2,4\nJuan de la Cruz,,\n"
+    expected = read(table)
+    assert expected["group"].tolist() == ["null", "WT", "null", "Juan de la Cruz"]
+    dressed = (
+        f"Table 1. Height, weight, and group\n\n{table}\nMean,1.67,3\nSD,0.5,1\nNote: in cm, in "
+        "kg\n"
+    )
+    assert_frame_equal(read(dressed), expected)
+
+
+def test_many_distinct_names_are_trimmed_too(read):
+    for last in ("p999", " p999\xa0"):
+        data = read("id,x\n" + "".join(f"p{i},1\n" for i in range(999)) + f"{last},1\n")
+        assert data["id"].tolist() == [f"p{i}" for i in range(1000)]
+
+
+def test_merged_cells_and_numeric_names(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["group", 1000.1234, 1234567])
+        sheet.merge_range("B3:B4", "a")
+        sheet.merge_range("B5:B6", "b")
+        sheet.write_column("C3", [1, 2, 3, 4])
+        sheet.write_column("D3", [5, 6, 7, 8])
+    data = formda.read(tmp_path / "a.xlsx")
+    assert data.to_dict("list") == {
+        "group": [*"aabb"],
+        "1000.1234": [1, 2, 3, 4],
+        "1234567": [5, 6, 7, 8],
+    }
+
+
+def test_a_stray_code_keeps_the_other_labels_and_codes_can_be_missing(tmp_path):
+    coded = pd.DataFrame({"g": [1, 2] * 10 + [1000001], "x": [5] * 20 + [99]})
+    pyreadstat.write_dta(coded, tmp_path / "a.dta", variable_value_labels={"g": {1: "a", 2: "b"}})
+    data = formda.read(tmp_path / "a.dta", missing=99)
+    assert data["g"].cat.categories.tolist() == ["a", "b", "1000001"]
+    assert data["x"].isna().sum() == 1

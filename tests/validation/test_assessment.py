@@ -75,6 +75,7 @@ def test_folds_equal_refits_with_the_priors_held(homes):
     assert_allclose(fit.cross_validate(splitter).proba, pd.concat(refits).sort_index(), atol=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_a_splitter_that_divides_subjects_is_refused(homes):
     fit = formda.discriminant("group ~ .", homes.assign(id=homes.index % 40), subject="id")
     assert fit.cross_validate(GroupKFold(4)).nobs == 203

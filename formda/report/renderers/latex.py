@@ -8,6 +8,7 @@ import wcwidth
 
 from formda.report.document import Document
 from formda.report.grid import CONTINUED, Cell, Grid, wrap
+from formda.report.renderers.latex_fonts import needs_unicode_engine, with_fonts
 
 # What fits a page of small type with one-inch margins.
 WIDTH = 92
@@ -47,56 +48,21 @@ _SPECIAL = re.compile(
     f"[{re.escape(''.join(_SYMBOLS))}]|-(?=-)|(?<![Ͱ-Ͽ])[{''.join(_GREEK)}](?![Ͱ-Ͽ])"
 )
 
-# For each script that pdfLaTeX lacks: its characters, OpenType's name for it, and common fonts.
-_SCRIPTS = {
-    "european": ("Ͱ-ԯἀ-῿", "Default", ("Noto Serif", "Times New Roman", "DejaVu Serif")),
-    "arabic": (
-        "\u0600-\u06ff\u200c",
-        "Arabic",
-        ("Noto Naskh Arabic", "Times New Roman", "DejaVu Sans"),
-    ),
-    "hindi": (
-        "\u0900-\u097f",
-        "Devanagari",
-        ("Noto Serif Devanagari", "Nirmala UI", "Kohinoor Devanagari"),
-    ),
-    "thai": ("\u0e00-\u0e7f", "Thai", ("Noto Serif Thai", "Leelawadee UI", "Thonburi")),
-    "asian": (
-        "\u2e80-\ud7af\uff00-\uffef",
-        "Default",
-        ("Noto Serif CJK SC", "SimSun", "Songti SC"),
-    ),
-}
-
 
 def file(documents: list[Document]) -> bytes:
     r"""A document that compiles; tables alone come bare, for \input."""
     body = "\n\n".join(map(render, documents))
+    engine = "xelatex" if needs_unicode_engine(body) else "pdflatex"
     if not any(document.title for document in documents):
-        return (body + "\n").encode()
-    fonts = []
-    for name, (letters, script, candidates) in _SCRIPTS.items():
-        # XeTeX sets a run from right to left only when told to.
-        run = r"\\beginR \g<0>\\endR" if name == "arabic" else r"\g<0>"
-        body, found = re.subn(f"[{letters}]+(?: [{letters}]+)*", rf"{{\\{name}script {run}}}", body)
-        choice = rf"\let\{name}script\relax"
-        for font in reversed(candidates):
-            define = rf"\newfontfamily\{name}script{{{font}}}[Script={script}]"
-            choice = rf"\IfFontExistsTF{{{font}}}{{{define}}}{{{choice}}}"
-        fonts += [choice] * bool(found)
-    engine = [r"\usepackage[T1]{fontenc}", r"\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}"]
-    if fonts:
-        engine = [
-            r"\usepackage{iftex}\RequireXeTeX",
-            r"\usepackage{fontspec}\TeXXeTstate=1",
-            *fonts,
-        ]
+        hint = "% These labels need XeLaTeX or LuaLaTeX, and a font that has them.\n"
+        return (hint * (engine == "xelatex") + body + "\n").encode()
+    body, fonts = with_fonts(body)
     lines = [
-        f"% !TEX program = {'xelatex' if fonts else 'pdflatex'}",
+        f"% !TEX program = {engine}",
         r"\documentclass{article}",
         r"\usepackage[margin=1in]{geometry}",
         r"\usepackage{booktabs}",
-        *engine,
+        *fonts,
         r"\begin{document}\sloppy",
         body,
         r"\end{document}",
