@@ -140,7 +140,7 @@ class Frame:
         if values.dtype.kind != "f":
             return None
         with np.errstate(all="ignore"):
-            if float(values @ values) < LARGEST**2:
+            if abs(float(values.sum())) < LARGEST:
                 return None
         self.refuse_rows(abs(values) > np.float64(LARGEST), f"{name!r} is infinite")
         missing = np.isnan(values)

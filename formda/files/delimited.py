@@ -1,92 +1,113 @@
-"""CSV and its kin. The first lines settle the layout; pandas then reads the rest once."""
+"""CSV and its kin. The encoding, the separator, and where the names and the data are."""
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
+import mmap
 import re
-import warnings
 from collections import Counter
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import chardet
-import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
-from formda.files import layout, numbers
-from formda.files.cells import WORDS, Dialect, convert
+from formda.files import layout
+from formda.files.body import Body, read_columns, too_many_cells
+from formda.files.cells import Dialect
+
+Bytes = bytes | mmap.mmap
 
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
 SAMPLE_BYTES = 2**20
 
 
 def read_delimited(
-    raw: bytes, dialect: Dialect, sep: str | None, encoding: str | None
+    file: Path, dialect: Dialect, sep: str | None, encoding: str | None
 ) -> pd.DataFrame:
     """The table in a text file."""
-    raw = _as_utf8(raw, encoding).removeprefix(b"\xef\xbb\xbf").rstrip(b"\x1a")
-    if b"\0" in raw:
-        raise FormdaError("it holds NUL bytes, so it is damaged or not a text file.")
-    if re.match(rb'\s*(<(!doctype|html|\?xml)|\[?\s*{\s*")', raw, re.I):
-        raise FormdaError("it is a web page, XML or JSON, and no table.")
-    # Whole lines only, and at least the first two.
-    head = raw[: raw.find(b"\n", max(SAMPLE_BYTES, raw.find(b"\n") + 1)) + 1 or None].decode()
-    lines = list(islice(io.StringIO(head, newline=""), 4 * layout.HEAD_ROWS))
-    if hint := re.fullmatch(r'"?sep=(.)"?\s*', "".join(lines[:1])):  # Excel's own
-        sep, lines[0] = sep or hint[1], " " * (len(lines[0].encode()) - 1) + "\n"
-    sep = _check_separator(sep) if sep is not None else _find_separator(lines)
-    if not sep.isascii():
-        return read_delimited(raw.replace(sep.encode(), b"\t"), dialect, "\t", "utf-8")
-    dialect.usual = None if sep == ";" else "."
-    reader = _rows(lines, sep)
-    rows, ends = (
-        zip(*((row, reader.line_num) for row in islice(reader, layout.HEAD_ROWS)), strict=True)
-        if lines
-        else ((), ())
-    )
-    at = layout.find_header(rows, dialect)
-    start = len("".join(lines[: ends[at]]).encode()) if at >= 0 else 0
-    stop = _end_of_data(raw, start, sep, dialect)
-    body = list(
-        islice(
-            _rows(
-                io.StringIO(raw[start : min(stop, len(head.encode()))].decode(), newline=""), sep
-            ),
-            layout.HEAD_ROWS,
-        )
-    )
-    if not any(map(any, body)):
-        raise FormdaError("it has no rows of data.")
-    names = _names(rows[at] if at >= 0 else None, body, ends[at] if at >= 0 else 0, sep)
-    if (
-        re.search(rf'^"[^\n]*[{re.escape(sep)}]NA[{re.escape(sep)}\r\n]', head, re.M)
-        and b'"NA"' not in raw
-    ):
-        dialect.used.add("NA")  # R quotes its text, and leaves a missing value bare
-    return _parse(raw[:stop], start, names, body, sep, dialect, ends[at] if at >= 0 else 0)
+    with file.open("rb") as handle, mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as raw:
+        encoding = encoding or chardet.detect(_evidence(raw), prefer_superset=True)["encoding"]
+        if encoding is None:
+            raise FormdaError("it is not a text file. Is its ending right?")
+        try:
+            if codecs.lookup(encoding).name in {"utf-8", "utf-8-sig"}:
+                return _read(raw, file, dialect, sep)
+            return _read(codecs.decode(raw[:], encoding).encode(), None, dialect, sep)
+        except (UnicodeError, LookupError) as error:
+            raise FormdaError(
+                f"it is not {encoding} text. Name its encoding with encoding=."
+            ) from error
 
 
-def _as_utf8(raw: bytes, encoding: str | None) -> bytes:
-    encoding = encoding or chardet.detect(_evidence(raw), prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise FormdaError("it is not a text file. Is its ending right?")
-    try:
-        return raw if encoding == "utf-8" and raw.isascii() else raw.decode(encoding).encode()
-    except (UnicodeError, LookupError) as error:
-        raise FormdaError(
-            f"it is not {encoding} text ({error}). Name its encoding with encoding=."
-        ) from error
-
-
-def _evidence(raw: bytes) -> bytes:
+def _evidence(raw: Bytes) -> bytes:
     """What tells the encoding: the cells with letters beyond ASCII, which numbers would drown."""
     if b"\0" in raw[:100]:  # wide characters, or no text at all
         return raw[:SAMPLE_BYTES]
-    first = len(raw) if raw.isascii() else int((np.frombuffer(raw, np.uint8) > 127).argmax())
-    cells = re.split(rb'[\r\n\t;,"]', raw[max(first - 100, 0) : first + SAMPLE_BYTES])
-    return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))
+    starts = range(0, len(raw), SAMPLE_BYTES)
+    at = next((i for i in starts if not raw[i : i + SAMPLE_BYTES].isascii()), len(raw))
+    cells = re.split(rb'[\r\n\t;,"]', raw[max(at - 100, 0) : at + SAMPLE_BYTES + 100])
+    return b" ".join(
+        dict.fromkeys(
+            cell
+            for cell in cells[: -1 if len(raw) > at + SAMPLE_BYTES else None]
+            if not cell.isascii()
+        )
+    )
+
+
+def _read(raw: Bytes, file: Path | None, dialect: Dialect, sep: str | None) -> pd.DataFrame:
+    """From UTF-8 bytes, which are those of `file` if there is one."""
+    # Whole lines only, and at least the first two.
+    head = raw[: raw.find(b"\n", max(SAMPLE_BYTES, raw.find(b"\n") + 1)) + 1 or None].decode()
+    if raw.find(b"\0") >= 0:
+        raise FormdaError("it holds NUL bytes, so it is damaged or not a text file.")
+    if re.match(r'\W*(<(!doctype|html|\?xml)|{\s*")', head[:100], re.I):
+        raise FormdaError("it is a web page, XML or JSON, and no table.")
+    stored = list(islice(io.StringIO(head, newline=""), 4 * layout.HEAD_ROWS))
+    lines = [line.removeprefix("\ufeff") for line in stored]
+    if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # Excel's own
+        sep, lines[0] = sep or hint[1], "\n"
+    sep = _check_separator(sep) if sep is not None else _find_separator(lines)
+    if not sep.isascii():
+        return _read(raw[:].replace(sep.encode(), b"\t"), None, dialect, "\t")
+    dialect.usual = None if sep == ";" else "."
+
+    reader = _rows(lines, sep)
+    rows, ends = zip(
+        *((row, reader.line_num) for row in islice(reader, layout.HEAD_ROWS)), strict=True
+    )
+    at = layout.find_header(rows, dialect)
+    skipped = ends[at] if at >= 0 else 0
+    start = len("".join(stored[:skipped]).encode())
+    stop = _end_of_data(raw, start, sep, dialect)
+    first = io.StringIO(raw[start : min(stop, len(head.encode()))].decode(), newline="")
+    sample = list(islice(_rows(first, sep), layout.HEAD_ROWS))
+    if not any(map(any, sample)):
+        raise FormdaError("it has no rows of data.")
+    names = _names(rows[at] if at >= 0 else None, sample, skipped, sep)
+    bare = rf"{re.escape(sep)}NA[{re.escape(sep)}\r\n]"
+    if lines[skipped - 1].startswith('"') and re.search(bare, head) and raw.find(b'"NA"') < 0:
+        dialect.used.add("NA")  # R quotes its text, and leaves a missing value bare
+    # pandas reads a file on several threads, but only from its path and to its end.
+    whole = (
+        file is not None
+        and stop == len(raw)
+        and skipped == at + 1
+        and raw[start - 1 : start] != b"\r"
+    )
+    body = Body(
+        file if file and whole else raw[start:stop],
+        sep,
+        len(names),
+        skipped,
+        f"{sep} " in head or "\n " in head,
+    )
+    return layout.assemble(read_columns(body, names, sample, dialect), names)
 
 
 def _rows(lines: Any, sep: str) -> Any:
@@ -116,7 +137,7 @@ def _find_separator(lines: list[str]) -> str:
     return next(sep for sep in SEPARATORS if scores[sep] >= 0.8 * max(scores.values()))
 
 
-def _end_of_data(raw: bytes, start: int, sep: str, dialect: Dialect) -> int:
+def _end_of_data(raw: Bytes, start: int, sep: str, dialect: Dialect) -> int:
     """Where any footnotes begin. A file that stops in the middle of a row is refused."""
     tail = raw[max(start, len(raw) - SAMPLE_BYTES) :].splitlines(keepends=True)[
         -2 * layout.MAX_FOOTNOTES :
@@ -151,101 +172,5 @@ def _names(header: list[str] | None, body: list[list[str]], skipped: int, sep: s
     ):
         header = ["", *header]  # R's write.table gives its row names no heading
     elif long:
-        raise _too_many_cells(skipped + long[0] + 1, sep)
+        raise too_many_cells(skipped + long[0] + 1, sep)
     return layout.column_names(header, max(width, len(header)))
-
-
-def _too_many_cells(line: int, sep: str) -> FormdaError:
-    return FormdaError(
-        f"line {line:,} has more cells than there are column names. Put quotes around a cell that "
-        f"holds {sep!r}, or pass sep= or header=."
-    )
-
-
-def _parse(
-    data: bytes,
-    start: int,
-    names: list[str],
-    head: list[list[str]],
-    sep: str,
-    dialect: Dialect,
-    skipped: int,
-) -> pd.DataFrame:
-    """Columns that begin as plain numbers are left to pandas; the others are read as text."""
-    samples = [list({row[j].strip() for row in head if j < len(row)}) for j in range(len(names))]
-    possible = [dialect.observe(cells) for cells in samples]
-    settled, decimal = dialect.settled, dialect.settled or dialect.usual or ","
-    plain = re.compile(
-        rf"[+-]?\d*[{decimal if settled or dialect.usual else '+'}]?\d*(?:[eE][+-]?\d+)?", re.ASCII
-    )
-    numeric = []
-    for j, cells in enumerate(samples):
-        present = [cell for cell in cells if cell not in dialect.marks]
-        doubtful = not settled and numbers.looks_grouped(present)
-        if (
-            decimal in possible[j]
-            and decimal != sep
-            and not doubtful
-            and all(map(plain.fullmatch, present))
-        ):
-            numeric.append(j)
-
-    def load(types: dict[int, str | None]) -> dict[int, pd.Series[Any]]:
-        marks: Any = {j: [""] if kind else sorted(dialect.marks) for j, kind in types.items()}
-        buffer = io.BytesIO(data)
-        buffer.seek(start)
-        try:
-            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                table = pd.read_csv(
-                    buffer,
-                    sep=sep,
-                    header=None,
-                    names=range(len(names)),
-                    index_col=False,
-                    usecols=None if len(types) == len(names) else list(types),
-                    dtype={j: kind for j, kind in types.items() if kind},
-                    decimal="." if decimal == sep else decimal,
-                    keep_default_na=False,
-                    na_values=marks,
-                    skipinitialspace=True,
-                )
-        except pd.errors.ParserError as error:
-            if line := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
-                raise _too_many_cells(skipped + int(line[1]), sep) from error
-            raise FormdaError("it is cut short, or a quotation mark is never closed.") from error
-        return {j: table[j] for j in types}
-
-    # pandas reads a few distinct cells fastest as categories.
-    columns = load(
-        {
-            j: None
-            if j in numeric
-            else "category"
-            if 0 < len(set(cells) - {""}) < len(head) / 4 and "" not in cells
-            else "str"
-            for j, cells in enumerate(samples)
-        }
-    )
-    # Whole numbers said nothing of the decimal mark, so the fractions after them must show it.
-    unsure = [
-        j
-        for j in numeric
-        if not (settled or dialect.usual)
-        and columns[j].dtype.kind == "f"
-        and (columns[j] % 1).any()
-    ]
-    if unsure and re.search(rb"\d,(\d\d?|\d{4,})[;\r\n]", data[start:]):
-        dialect.shown.add(",")
-    spoilt = [
-        j
-        for j in numeric
-        if columns[j].dtype.kind not in "if" or (j in unsure and dialect.settled != ",")
-    ]
-    columns |= load(dict.fromkeys(spoilt, "str")) if spoilt else {}
-    texts = {j: column for j, column in columns.items() if j not in numeric or j in spoilt}
-    # A word such as NA is judged by whether the numbers use it too, however far down.
-    unsettled = WORDS.intersection(cell for j in texts for cell in samples[j]) - dialect.used
-    gappy = [j for j in numeric if j not in texts and columns[j].hasnans] if unsettled else []
-    for column in load(dict.fromkeys(gappy, "str")).values() if gappy else ():
-        dialect.used.update(column[column.isin(WORDS)].unique())
-    return layout.assemble(columns | convert(texts, names, dialect), names)

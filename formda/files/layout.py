@@ -29,7 +29,7 @@ Row = Sequence[Any]
 
 def is_blank(cell: Any) -> bool:
     """Whether a cell holds nothing but spaces."""
-    return not cell.strip() if isinstance(cell, str) else bool(pd.isna(cell))
+    return not cell.strip().strip("\x1a") if isinstance(cell, str) else bool(pd.isna(cell))
 
 
 def _filled(row: Row) -> list[Any]:

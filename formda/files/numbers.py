@@ -22,6 +22,7 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 # Converting these would lose their leading zeros, their plus or their last digits.
+_PLAIN = re.compile(r"-?\d+\.\d+")
 _CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
 
 
@@ -44,6 +45,8 @@ def common_decimals(cells: Sequence[str]) -> set[str]:
     """The decimal marks under which a column is one of numbers; none if it holds codes."""
     marks, units = {".", ","}, set[str]()
     for cell in cells:
+        if marks == {"."} and _PLAIN.fullmatch(cell):  # the usual cell, at a tenth of the cost
+            continue
         marks &= decimals_for(cell)
         units.update(unit.strip() for unit in _UNIT.findall(cell))
         if not marks or _CODE.fullmatch(cell) or len(units) > 1:

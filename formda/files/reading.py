@@ -107,7 +107,7 @@ def read(
                 else "it is empty."
             )
         if suffix in TEXT:
-            data = read_delimited(file.read_bytes(), dialect, sep, encoding)
+            data = read_delimited(file, dialect, sep, encoding)
         elif suffix in SHEETS:
             data = read_sheet(file, dialect, sheet)
         elif suffix in READERS:

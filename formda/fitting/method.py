@@ -35,7 +35,8 @@ class Method:
           the `Metric` by which silhouettes are to be measured;
         - embedding: ``points`` and ``transform(x)``.
 
-        A model that reads only some columns lists their positions in ``used`` and is then given
+        Blocks of rows may be predicted on several threads at once. A model that reads only
+        some columns lists their positions in ``used`` and is then given
         only those. One that holds rows has ``without_data()``, which drops them or refuses.
     title : str
         For summaries, such as ``"Logistic regression"``.

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from formda.design.frames import LARGEST
 from formda.design.matrix import Design
 from formda.errors import FormdaError
 from formda.fitting.encoding import encode
@@ -17,6 +18,7 @@ from formda.fitting.stakes import Stakes
 from formda.fitting.unlabelled import cluster, embed
 from formda.numerics import decisions
 from formda.numerics.arrays import Array, blocks
+from formda.numerics.threads import in_threads
 from formda.options import check_flag, check_names
 
 
@@ -47,14 +49,17 @@ class Trained:
         Rows with a missing value are kept from the function, and get NaN.
         """
         result = np.empty((width, len(design)))
-        for block in blocks(len(design), max(width, len(self.encoder.columns))):
+
+        def fill(block: slice) -> None:
             x, complete = self._read(design.take(block))
             if complete is None:
                 result[:, block] = function(x).reshape(len(x), width).T
-                continue
+                return
             result[:, block] = np.nan
             if complete.any():
                 result[:, block][:, complete] = function(x).reshape(len(x), width).T
+
+        in_threads(fill, list(blocks(len(design), max(width, len(self.encoder.columns)))))
         return result
 
     def proba(self, design: Design) -> Array:
@@ -125,10 +130,10 @@ class Trained:
         """The model's input for the complete rows, and which those are unless all are."""
         with np.errstate(invalid="ignore", over="ignore"):
             x = self.encoder.read(design)
-            finite = np.isfinite(x.ravel() @ x.ravel())
+            finite = abs(x.sum()) < LARGEST
         complete = None
         if not finite:
-            for name in design.frame.series if np.nanmax(abs(x), initial=0) > 1e140 else ():
+            for name in design.frame.series if np.nanmax(abs(x), initial=0) > LARGEST else ():
                 design.frame.gaps(name)  # refuses infinities by column and row
             complete = np.asarray(np.isfinite(x).all(axis=0))
             x, design = x[:, complete], design.take(np.flatnonzero(complete))

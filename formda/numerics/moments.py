@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial, reduce
+from operator import add
 
 import numpy as np
 
 from formda.numerics.arrays import Array, blocks, check_size
+from formda.numerics.threads import MAX_THREADS, in_threads
 
 # Gives the chosen rows as a fresh (columns, rows) array.
 Reader = Callable[[Array], Array]
@@ -186,17 +188,27 @@ def spectrum(covariance: Array) -> tuple[Array, Array, Array]:
 
 
 def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None) -> Moments:
-    """Gather moments in one pass over blocks of rows, never holding the whole matrix.
-
-    Each group is shifted by a typical row of its own. That keeps the sums small whatever the
-    offset, and leaves a constant column at exactly zero.
-    """
+    """Gather moments in one pass over blocks of rows, never holding the whole matrix."""
     if p > len(codes):
         return _accumulate_wide(read, codes, g, weights)
     _check_scatter_size(g, p)
+    # The number of shares depends on the data alone, so the result is the same on any machine.
+    cuts = list(blocks(len(codes), p))
+    n_shares = max(1, min(MAX_THREADS, len(cuts) // 8, len(codes) // (10 * g * p or 1)))
+    shares = [cuts[k::n_shares] for k in range(n_shares)]
+    return reduce(add, in_threads(partial(_accumulate_blocks, read, p, codes, g, weights), shares))
+
+
+def _accumulate_blocks(
+    read: Reader, p: int, codes: Array, g: int, weights: Array | None, cuts: list[slice]
+) -> Moments:
+    """Each group is shifted by a typical row of its own.
+
+    That keeps the sums small whatever the offset, and leaves a constant column at exactly zero.
+    """
     counts, shifts = np.zeros(g), np.zeros((g, p))
     sums, products = np.zeros((g, p)), np.zeros((g, p, p))
-    for block in blocks(len(codes), p):
+    for block in cuts:
         order = np.argsort(codes[block], kind="stable")
         edges = np.searchsorted(codes[block][order], np.arange(g + 1)).tolist()
         x = read(order + block.start)
@@ -213,6 +225,7 @@ def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None
             if weights is not None:
                 part *= np.sqrt(w[rows])
             products[j] += part @ part.T
+        del x, part  # before the next block is read
     offsets = sums / np.where(counts > 0, counts, 1)[:, None]
     roots = offsets * np.sqrt(counts)[:, None]
     for product, root in zip(products, roots, strict=True):

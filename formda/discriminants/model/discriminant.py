@@ -20,6 +20,7 @@ from formda.numerics import decisions
 from formda.numerics.arrays import Array
 from formda.numerics.gaussian import Gaussians
 from formda.numerics.moments import Moments
+from formda.numerics.threads import threads_for
 from formda.numerics.whitening import Whitener
 
 
@@ -39,7 +40,8 @@ class Discriminant:
     @cached_property
     def canonical(self) -> Canonical:
         """The functions, always from the pooled covariance."""
-        return Canonical.of(self.moments.counts, self.moments.means, self.pooled)
+        with threads_for(len(self.used)):
+            return Canonical.of(self.moments.counts, self.moments.means, self.pooled)
 
     @cached_property
     def score_moments(self) -> Moments:
@@ -126,9 +128,18 @@ def fit_discriminant(
     """Fit on all columns that can be used, or on those `among` a selection."""
     settings.check_against(evidence)
     used = covariances.varying_columns(evidence) if among is None else among
-    used = covariances.usable_columns(evidence, settings, used)
+    with threads_for(len(used)):
+        return _fit(
+            evidence,
+            settings,
+            covariances.usable_columns(evidence, settings, used),
+            among is not None,
+        )
+
+
+def _fit(evidence: Evidence, settings: Settings, used: Array, selected: bool) -> Discriminant:
     g, r = len(evidence.groups), settings.n_functions
-    most = g - 1 if among is not None else min(len(used), g - 1)
+    most = g - 1 if selected else min(len(used), g - 1)
     if r is not None and r > most and not evidence.in_fold:
         raise FormdaError(f"n_functions is {r}, but these groups and predictors give only {most}.")
     own_groups = range(g) if settings.separate and r is None else ()

@@ -15,6 +15,7 @@ from formda.fitting.sample import Sample
 from formda.fitting.training import Trained
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
+from formda.numerics.threads import in_threads
 
 # A row that holds all but this share of some direction's scatter is refitted instead.
 MIN_REMAINDER = 1e-6
@@ -78,8 +79,8 @@ def leave_one_out(
     """Posteriors (g, n), assignments, and the cases without which nothing could be fitted."""
     model, n = trained.model, len(sample)
     proba, assigned = np.empty((len(sample.groups), n)), np.empty(n, dtype=np.int16)
-    to_refit: list[int] = []
-    for block in sample.blocks():
+
+    def fill(block: slice) -> Array:
         points = trained.encoder.read(sample.design.take(block))
         weights = None if sample.weights is None else sample.weights[block]
         distances, unsafe = left_out_distances(model, points, sample.y[block].astype(int), weights)
@@ -89,9 +90,10 @@ def leave_one_out(
         else:
             merits = distance_merits(model.settings.rule, distances, model.stakes)
         assigned[block] = decisions.first_best(merits)
-        to_refit += (block.start + np.flatnonzero(unsafe)).tolist()
+        return np.asarray(block.start + np.flatnonzero(unsafe))
+
     failed = []
-    for row in to_refit:
+    for row in np.concatenate(in_threads(fill, sample.blocks())):
         split = np.delete(np.arange(n), row), np.array([row])
         try:
             fold = run_fold(trained.method, options, sample, split, one_copy=True)
