@@ -11,6 +11,7 @@ import pandas as pd
 
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
+from formda.design.frames import Factor
 from formda.design.matrix import Design
 from formda.errors import FormdaError
 from formda.fitting.stakes import Stakes
@@ -132,6 +133,11 @@ class Sample:
         """False if the formula says ``- 1``."""
         return self.blueprint.formula.intercept
 
+    @property
+    def frequencies(self) -> Array:
+        """The weights, or ones if there are none."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
     @cached_property
     def counts(self) -> Array:
         """The weighted number of cases in each group."""
@@ -155,12 +161,27 @@ class Sample:
     @property
     def costs(self) -> Array:
         """The cost of each assignment (columns) for each true group (rows)."""
-        costs = self._stakes.costs
-        return 1 - np.eye(len(self.groups)) if costs is None else costs
+        return self._stakes.cost_matrix
 
     @property
+    def is_table(self) -> bool:
+        """Whether the rows are the cells of a table of counts: weighted, and factors only."""
+        kinds = self.blueprint.kinds
+        return (
+            self.weights is not None
+            and self.subjects is None
+            and all(isinstance(k, Factor) for k in kinds)
+        )
+
+    @cached_property
     def units(self) -> Array | None:
-        """Numbers that tie together the cases that must share a fold, if any do."""
+        """Numbers that tie together the cases that must share a fold, if any do.
+
+        In a table, training on a pattern's "no" while testing its "yes" would teach the opposite.
+        """
+        if self.is_table:
+            codes = np.column_stack([v[self.design.positions] for v in self.design.values.values()])
+            return np.asarray(np.unique(codes, axis=0, return_inverse=True)[1].ravel())
         return self.design.positions if self.subjects is None and self.tallied else self.subjects
 
     @property
@@ -187,7 +208,7 @@ class Sample:
         self.notes.append(text)
 
     def take(self, rows: Array) -> Sample:
-        """Some of the cases, with the same columns and scaling. It may lack a group."""
+        """Some of the cases, as in a fold: the same columns, no notes, perhaps not every group."""
 
         def part(values: Array | None) -> Array | None:
             return None if values is None else values[rows]
@@ -213,4 +234,8 @@ class Sample:
     def folds(self, n_folds: int = 10) -> list[Split]:
         """Seeded (train, test) positions for tuning: stratified, and no subject is divided."""
         n_folds = min(n_folds, count_units(len(self), self.units))
+        if n_folds < 2:
+            raise FormdaError(
+                "Tuning by cross-validation needs at least two subjects. Give the option a number."
+            )
         return list(stratified_splits(self.strata, self.units, n_folds, 1, self.seed))

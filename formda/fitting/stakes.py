@@ -22,7 +22,8 @@ class Stakes:
     """
 
     priors: Array
-    class_weights: Array  # priors over the groups' shares: exactly 1 for proportional priors
+    shares: Array  # of all the cases
+    class_weights: Array  # priors over shares: exactly 1 for proportional priors
     costs: Array | None  # true groups as rows; None if every error costs 1
     source: str  # "proportional", "equal" or "given"
     priors_stated: bool
@@ -41,8 +42,13 @@ class Stakes:
             values = np.full(len(groups), 1 / len(groups)) if source == "equal" else shares
         matrix = None if costs is None else _read_costs(costs, groups)
         return Stakes(
-            values, values / shares, matrix, source, priors is not None, costs is not None
+            values, shares, values / shares, matrix, source, priors is not None, costs is not None
         )
+
+    @property
+    def cost_matrix(self) -> Array:
+        """The costs, unit costs included."""
+        return 1 - np.eye(len(self.priors)) if self.costs is None else self.costs
 
     @property
     def are_plain(self) -> bool:
@@ -53,7 +59,13 @@ class Stakes:
         """For a fold that lacks some groups."""
         costs = None if self.costs is None else self.costs[np.ix_(present, present)]
         priors = self.priors[present] / self.priors[present].sum()
-        return replace(self, priors=priors, class_weights=self.class_weights[present], costs=costs)
+        return replace(
+            self,
+            priors=priors,
+            shares=self.shares[present] / self.shares[present].sum(),
+            class_weights=self.class_weights[present],
+            costs=costs,
+        )
 
 
 def group_position(label: Any, groups: pd.Index, option: str) -> int:

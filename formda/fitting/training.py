@@ -99,6 +99,11 @@ class Trained:
         codes = np.where(np.isnan(decided), -1, decided).astype(np.int16)
         return codes if self.present is None else np.append(self.present, -1)[codes]
 
+    def without_data(self) -> Trained:
+        """Without any rows that the model holds; a model that needs them refuses."""
+        drop = getattr(self.model, "without_data", None)
+        return self if drop is None else replace(self, model=drop())
+
     def _least_cost(self, proba: Array) -> Array:
         assert self.stakes is not None
         codes = np.empty(proba.shape[1], dtype=np.int16)
