@@ -25,6 +25,10 @@ class OptionError(FormdaError, TypeError):
     """An option that the call does not have, which Python itself reports as a TypeError."""
 
 
+class AbsentError(FormdaError, AttributeError):
+    """A member that cannot be had. As an AttributeError it stops neither hasattr nor help."""
+
+
 class FormdaWarning(UserWarning):
     """Something the reader of the results should know. A fit keeps these in ``notes``.
 

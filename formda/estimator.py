@@ -59,10 +59,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def set_params(self, **params: Any) -> Self:
         """Change any of them; a wrong option is refused by ``fit``."""
-        self.method, self.formula = (
-            params.pop("method", self.method),
-            params.pop("formula", self.formula),
-        )
+        self.method = params.pop("method", self.method)
+        self.formula = params.pop("formula", self.formula)
         self._options = {**self._options, **params}
         return self
 
@@ -78,10 +76,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             left, _, right = formula.partition("~") if "~" in formula else ("", "", formula)
             labels = y.array if isinstance(y, pd.Series) else column_or_1d(y)
             left_out = "".join(f" - Q({name!r})" for name in _label_columns(left, data, labels))
-            data, formula = (
-                data.assign(**{_LABEL: labels}),
-                f"`{_LABEL}` ~ {right.strip()}{left_out}",
-            )
+            data = data.assign(**{_LABEL: labels})
+            formula = f"`{_LABEL}` ~ {right.strip()}{left_out}"
         options = dict(self._options)
         if sample_weight is not None:
             # Fractions are relative in scikit-learn, and would count as parts of a case here.

@@ -77,6 +77,11 @@ def check_number(name: str, value: object, low: float = 0, high: float = math.in
     return number
 
 
+def check_seed(seed: object) -> int:
+    """Return the seed if every library takes it."""
+    return check_count("seed", seed, 0, 2**32 - 1)
+
+
 def check_flag(name: str, value: object) -> bool:
     """Return the value if it is True or False.
 

@@ -13,17 +13,13 @@ from typing import Any
 
 import pandas as pd
 
-from formda.errors import FormdaError, suggestion, warn
+from formda.errors import AbsentError, FormdaError, suggestion, warn
 from formda.fitting.method import Method
 from formda.results.building import fit_formula, shared_options
 
 GROUP = "formda.methods"
 
 _loaded: dict[str, Method] = {}
-
-
-class BrokenPluginError(FormdaError, AttributeError):
-    """As an AttributeError, it does not stop help(formda) or an editor's completion."""
 
 
 _SHARED_HELP = """
@@ -99,9 +95,9 @@ def find_method(name: str) -> Method:
         try:
             method = point.load()
         except (Exception, SystemExit) as error:
-            raise BrokenPluginError(f"{broken}: {type(error).__name__}: {error}") from error
+            raise AbsentError(f"{broken}: {type(error).__name__}: {error}") from error
         if not isinstance(method, Method) or method.name != name:
-            raise BrokenPluginError(f"{broken}: {point.value} is not a Method called {name!r}.")
+            raise AbsentError(f"{broken}: {point.value} is not a Method called {name!r}.")
         _loaded[name] = method
     return _loaded[name]
 

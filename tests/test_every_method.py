@@ -1,6 +1,7 @@
 """Awkward data, tried on every method."""
 
 import pickle
+import warnings
 from functools import cache
 
 import numpy as np
@@ -54,7 +55,7 @@ def test_a_change_of_form_changes_no_prediction(name, change):
     assert any("'c', 'k' were dropped" in note for note in fit.notes) == (change == "constant")
 
 
-@pytest.mark.parametrize("name", ["lda", "qda", "logistic", "linear"])
+@pytest.mark.parametrize("name", ["lda", "qda", "rda", "logistic", "linear"])
 def test_a_sum_of_columns_is_dropped_and_named(name):
     fit = formda.fit(name, "group ~ .", DATA.assign(x4=DATA["x0"] + DATA["x1"]))
     assert "'x4' was dropped: it is a linear combination of 'x0', 'x1'." in fit.notes
@@ -88,16 +89,120 @@ def test_a_wild_cell_and_a_group_of_one_row(name):
 
 @each_method
 def test_splines_and_labels_of_any_type(name):
-    data = DATA.assign(group=DATA["group"].map({"g0": 0.5, "g1": 1.0, "g2": 7.0}))
-    fit = formda.fit(name, "group ~ bs(x0, df=3) + x1", data, priors={7.0: 0.2, 0.5: 0.5, 1.0: 0.3})
-    assert set(fit.predict(NEW.assign(x0=NEW["x0"] * 3))) <= {0.5, 1.0, 7.0}
-    assert fit.priors.tolist() == [0.5, 0.3, 0.2]
+    codes, formula = {"g0": 0.5, "g1": 1.0, "g2": 7.0}, "group ~ bs(x0, df=3) + x1"
+    fit = formda.fit(
+        name,
+        formula,
+        DATA.assign(group=DATA["group"].map(codes)),
+        priors={7.0: 0.2, 0.5: 0.5, 1.0: 0.3},
+    )
+    named, beyond = (
+        formda.fit(name, formula, DATA, priors=[0.5, 0.3, 0.2]),
+        NEW.assign(x0=NEW["x0"] * 3),
+    )
+    assert fit.predict(beyond).tolist() == named.predict(beyond).map(codes).tolist()
+    assert fit.cross_validate(3).proba.notna().all(axis=None)
+
+
+@each_method
+def test_a_copy_of_the_label_never_passes_in_silence(name):
+    try:
+        said = formda.fit(
+            name, "group ~ .", DATA.assign(code=DATA["group"].str[1].astype(int))
+        ).notes
+    except formda.FormdaError as error:
+        said = [str(error)]
+    assert any("'code'" in text for text in said)
+
+
+@each_method
+def test_equal_group_means_give_the_priors_on_average(name):
+    rows = DATA[:30].drop(columns="group")
+    fit = formda.fit(
+        name, "g ~ .", pd.concat([rows.assign(g="a"), rows.assign(g="b"), rows.assign(g="b")])
+    )
+    assert_allclose(fit.predict_proba().mean(), [1 / 3, 2 / 3], atol=0.05)
+
+
+@each_method
+def test_factors_in_new_rows_and_rare_levels_in_folds(name):
+    kinds = np.where(DATA.index % 2, "u", "v")
+    data = DATA.assign(kind=np.where(DATA.groupby("group").cumcount() == 0, "rare", kinds))
+    fit = formda.fit(
+        name, "group ~ .", data, **({"keep": ["kind", "x0"]} if name == "stepwise" else {})
+    )
+    assert fit.cross_validate(3).proba.notna().all(axis=None)
+    assert_allclose(fit.predict_proba(data[5:6]), fit.predict_proba(data)[5:6], atol=1e-6)
+    for cause, new in {
+        "'kind' has 'w'": data.assign(kind="w"),
+        "'x0' should hold numbers": data.assign(x0="?"),
+    }.items():
+        with pytest.raises(formda.FormdaError, match=cause):
+            fit.predict(new)
+
+
+@each_method
+def test_which_methods_refuse_what(name):
+    attempts = {
+        "weights": lambda: formda.fit(name, "group ~ .", DATA, weights=DATA.index % 2 + 1),
+        "costs": lambda: formda.fit(name, "group ~ .", DATA, costs={("g0", "g1"): 3}),
+        "without_data": base(name).without_data,
+    }
+    expected = {
+        "hierarchical": ["weights"],
+        "mds": ["weights"],
+        **{n: ["without_data"] for n in ("knn", "kmedoids", "ensemble")},
+    }
+    refused = []
+    for what, attempt in attempts.items():
+        try:
+            attempt()
+        except formda.FormdaError:
+            refused.append(what)
+    assert refused == expected.get(name, [])
+
+
+@each_method
+def test_labels_are_drawn_literally_in_every_plot(name):
+    labels = {"g0": "_other", "g1": r"$\frac$", "g2": "北京"}
+    fit = formda.fit(
+        name,
+        "group ~ .",
+        DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": r"$\y$"}),
+    )
+    for kind in set(fit.plot_kinds) - ({"regions", "qq"} if name == "rda" else set()):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # no Chinese font
+            fit.plot(kind).draw_without_rendering()  # either label would fail as mathematics
+    assert {text.get_text() for text in fit.plot("confusion").axes[0].get_yticklabels()} == set(
+        labels.values()
+    )
+
+
+@each_method
+def test_many_predictors_and_groups_fit_the_page(name):
+    wide = name in {"lda", "stepwise", "linear", "kmeans", "hierarchical", "mds"}
+    data = simulate(400, 260 if wide else 8, 3 if wide else 12).rename(
+        columns=lambda c: c if c == "group" else c + "_long" * 9
+    )
+    options = (
+        {"max_steps": 3}
+        if name == "stepwise"
+        else {"decay": 1}
+        if name == "mlp"
+        else {"methods": ["lda", "qda"]}
+        if name == "ensemble"
+        else {}
+    )
+    assert (
+        max(map(len, str(formda.fit(name, "group ~ .", data, **options).summary()).splitlines()))
+        <= 100
+    )
 
 
 @each_method
 def test_bad_input_is_refused_with_its_cause(name):
     attempts = {
-        "infinite in row 3": (DATA.assign(x0=DATA["x0"].mask(DATA.index == 3, np.inf)), {}),
+        "infinite.* in row 3": (DATA.assign(x0=DATA["x0"].mask(DATA.index == 3, np.inf)), {}),
         "only one group": (DATA.assign(group="a"), {}),
         "too many groups": (DATA.assign(group=DATA["x0"]), {}),
         "identifier": (DATA.assign(id=DATA.index.map("p{}".format)), {}),

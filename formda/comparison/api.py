@@ -10,8 +10,8 @@ from formda.comparison.results import Comparison
 from formda.design.frames import as_pandas
 from formda.errors import FormdaError, warn
 from formda.fitting.resampling import Scheme
+from formda.fitting.study import prepare
 from formda.options import check_count, checked
-from formda.results.fit import prepare
 
 
 @checked
@@ -42,7 +42,7 @@ def compare(
         classifier. By default lda, qda, logistic, cart, mlp, knn, kmeans, kmedoids, hierarchical
         and mds.
     cv : int, "loo" or a scikit-learn splitter
-        The number of stratified folds.
+        The number of stratified folds. A small table of counts is left out case by case instead.
     repeats : int
         How often to cut new folds.
     test : DataFrame, optional
@@ -63,10 +63,8 @@ def compare(
     >>> formda.compare("group ~ .", homes, ["lda", "qda"]).table.index.tolist()
     ['qda', 'lda', 'baseline']
     """
-    entries, n_jobs = (
-        read_entries(methods),
-        check_count("n_jobs", 1 if n_jobs is None else n_jobs, -64) or 1,
-    )
+    entries = read_entries(methods)
+    n_jobs = check_count("n_jobs", n_jobs or 1, -64)
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")
     study = prepare(
@@ -80,13 +78,17 @@ def compare(
         seed=seed,
     )
     assert study.sample is not None
-    scheme = Scheme.of(study.sample, cv, repeats, seed)
+    scheme = (
+        Scheme.default(study.sample)
+        if (cv, repeats) == (10, 1)
+        else Scheme.of(study.sample, cv, repeats)
+    )
     scheme.splits()  # refuses too many refits before any work
     fitted = trials.fit_all(entries, study)
     if fitted["baseline"].fit is None:
-        raise FormdaError(fitted["baseline"].status.removeprefix("failed: "))
+        raise FormdaError(fitted["baseline"].reason)
     if test is None:
-        layout = trials.cross_validate(fitted, scheme, n_jobs)
+        layout = trials.cross_validate(fitted, study, scheme, n_jobs)
     else:
         layout = trials.hold_out(fitted, study, as_pandas(test), missing)
     if fitted["baseline"].assessment is None:

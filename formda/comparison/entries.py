@@ -50,7 +50,13 @@ class Entry:
 
 def read_entries(methods: Any) -> dict[str, Entry]:
     """Entries by label, with the baseline last."""
-    methods = DEFAULT if methods is None else [methods] if isinstance(methods, str) else methods
+    methods = (
+        DEFAULT
+        if methods is None
+        else [methods]
+        if isinstance(methods, str) or _is_pair(methods)
+        else methods
+    )
     if not isinstance(methods, Mapping | list | tuple) or not methods:
         raise FormdaError("methods must be a list of names, or a mapping from labels to methods.")
     pairs = methods.items() if isinstance(methods, Mapping) else [(None, m) for m in methods]
@@ -67,9 +73,12 @@ def read_entries(methods: Any) -> dict[str, Entry]:
     return {**entries, "baseline": Entry(baseline, {})}
 
 
+def _is_pair(spec: Any) -> bool:
+    return isinstance(spec, tuple | list) and len(spec) == 2 and isinstance(spec[1], Mapping)
+
+
 def _entry(spec: Any) -> Entry:
-    paired = isinstance(spec, tuple | list) and len(spec) == 2 and isinstance(spec[1], Mapping)
-    which, options = spec if paired else (spec, dict[str, Any]())
+    which, options = spec if _is_pair(spec) else (spec, dict[str, Any]())
     method = find_method(which) if isinstance(which, str) else which
     if not isinstance(method, Method):
         method = _guest(which)

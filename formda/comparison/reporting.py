@@ -12,7 +12,8 @@ from formda.report.numbers import Format, show
 from formda.report.summary import Summary
 from formda.report.table import Table
 from formda.report.wording import in_words, series
-from formda.results.prose import cases_phrase, scheme_words, stakes_sentence
+from formda.results.cases import cases_table
+from formda.results.prose import cases_phrase, stakes_sentence
 from formda.validation.tables import MEASURES, classification_table
 
 if TYPE_CHECKING:
@@ -33,9 +34,9 @@ def summary(comparison: Comparison, full: bool) -> Summary:
         "Costs": "equal" if stakes.costs is None else "given",
         "Ranked by": CRITERIA[comparison.criterion],
     }
-    if comparison._layout.label == "Hold-out":
+    if comparison._layout.is_hold_out:
         header["No. test cases"] = show(comparison.assessments["baseline"].nobs, "count")
-    tables = [baseline._cases_table(), _main_table(comparison)]
+    tables = [cases_table(comparison._study), _main_table(comparison)]
     if full:
         tables.append(_tests_table(comparison))
         tables.append(
@@ -139,12 +140,6 @@ def describe(comparison: Comparison) -> str:
     table, layout, trials = comparison.table, comparison._layout, comparison._trials
     titles = {label: t.entry.method for label, t in trials.items() if label != "baseline"}
     named = [_named(label, method) for label, method in titles.items()]
-    n_test = show(comparison.assessments["baseline"].nobs, "count")
-    how = (
-        f"on {n_test} held-out cases"
-        if layout.label == "Hold-out"
-        else f"by {scheme_words(layout.label)} on the same folds"
-    )
     blind = [label for label in titles if trials[label].entry.method.unsupervised]
     methods = [
         f"We compared {in_words(len(titles), 'method')} for classifying "
@@ -152,7 +147,8 @@ def describe(comparison: Comparison) -> str:
         f"The methods were {series(named)}." if len(named) > 1 else f"The method was {named[0]}.",
         f"The group labels were withheld when fitting {series(blind)}." if blind else "",
         stakes_sentence(comparison._stakes),
-        f"Performance was estimated {how}, with scaling and tuning confined to the training cases.",
+        f"Performance was estimated {layout.phrase}, with scaling and tuning confined to the "
+        "training cases.",
         f"Differences in {CRITERIA[comparison.criterion]} were tested by {_test_name(comparison)} "
         "with Holm's adjustment.",
     ]

@@ -15,12 +15,13 @@ from formda.comparison import reporting
 from formda.comparison.paired import Estimate, mcnemar
 from formda.comparison.trials import Layout, Trial
 from formda.errors import FormdaError, suggestion
+from formda.fitting.study import Study
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import holm
 from formda.options import check_choice, check_flag
-from formda.report.summary import Summary
+from formda.report.summary import ShowsSummary, Summary
 from formda.report.wording import ALPHA, in_words
-from formda.results.fit import Study
+from formda.results.building import results_of
 from formda.validation.assessment import Assessment
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ MEASURES = [
 TEST_COLUMNS = ["difference", "lower", "upper", "statistic", "df", "pvalue"]
 
 
-class Comparison:
+class Comparison(ShowsSummary):
     """Classifiers side by side; made by `formda.compare`.
 
     Examples
@@ -54,7 +55,7 @@ class Comparison:
 
     def __init__(self, study: Study, trials: Mapping[str, Trial], layout: Layout) -> None:
         self._study, self._trials, self._layout = study, trials, layout
-        self._stakes = trials["baseline"].fit._stakes
+        self._stakes = study.require_groups()[1]
 
     @property
     def formula(self) -> str:
@@ -66,12 +67,14 @@ class Comparison:
         """What ranks and is tested: "accuracy", or "expected_cost" if priors or costs were set."""
         return "accuracy" if self._stakes.are_plain else "expected_cost"
 
+    @cached_property
+    def _results(self) -> dict[str, Any]:
+        return {label: results_of(t.fit) for label, t in self._trials.items() if t.fit is not None}
+
     @property
     def fits(self) -> Mapping[str, Any]:
         """Each method's results on all the cases, by label."""
-        return MappingProxyType(
-            {label: t.fit for label, t in self._trials.items() if t.fit is not None}
-        )
+        return MappingProxyType(self._results)
 
     @property
     def assessments(self) -> Mapping[str, Assessment]:
@@ -85,7 +88,7 @@ class Comparison:
         """What the data and each method's fit on all cases had to say, and each failure."""
         shared, notes = list(self._study.notes), dict[str, list[str]]()
         for label, trial in self._trials.items():
-            own = trial.fit.notes[len(shared) :] if trial.fit is not None else []
+            own = trial.fit.study.notes[len(shared) :] if trial.fit is not None else ()
             for note in (
                 own if trial.status == "ok" else [trial.status[0].upper() + trial.status[1:]]
             ):
@@ -114,7 +117,7 @@ class Comparison:
         if self._study.subject is not None:
             for label in self.assessments:
                 table.loc[label, MEASURES[1:3]] = self.interval(label, "accuracy")
-        n = len(self._trials["baseline"].fit.sample)
+        n = len(self._study.require_sample())
         table["seconds"] = [t.seconds if t.assessment else np.nan for t in self._trials.values()]
         table["status"] = [t.status for t in self._trials.values()]
         table["note"] = [t.entry.remark(n) for t in self._trials.values()]
@@ -144,7 +147,10 @@ class Comparison:
     @property
     def folds(self) -> pd.DataFrame:
         """The criterion in each fold (rows) for each method (columns)."""
-        scores = {label: self._fold_scores(label, self.criterion) for label in self.assessments}
+        scores = {
+            label: self._by_fold(self._case_scores(label, self.criterion))
+            for label in self.assessments
+        }
         index = pd.RangeIndex(1, len(self._layout.folds) + 1, name="fold")
         return pd.DataFrame(scores, index).reindex(columns=list(self._trials))
 
@@ -203,7 +209,8 @@ class Comparison:
         return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()))
 
     def _sign_test(self, gaps: Array) -> float:
-        by_fold = self._by_fold(gaps)[: len(self._layout.folds) * len(self._layout.y) // len(gaps)]
+        repeats = max(len(gaps) // len(self._layout.y), 1)
+        by_fold = self._by_fold(gaps)[: len(self._layout.folds) // repeats]
         return mcnemar(by_fold.round(12), np.ones(len(by_fold)))
 
     def _checked(self, criterion: str | None) -> str:
@@ -216,13 +223,11 @@ class Comparison:
     def _case_scores(self, label: str, criterion: str) -> Array:
         """Each prediction's hit, or its cost with the groups weighted to follow the priors."""
         layout, stakes = self._layout, self._stakes
-        y, assigned = (
-            layout.y[np.concatenate(layout.folds)],
-            np.concatenate(self._trials[label].assigned),
-        )
+        y = layout.y[np.concatenate(layout.folds)]
+        assigned = np.concatenate(self._trials[label].assigned)
         if criterion == "accuracy":
             return np.asarray(y == assigned, dtype=float)
-        costs = (y != assigned) * 1.0 if stakes.costs is None else stakes.costs[y, assigned]
+        costs = stakes.cost_matrix[y, assigned]
         if stakes.source != "proportional":
             tilt = stakes.priors[y] / np.bincount(y, self._weights)[y]
             costs = costs * tilt / np.average(tilt, weights=self._weights)
@@ -233,9 +238,6 @@ class Comparison:
         return np.add.reduceat(scores * self._weights, starts) / np.add.reduceat(
             self._weights, starts
         )
-
-    def _fold_scores(self, label: str, criterion: str) -> Array:
-        return self._by_fold(self._case_scores(label, criterion))
 
     def _estimate(self, scores: Array) -> Estimate:
         if self._layout.by_case:
@@ -264,6 +266,3 @@ class Comparison:
             f"<Comparison of {in_words(len(self._trials) - 1, 'method')}: {self.formula}; see "
             "summary()>"
         )
-
-    def _repr_html_(self) -> str:
-        return self.summary().as_html()

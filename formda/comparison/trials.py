@@ -12,12 +12,13 @@ import pandas as pd
 
 from formda.comparison.entries import Entry
 from formda.errors import FormdaError, listing
+from formda.fitting import assessing
 from formda.fitting.resampling import Fold, Scheme, collect, run_fold
 from formda.fitting.sample import Sample
+from formda.fitting.study import Fit, Study, fit_study
 from formda.numerics.arrays import Array
 from formda.progress import progress
-from formda.results.building import results_of
-from formda.results.fit import Study, fit_study
+from formda.report.numbers import show
 from formda.validation.assessment import Assessment
 from formda.validation.folds import Split
 
@@ -27,11 +28,17 @@ class Trial:
     """How one entry fared. After a failure it has no assessment, however many folds worked."""
 
     entry: Entry
-    fit: Any = None
+    fit: Fit | None = None
     assessment: Assessment | None = None
     assigned: list[Array] = field(default_factory=list)  # in each fold
     seconds: float = 0.0
-    status: str = "ok"
+    failure: str = ""  # where it failed, such as " in fold 3"
+    reason: str = ""
+
+    @property
+    def status(self) -> str:
+        """Either "ok", or why it failed."""
+        return f"failed{self.failure}: {self.reason}" if self.reason else "ok"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +46,18 @@ class Layout:
     """The cases that all entries predicted, and the folds that they came in."""
 
     label: str
+    phrase: str
     y: Array
     weights: Array
     folds: list[Array]
     overlap: float  # test cases over training cases
     by_case: bool  # cases, not folds, are the units of the tests
     notes: tuple[str, ...]
+
+    @property
+    def is_hold_out(self) -> bool:
+        """Whether one fit was judged on new rows."""
+        return not self.overlap
 
 
 def fit_all(entries: Mapping[str, Entry], study: Study) -> dict[str, Trial]:
@@ -53,14 +66,16 @@ def fit_all(entries: Mapping[str, Entry], study: Study) -> dict[str, Trial]:
     for trial in progress(trials.values(), "Fitting", len(trials)):
         start = time.perf_counter()
         try:
-            trial.fit = results_of(fit_study(trial.entry.method, study, trial.entry.options))
+            trial.fit = fit_study(trial.entry.method, study, trial.entry.options)
         except Exception as error:  # a plugin's own fault must not sink the others
-            trial.status = f"failed: {_reason(error)}"
+            trial.reason = _reason(error)
         trial.seconds = time.perf_counter() - start
     return trials
 
 
-def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> Layout:
+def cross_validate(
+    trials: Mapping[str, Trial], study: Study, scheme: Scheme, n_jobs: int
+) -> Layout:
     """Fill in each trial from the scheme's folds."""
     sample, live = scheme.sample, [trial for trial in trials.values() if trial.status == "ok"]
     done: list[list[Fold]] = [[] for _ in live]
@@ -84,20 +99,20 @@ def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> 
         if isinstance(answer, Fold):
             done[i].append(answer)
         elif live[i].status == "ok":
-            live[i].status = f"failed in fold {len(done[i]) + 1}: {answer}"
-    setting = trials["baseline"].fit._validation_setting(scheme)
+            live[i].failure, live[i].reason = f" in fold {len(done[i]) + 1}", answer
+    setting = assessing.validation_setting(study, scheme)
     for trial, folds in zip(live, done, strict=True):
         if trial.status == "ok":
             trial.assessment = Assessment(setting, collect(sample, folds))
             trial.assigned = [fold.assigned for fold in folds]
             trial.seconds = sum(fold.seconds for fold in folds)
-    weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     alone = scheme.leaves_one_out or max(map(len, tests)) == 1
     by_case = (alone or len(tests) == 1) and sample.subjects is None
     return Layout(
         scheme.label,
+        f"by {scheme.phrase} on the same folds",
         sample.y,
-        weights,
+        sample.frequencies,
         tests,
         sum(map(len, tests)) / trained,
         by_case,
@@ -107,8 +122,10 @@ def cross_validate(trials: Mapping[str, Trial], scheme: Scheme, n_jobs: int) -> 
 
 def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame, missing: str) -> Layout:
     """Fill in each trial from the rows of `test` that have every variable of the formula."""
+    baseline = trials["baseline"].fit
+    assert baseline is not None
     # The baseline reads every column, so its rows are those that all methods can predict.
-    rows, cases = trials["baseline"].fit._hold_out(test)
+    rows, cases = assessing.hold_out(baseline, test)
     subjects = _test_subjects(study, test)
     complete = np.unique(rows if subjects is None else rows[subjects[rows] >= 0])
     if not len(complete):
@@ -118,29 +135,36 @@ def hold_out(trials: Mapping[str, Trial], study: Study, test: pd.DataFrame, miss
         raise FormdaError(
             f"Test rows {listing(lost)} are incomplete. Fill them, or pass missing='drop'."
         )
-    test, notes = (
-        test.iloc[complete],
-        [f"Incomplete test rows left out: {len(lost):,}."] * bool(len(lost)),
-    )
-    rows, cases = trials["baseline"].fit._hold_out(test)
+    test = test.iloc[complete]
+    notes = [f"Incomplete test rows left out: {len(lost):,}."] if len(lost) else []
+    rows, cases = assessing.hold_out(baseline, test)
     units = np.zeros(len(rows)) if subjects is None else subjects[complete][rows]
     folds = [np.flatnonzero(units == unit) for unit in np.unique(units)]
     if subjects is not None and len(folds) < 2:
         raise FormdaError("The test rows are of one subject, which is too few to test differences.")
     notes += _test_notes(study, test, cases.y)
     for trial in trials.values():
-        if trial.status == "ok":
+        if trial.fit is not None:
             start = time.perf_counter()
             try:
-                outcomes = trial.fit._hold_out(test)[1]
+                outcomes = assessing.hold_out(trial.fit, test)[1]
             except Exception as error:
-                trial.status = f"failed on the test data: {_reason(error)}"
+                trial.failure, trial.reason = " on the test data", _reason(error)
                 continue
-            trial.assessment = Assessment(trial.fit._setting("hold-out", "Hold-out"), [outcomes])
+            trial.assessment = Assessment(assessing.setting(study, "hold-out"), [outcomes])
             trial.assigned = [outcomes.predicted[fold] for fold in folds]
             trial.seconds += time.perf_counter() - start
     weights = np.ones(len(rows)) if cases.weights is None else cases.weights
-    return Layout("Hold-out", cases.y, weights, folds, 0.0, subjects is None, tuple(notes))
+    return Layout(
+        "Hold-out",
+        f"on {show(weights.sum(), 'count')} held-out cases",
+        cases.y,
+        weights,
+        folds,
+        0.0,
+        subjects is None,
+        tuple(notes),
+    )
 
 
 def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> list[str]:
@@ -149,9 +173,13 @@ def _test_notes(study: Study, test: pd.DataFrame, y: Array) -> list[str]:
     frame, groups = study.sample.design.frame, study.sample.groups
     names = [name for name in frame.series if name in test.columns]
     known = pd.util.hash_pandas_object(
-        pd.DataFrame({n: frame.series[n].array for n in names}, frame.index)
+        pd.DataFrame({n: frame.series[n].array for n in names}), index=False
     )
-    if names and pd.util.hash_pandas_object(test[names]).isin(known).mean() > 0.9:
+    # Where the data repeats its own rows, as factors do, new cases will repeat them too.
+    if (
+        known.duplicated().mean() < 0.1
+        and pd.util.hash_pandas_object(test[names], index=False).isin(known).mean() > 0.9
+    ):
         raise FormdaError(
             "The test rows are rows of the data too, which would flatter every method."
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -17,8 +16,6 @@ from formda.design.variables import Variable
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
-_AFFINE = re.compile(r"_ours\['(scale|center|standardize|poly)'\] \( _column0 (, [^()]*)?\)")
-
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
@@ -26,6 +23,7 @@ class Blueprint:
 
     formula: Formula
     kinds: tuple[Values, ...]  # each variable's values on no rows
+    has_contrasts: bool = False  # of the user's own choice
     _plans: dict[Encoding, tuple[Column, ...]] = field(default_factory=dict)
 
     @staticmethod
@@ -38,7 +36,7 @@ class Blueprint:
             # patsy's contrasts cannot be pickled, so they are spent now.
             names = [variable.name for variable in formula.variables]
             plans = {e: plan(formula.terms, names, values, e) for e in ("contrasts", "codes")}
-        return Blueprint(formula, tuple(kinds), plans)
+        return Blueprint(formula, tuple(kinds), bool(plans), plans)
 
     def columns(self, encoding: Encoding) -> tuple[Column, ...]:
         """The columns of the design matrix in one of the encodings."""
@@ -52,7 +50,7 @@ class Blueprint:
         """Whether learning on other rows could only move and mix the columns linearly."""
         crossed = {i for term in self.formula.terms if len(term) > 1 for i in term}
         return all(
-            i not in crossed and _AFFINE.fullmatch(str(variable.code))
+            i not in crossed and variable.moves_linearly
             for i, variable in enumerate(self.formula.variables)
             if variable.learned
         )
@@ -84,7 +82,16 @@ class Blueprint:
             elif not isinstance(found, Factor):
                 values[i], kinds[i] = found, _no_rows(found)
         formula = replace(self.formula, variables=tuple(variables))
-        return Blueprint(formula, tuple(kinds)), values
+        # The plans hold the user's contrasts. Only a spline that lost a knot changes its columns.
+        same = all(
+            isinstance(a, Factor) or a.shape == getattr(b, "shape", None)
+            for a, b in zip(kinds, self.kinds, strict=True)
+        )
+        if not same and self.has_contrasts:
+            raise FormdaError("A spline has fewer knots in one fold. Give it knots= of its own.")
+        return replace(
+            self, formula=formula, kinds=tuple(kinds), _plans=self._plans if same else {}
+        ), values
 
     def _replay(self, i: int, frame: Frame, own: bool) -> Array:
         variable, kind = self.formula.variables[i], self.kinds[i]

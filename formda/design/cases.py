@@ -85,7 +85,7 @@ def gather_cases(formula: Formula, rows: Rows, *, numeric: bool = False) -> Case
 
     design = Design(frame, {}, range(len(frame)) if isinstance(used, slice) else used)
     variables = [
-        variable.learn(frame, design.positions, weights) if variable.learns else variable
+        variable.learn(frame, design.positions, weights) if variable.learners else variable
         for variable in formula.variables
     ]
     values = [read_variable(variable, frame) for variable in variables]

@@ -57,21 +57,19 @@ class Digest:
     @staticmethod
     def of(formula: Formula, weights: str | None, missing: str, chunk: pd.DataFrame) -> Digest:
         """Read one chunk."""
-        rows, response = (
-            find_rows(formula, chunk, weights=weights, missing=missing),
-            formula.response,
-        )
+        rows = find_rows(formula, chunk, weights=weights, missing=missing)
+        response = formula.response
         assert response is not None
         if not isinstance(rows.left, Factor) or (
             len(chunk) and response.depends_on_batch(rows.frame, rows.left)
         ):
             raise FormdaError(f"In chunks, {response.name} must give each row a label by itself.")
         census, labels = take_census(rows.left, rows), [*rows.left.levels, None]
-        counts = (
+        kept, dropped = (
             +Counter(dict(zip(labels, n.tolist(), strict=True)))
             for n in (census.used, census.dropped)
         )
-        digest = Digest(formula, next(counts), next(counts), Counter(rows.gaps))
+        digest = Digest(formula, kept, dropped, Counter(rows.gaps))
         if not digest.used:
             return digest
 
@@ -123,10 +121,8 @@ class Digest:
             if v
         ]
         _screen(self.formula, kinds)
-        groups, cells = (
-            list(dict.fromkeys(a + b))
-            for a, b in ((self.groups, other.groups), (self.cells, other.cells))
-        )
+        groups = list(dict.fromkeys(self.groups + other.groups))
+        cells = list(dict.fromkeys(self.cells + other.cells))
         moments = self._placed(groups, cells) + other._placed(groups, cells)
         notes = other.notes if self.notes is None else self.notes
         if notes and other.notes is not None:
@@ -166,10 +162,8 @@ class Digest:
             for kind, levels in zip(self.kinds, seen, strict=True)
         ]
         assert isinstance(labels, Factor)
-        n, everyone = (
-            max(self.used.total(), self.moments.n),
-            [g for g in self.used + self.dropped if g is not None],
-        )
+        n = max(self.used.total(), self.moments.n)
+        everyone = [g for g in self.used + self.dropped if g is not None]
         notes = [
             *formula.notes,
             *(self.notes or ()),
@@ -222,15 +216,14 @@ def _joined(a: Values, b: Values, name: str) -> Values:
 
 
 def _cell(column: Column, values: list[Values]) -> Cell:
-    return tuple(
-        (
-            i,
-            found.levels[int(np.nanargmax(take))]
-            if isinstance(found := values[i], Factor) and take is not None
-            else take,
-        )
-        for i, take in column.parts
-    )
+    """What an indicator column stands for."""
+    parts = []
+    for i, take in column.parts:
+        if isinstance(found := values[i], Factor) and isinstance(take, np.ndarray):
+            parts.append((i, found.levels[int(np.nanargmax(take))]))
+        else:
+            parts.append((i, take))
+    return tuple(parts)
 
 
 def _positions(items: Iterable[Any], among: list[Any]) -> Any:

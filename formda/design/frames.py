@@ -75,8 +75,8 @@ def as_pandas(data: Any) -> pd.DataFrame:
             raise FormdaError(f"The dict does not make a table: {error}.") from error
     if isinstance(data, Iterator) or hasattr(type(data), "__dask_graph__"):
         raise FormdaError(
-            "This needs all the rows at once; only discriminant, stepwise and assess take data in "
-            "chunks."
+            "This needs all the rows at once. Only a discriminant analysis and assess() take "
+            "data in chunks."
         )
     if type(data).__name__ == "RecordBatch":
         data = import_extra("pyarrow", "arrow", "Arrow input").table(data)
@@ -142,7 +142,9 @@ class Frame:
         with np.errstate(all="ignore"):
             if abs(float(values.sum())) < LARGEST:
                 return None
-        self.refuse_rows(abs(values) > np.float64(LARGEST), f"{name!r} is infinite")
+        self.refuse_rows(
+            abs(values) > np.float64(LARGEST), f"{name!r} is infinite, or beyond {LARGEST:g},"
+        )
         missing = np.isnan(values)
         return missing if missing.any() else None
 

@@ -28,6 +28,10 @@ def factor(x: Any, contrast: Any = None, levels: Sequence[Any] | None = None) ->
         if unlisted := [level for level in found.levels if level not in list(levels)]:
             raise FormdaError(f"levels= leaves out {listing(unlisted)}")
         found = found.on(pd.Index(levels))
+    if isinstance(contrast, list | np.ndarray):
+        contrast = patsy.ContrastMatrix(
+            contrast, [f"[custom{k}]" for k in range(np.shape(contrast)[1])]
+        )
     return replace(found, declared=True, contrast=contrast)
 
 
@@ -167,6 +171,7 @@ LEARNERS: dict[str, Callable[..., Transform]] = {
     "cr": partial(_cubic, "cr"),
     "cc": partial(_cubic, "cc"),
 }
+LINEAR_LEARNERS = {"scale", "center", "standardize", "poly"}
 
 _NUMPY = ("abs", "cos", "exp", "floor", "log10", "log1p", "log2", "pi", "round", "sin", "sqrt")
 _PATSY = ("ContrastMatrix", "Diff", "Helmert", "Poly", "Sum", "Treatment", "te")

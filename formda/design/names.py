@@ -5,6 +5,7 @@ import builtins
 import keyword
 import unicodedata
 from collections.abc import Collection, Mapping, Set
+from itertools import pairwise
 from types import ModuleType
 from typing import Any
 
@@ -41,7 +42,7 @@ def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Vari
     used: dict[str, int] = {}
     scope: dict[str, Any] = {}
     words = ["", "", *(token.text for token in tokens), ""]
-    code = []
+    code, bare = [], []
     head: str | None
     for i, token in enumerate(tokens):
         call, before, word, after = words[i : i + 4]
@@ -58,6 +59,13 @@ def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Vari
         else:
             as_given = call in _FACTOR_CALLS and before == "(" and after in {",", ")"}
             position = used.setdefault(head, len(used))
+            bare += (
+                [head]
+                if not as_given
+                and (not tail or tail.startswith(".cat."))
+                and not after.startswith(".")
+                else []
+            )
             code.append(f"_{'cell' if as_given else 'column'}{position}{tail}")
     try:
         ast.parse(" ".join(code), mode="eval")
@@ -68,7 +76,8 @@ def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Vari
         ) from error
     if not used:
         raise FormdaError(f"{text!r} in the formula uses no column of the data.")
-    return Variable(text, tuple(used), " ".join(code), scope)
+    learners = tuple(a.text for a, b in pairwise(tokens) if a.text in LEARNERS and b.text == "(")
+    return Variable(text, tuple(used), " ".join(code), scope, learners, tuple(bare))
 
 
 def _unquote(tokens: list[Token]) -> list[Token]:

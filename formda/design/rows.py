@@ -52,7 +52,7 @@ def find_rows(
 
     left = None
     if response is not None:
-        if response.learns:
+        if response.learners:
             raise FormdaError(
                 f"Compute {response.name} as a column before it goes on the left side."
             )

@@ -90,7 +90,8 @@ def screen_groups(labels: Factor, name: str, n: float) -> list[str]:
         raise FormdaError(
             f"{name!r} has {len(groups):,} different values: too many groups for "
             f"the rows (and never more than {MAX_GROUPS:,}). The left side must name groups. Cut a "
-            f"measurement into classes, as in I({name} > 50); mark codes with factor({name})."
+            f"measurement into classes, as in I({name} > 50); mark codes with factor({name}); or "
+            "fit a cart with task='regression'."
         )
     return _lookalikes(groups, name)
 

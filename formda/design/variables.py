@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import itertools
 import pickle
@@ -17,7 +18,7 @@ import pandas as pd
 
 from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
-from formda.design.functions import FUNCTIONS, LEARNERS, Transform
+from formda.design.functions import FUNCTIONS, LEARNERS, LINEAR_LEARNERS, Transform
 from formda.design.screening import refuse_text
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
@@ -31,6 +32,8 @@ class Variable:
     columns: tuple[str, ...]
     code: str | None = None
     scope: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    learners: tuple[str, ...] = ()  # the calls that look at the training rows
+    bare: tuple[str, ...] = ()  # the columns that it uses as they stand
     learned: tuple[Transform, ...] = field(default=(), compare=False)
     operands: Mapping[str, Factor] = field(default_factory=dict, compare=False)
 
@@ -40,9 +43,14 @@ class Variable:
         return Variable("`Intercept`" if column == "Intercept" else column, (column,))
 
     @property
-    def learns(self) -> bool:
-        """Whether the expression calls a function that looks at the training rows."""
-        return self.code is not None and any(f"_ours[{name!r}]" in self.code for name in LEARNERS)
+    def moves_linearly(self) -> bool:
+        """Whether learning on other rows only shifts, stretches and mixes the values."""
+        outermost = (
+            self.learners
+            and self.name.startswith(self.learners[0])
+            and isinstance(ast.parse(str(self.code), mode="eval").body, ast.Call)
+        )
+        return bool(outermost) and len(self.learners) == 1 and self.learners[0] in LINEAR_LEARNERS
 
     def learn(self, frame: Frame, rows: Array, weights: Array | None) -> Variable:
         """A copy whose scale(), poly() and splines are fixed on these rows."""
@@ -58,12 +66,7 @@ class Variable:
         """
         if self.code is None or any(map(callable, self.scope.values())):
             return self
-        words = self.code.split()
-        found = {
-            c: frame.values(c)
-            for i, c in enumerate(self.columns)
-            if any(w.partition(".cat.")[0] == f"_column{i}" for w in words)
-        }
+        found = {column: frame.values(column) for column in self.bare}
         operands = {
             c: f.without_rows()
             for c, f in found.items()

@@ -15,7 +15,7 @@ from formda.errors import FormdaError, listing
 from formda.fitting.stakes import Stakes
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
-from formda.options import check_count
+from formda.options import check_seed
 
 DRAWS = 200_000
 TAIL = 1e-13
@@ -66,7 +66,7 @@ class BayesRule:
             )
         if isinstance(priors, str) and priors == "proportional":
             raise FormdaError("Known populations have no sample sizes: give the priors as numbers.")
-        self._populations, self._seed = list(densities.values()), check_count("seed", seed, 0)
+        self._populations, self._seed = list(densities.values()), check_seed(seed)
         self._response = Response(pd.Index(list(densities)))
         self._stakes = Stakes.of(priors, costs, self.groups, np.ones(len(densities)))
         known = [d for d in self._populations if _log_density(d)]
@@ -107,8 +107,7 @@ class BayesRule:
 
     def expected_cost(self) -> float:
         """The mean cost of a case."""
-        costs = self._stakes.costs
-        costs = 1 - np.eye(len(self.groups)) if costs is None else costs
+        costs = self._stakes.cost_matrix
         return float(self._stakes.priors @ (self._confusion * costs).sum(axis=1))
 
     def _cases(self, x: Any) -> tuple[Array, pd.Index]:

@@ -15,12 +15,12 @@ from formda.discriminants.methods import LDA, Shrinkage
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.errors import FormdaError, listing, warn
 from formda.fitting.evidence import Evidence
+from formda.fitting.rowless import fit_evidence
 from formda.fitting.stakes import Stakes, group_position
+from formda.fitting.study import Study
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments, spectrum
 from formda.options import check_number, checked
-from formda.results.fit import Study
-from formda.results.rowless import fit_evidence
 
 
 @checked
@@ -89,7 +89,7 @@ def discriminant_from_stats(
     )
     response = Response(groups, Variable.of_column(str(groups.name or "group")))
     why = "this fit was made from summary statistics"
-    study = Study(blueprint, response, sizes, None, (), None, why_no_rows=why)
+    study = Study(blueprint, response, stakes, sizes, None, (), None, why_no_rows=why)
     options = {
         "covariance": covariance,
         "shrinkage": shrinkage,

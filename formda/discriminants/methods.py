@@ -9,13 +9,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from formda.discriminants.model import regularization
+from formda.discriminants import tuning
+from formda.discriminants.model.covariances import varying_columns
 from formda.discriminants.model.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.model.selection import F_ENTER, F_REMOVE, Limits, select
 from formda.discriminants.model.settings import Settings
 from formda.discriminants.results.analysis import DiscriminantResults
-from formda.discriminants.results.stepwise import StepwiseResults
+from formda.discriminants.results.stepwise import StepwiseResults, nothing_qualifies
 from formda.errors import FormdaError
+from formda.fitting.encoding import independent_columns
 from formda.fitting.evidence import Evidence
 from formda.fitting.method import Method
 from formda.fitting.sample import Sample
@@ -71,25 +73,32 @@ def fit_rda(
     shrinkage : float or "cv"
         How far to shrink correlations toward 0. "cv" chooses by the Brier score over five folds.
     """
+    if len(sample.columns) < sample.moments.df:  # with more, every column looks dependent
+        kept = independent_columns(sample.moments, sample.names, sample.notes)
+    else:
+        kept = np.arange(len(sample.columns))
     grids = [
         grid if value == "cv" else [check_number(f"{name}, unless 'cv',", value, 0, 1)]
         for name, value, grid in (
-            ("pooling", pooling, regularization.POOLINGS),
-            ("shrinkage", shrinkage, regularization.SHRINKAGES),
+            ("pooling", pooling, tuning.POOLINGS),
+            ("shrinkage", shrinkage, tuning.SHRINKAGES),
         )
     ]
     a = b = 0
     if "cv" in (pooling, shrinkage):
-        losses = regularization.brier_scores(sample, *grids)
+        losses = tuning.brier_scores(replace(sample, encoder=sample.encoder.select(kept)), *grids)
         if np.isinf(losses).all():
             raise FormdaError(
                 "Every covariance tried is singular. Allow more pooling or shrinkage."
             )
         a, b = divmod(int(losses.argmin()), len(grids[1]))
+    evidence = Evidence.of(sample)
     model = fit_discriminant(
-        Evidence.of(sample), Settings("separate", grids[1][b], pooling=grids[0][a])
+        evidence,
+        Settings("separate", grids[1][b], pooling=grids[0][a]),
+        np.intersect1d(varying_columns(evidence), kept),
     )
-    return replace(model, search="tuned") if "cv" in (pooling, shrinkage) else model
+    return replace(model, tuned="cv" in (pooling, shrinkage))
 
 
 def fit_stepwise(
@@ -134,7 +143,9 @@ def fit_stepwise(
         criterion, direction, f_enter, f_remove, p_enter, p_remove, tolerance, max_steps
     )
     search, columns = select(evidence, limits, keep)
-    return replace(fit_discriminant(evidence, settings, columns), search=search)
+    if not len(columns):
+        evidence.notes.append(nothing_qualifies(search))
+    return replace(fit_discriminant(evidence, settings, columns), selection=search)
 
 
 def _check_without_rows(options: Mapping[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError
+from formda.errors import FormdaError, printed
 from formda.files import numbers
 
 # Missing in any column.
@@ -130,11 +130,10 @@ def _numbers(codes: Any, cells: list[Any], possible: set[str], name: str, dialec
         points = not dialect.usual or numbers.looks_grouped(texts)
         doubtful = [cell for cell in texts if "," in cell or (points and "." in cell)]
         if len(possible) == 2 and doubtful:
+            point, comma = (printed(numbers.parse(doubtful[0], mark)) for mark in ".,")
             raise FormdaError(
-                f"{doubtful[0]!r} in column {name!r} could be {numbers.parse(doubtful[0], '.'):g} "
-                "or "
-                f"{numbers.parse(doubtful[0], ','):g}. Say which mark is the decimal one, with "
-                "decimal='.' or decimal=','."
+                f"{doubtful[0]!r} in column {name!r} could be {point} or {comma}. Say which mark "
+                "is the decimal one, with decimal='.' or decimal=','."
             )
     parsed = {text: numbers.parse(text, str(decimal)) for text in texts}
     values = np.array(

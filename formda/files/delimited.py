@@ -24,6 +24,7 @@ Bytes = bytes | mmap.mmap
 
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
 SAMPLE_BYTES = 2**20
+FEW_LETTERS = 6
 
 
 def read_delimited(
@@ -31,9 +32,7 @@ def read_delimited(
 ) -> pd.DataFrame:
     """The table in a text file."""
     with file.open("rb") as handle, mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as raw:
-        encoding = encoding or chardet.detect(_evidence(raw), prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise FormdaError("it is not a text file. Is its ending right?")
+        encoding = encoding or _detect(_evidence(raw), dialect)
         try:
             if codecs.lookup(encoding).name in {"utf-8", "utf-8-sig"}:
                 return _read(raw, file, dialect, sep)
@@ -42,6 +41,19 @@ def read_delimited(
             raise FormdaError(
                 f"it is not {encoding} text. Name its encoding with encoding=."
             ) from error
+
+
+def _detect(evidence: bytes, dialect: Dialect) -> str:
+    encoding = chardet.detect(evidence, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise FormdaError("it is not a text file. Is its ending right?")
+    if "utf" not in encoding.lower() and sum(byte > 127 for byte in evidence) < FEW_LETTERS:
+        dialect.notes.append(
+            f"There are too few special letters to be sure of the encoding. As {encoding} they "
+            "read "
+            f"{evidence.decode(encoding, 'replace')!r}; if that is wrong, pass encoding=."
+        )
+    return encoding
 
 
 def _evidence(raw: Bytes) -> bytes:

@@ -21,8 +21,8 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-# Converting these would lose their leading zeros, their plus or their last digits.
 _PLAIN = re.compile(r"-?\d+\.\d+")
+# Converting these would lose their leading zeros, their plus or their last digits.
 _CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
 
 

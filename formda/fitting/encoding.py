@@ -24,6 +24,8 @@ def encode(method: Method, sample: Sample, standardize: bool) -> Sample:
         sample = _keep(sample, independent_columns(sample.moments, sample.names, sample.notes))
     if not sample.columns and not sample.in_fold:
         raise nothing_varies()
+    if sample.stakes is not None and not sample.in_fold and not (method.full_rank or method.chunks):
+        _note_copies_of_the_label(sample)
     return _standardized(sample) if standardize else sample
 
 
@@ -76,9 +78,22 @@ def _varying(sample: Sample) -> Array:
     return kept
 
 
+def _note_copies_of_the_label(sample: Sample) -> None:
+    """Name the columns that are constant within each group. The linear methods have their say."""
+    firsts = sample.read(np.unique(sample.y, return_index=True)[1])
+    suspects = np.arange(len(firsts))
+    for block in [slice(0, 32), *sample.blocks()]:
+        x = sample.encoder.select(suspects).read(sample.design.take(block))
+        suspects = suspects[(x == firsts[suspects][:, sample.y[block]]).all(axis=1)]
+        if not len(suspects):
+            return
+    names = listing(sample.names[j] for j in suspects)
+    sample.note(f"{names} is constant within each group, so it may be a copy of the label.")
+
+
 def _standardized(sample: Sample) -> Sample:
     """Mean 0 and sd 1 with divisor n − 1. Columns of level positions stay as they are."""
-    w = np.ones(len(sample)) if sample.weights is None else sample.weights
+    w = sample.frequencies
     origin = sample.read(slice(0, 1))
     sums, squares = np.zeros((2, len(origin)))
     for block in sample.blocks():

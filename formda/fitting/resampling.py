@@ -14,20 +14,22 @@ from formda.fitting.method import Method
 from formda.fitting.sample import Sample
 from formda.fitting.training import train
 from formda.numerics.arrays import Array
-from formda.options import check_count
+from formda.options import check_count, check_seed
 from formda.progress import progress
 from formda.validation import folds
 from formda.validation.assessment import Outcomes
 from formda.validation.folds import Split
 
 MAX_REFITS = 20_000
+MAX_TABLE_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
-    """A way to split a sample; iterating gives its splits."""
+    """A way to split a sample, with its name for a table (`label`) and for a sentence."""
 
     label: str
+    phrase: str
     size: int
     sample: Sample
     n_folds: int | None = None
@@ -36,28 +38,43 @@ class Scheme:
     listed: Sequence[Split] | None = None
 
     @staticmethod
-    def of(sample: Sample, cv: Any, repeats: int = 1, seed: int = 0) -> Scheme:
-        """From a number of folds, "loo" or a scikit-learn splitter."""
+    def of(sample: Sample, cv: Any, repeats: int = 1, seed: int | None = None) -> Scheme:
+        """From a number of folds, "loo" or a scikit-learn splitter; the seed is the sample's."""
         repeats, units = check_count("repeats", repeats, 1, 1000), sample.units
-        n_units = folds.count_units(len(sample), units)
-        by = " by subject" * (sample.subjects is not None)
+        seed = sample.seed if seed is None else check_seed(seed)
+        n_units, by_subject = folds.count_units(len(sample), units), sample.subjects is not None
         if n_units < 2:
             raise FormdaError("Cross-validation needs at least two subjects.")
         if not isinstance(cv, str) and not hasattr(cv, "split"):
             # The default of 10 suits any sample; a larger number than the cases is a mistake.
             k = min(check_count("cv", cv, 2, max(n_units, 10)), n_units)
-            label = f"{k}-fold{by}" + f", {repeats} repeats" * (repeats > 1)
-            return Scheme(label, k * repeats, sample, k, repeats, seed)
+            how = (" by subject" if by_subject else "") + (
+                f", {repeats} repeats" if repeats > 1 else ""
+            )
+            return Scheme(
+                f"{k}-fold{how}",
+                f"{k}-fold cross-validation{how}",
+                k * repeats,
+                sample,
+                k,
+                repeats,
+                seed,
+            )
         if repeats > 1:
             raise FormdaError("repeats goes with a number of folds, not with 'loo' or a splitter.")
         if not isinstance(cv, str):
-            splits = folds.splitter_splits(cv, sample.y, units)
-            return Scheme(
-                f"{type(cv).__name__}, {len(splits):,} splits", len(splits), sample, listed=splits
-            )
+            splits, name = folds.splitter_splits(cv, sample.y, units), type(cv).__name__
+            phrase = f"cross-validation over {len(splits):,} {name} splits"
+            return Scheme(name, phrase, len(splits), sample, listed=splits)
         if cv != "loo":
             raise FormdaError(f"cv must be a number of folds, 'loo' or a splitter, not {cv!r}.")
-        return Scheme(f"Leave-one-{'subject-' * bool(by)}out", n_units, sample)
+        label = "Leave-one-subject-out" if by_subject else "Leave-one-out"
+        return Scheme(label, f"{label.lower()} cross-validation", n_units, sample)
+
+    @staticmethod
+    def default(sample: Sample) -> Scheme:
+        """Ten folds; but a small table of counts has too few cells to hold any out whole."""
+        return Scheme.of(sample, "loo" if sample.is_table and len(sample) <= MAX_TABLE_ROWS else 10)
 
     @property
     def leaves_one_out(self) -> bool:

@@ -12,13 +12,12 @@ def is_constant(squares: Array, means: Array, n: float) -> Array:
     return np.asarray(squares <= n * (4e-16 * means) ** 2)
 
 
-def dependencies(scatter: Array, scale: Array | None = None) -> dict[int, list[int]]:
+def dependencies(scatter: Array) -> dict[int, list[int]]:
     """Map each dependent column to the earlier columns that determine it.
 
-    A column is dependent when the earlier ones leave less than `TOLERANCE` of its `scale`,
-    by default its own sum of squares.
+    A column is dependent when the earlier ones leave less than `TOLERANCE` of its sum of squares.
     """
-    sd = np.sqrt(np.diagonal(scatter) if scale is None else scale)
+    sd = np.sqrt(np.diagonal(scatter))
     sd = np.where(sd > 0, sd, 1)
     corr = scatter / sd / sd[:, None]
     try:

@@ -29,6 +29,12 @@ def _count(value: float) -> str:
     return f"{value:,.0f}" if abs(value - round(value)) < 1e-9 else _decimals(value, 1, 1)
 
 
+def _percent(value: float) -> str:
+    """With more decimals where one would round to none or to all."""
+    places = next((k for k in range(1, 6) if round(100 * value, k) not in (0, 100)), 1)
+    return f"{100 * value:.{places}f}%"
+
+
 def _p(value: float) -> str:
     if value < 0.001:
         return "<.001"
@@ -41,7 +47,7 @@ _FORMATS: dict[Format, Callable[[float], str]] = {
     "fixed": lambda value: _decimals(value if abs(value) > 1e-12 else 0, 3, 1),
     "statistic": lambda value: _decimals(value if abs(value) > 1e-12 else 0, 2, 1),
     "count": _count,
-    "percent": lambda value: f"{100 * value:.1f}%",
+    "percent": _percent,
     "p": _p,
 }
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -49,8 +50,8 @@ class Summary(Renderable):
     header: Mapping[str, str]
     tables: list[Table]
     notes: Sequence[str] = ()
-    prose: Callable[[], str] = field(default=str)
-    pictures: Callable[[], list[Picture]] = field(default=list)
+    prose: Callable[[], str] = str
+    pictures: Callable[[], list[Picture]] = list
 
     def table(self, title: str) -> Table:
         """The table with this title, in any case."""
@@ -76,3 +77,17 @@ class Summary(Renderable):
             tuple(map(one_line, self.notes)),
         )
         return [document]
+
+
+class ShowsSummary(ABC):
+    """A result that a notebook displays as its summary."""
+
+    @abstractmethod
+    def summary(self) -> Summary:
+        """The printed account."""
+
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
+    def _repr_markdown_(self) -> str:
+        return self.summary().as_markdown()

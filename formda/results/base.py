@@ -6,23 +6,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
-import numpy as np
 import pandas as pd
 
-from formda.design.cases import describe_gaps
 from formda.design.columns import Column
-from formda.design.frames import Frame, as_pandas
 from formda.design.matrix import Design
 from formda.errors import FormdaError
 from formda.fitting.method import Method
 from formda.fitting.sample import Encoder, Sample
+from formda.fitting.study import Fit
 from formda.numerics.arrays import Array
 from formda.options import check_choice, check_flag
 from formda.report.document import Picture
 from formda.report.numbers import show
-from formda.report.summary import Summary
+from formda.report.summary import ShowsSummary, Summary
 from formda.report.table import Table
-from formda.results.fit import Fit
+from formda.results.cases import cases_table
 from formda.validation.assessment import whole
 
 if TYPE_CHECKING:
@@ -33,7 +31,7 @@ Model = TypeVar("Model")
 Drawing = Callable[["Axes"], object]
 
 
-class Results(Generic[Model]):
+class Results(ShowsSummary, Generic[Model]):
     """The results of a fit. Read-only: each member is computed when asked for.
 
     A plugin's subclass adds members that read `model`, and extends `_header`, `_tables`,
@@ -59,9 +57,7 @@ class Results(Generic[Model]):
     @property
     def sample(self) -> Sample:
         """The training cases as the method saw them."""
-        if self._study.sample is None:
-            raise FormdaError(f"This needs the rows of the data, and {self._study.why_no_rows}.")
-        return self._study.sample
+        return self._study.require_sample()
 
     @property
     def method(self) -> Method:
@@ -115,13 +111,8 @@ class Results(Generic[Model]):
 
     def without_data(self) -> Self:
         """A copy that predicts but holds no rows, to share."""
-        model = self._trained.model
-        if hasattr(model, "without_data"):
-            model = model.without_data()
-        study = replace(
-            self._study, sample=None, collection=None, why_no_rows="without_data() removed them"
-        )
-        return type(self)(Fit(study, self._fit.options, replace(self._trained, model=model)))
+        fit = self._fit.detached(why_no_rows="without_data() removed them")
+        return type(self)(replace(fit, trained=self._trained.without_data()))
 
     def summary(self, full: bool = False) -> Summary:
         """The tables that a paper reports; with `full`, every table."""
@@ -159,19 +150,8 @@ class Results(Generic[Model]):
         """Functions that draw on given axes, by kind; the default comes first."""
         return {}
 
-    def _detached(self, own: bool = False) -> Self:
-        """A copy to send to workers. To one that is `own`, new data is the fit's own data."""
-        study = replace(self._study, sample=None, collection=None, is_own=own)
-        return type(self)(replace(self._fit, study=study))
-
     def _design(self, newdata: Any, also: tuple[str, ...] = ()) -> Design:
-        """The model's variables on every row of new data, or of the fit's own."""
-        blueprint = self._study.blueprint
-        if newdata is None:
-            return blueprint.design(self.sample.design.frame, self.columns, own=True)
-        names = [c for variable in blueprint.needs(self.columns).values() for c in variable.columns]
-        frame = Frame(as_pandas(newdata), [*names, *also])
-        return blueprint.design(frame, self.columns, own=self._study.is_own)
+        return self._fit.design(newdata, also)
 
     def _evaluate(
         self, function: Callable[[Array], Array], newdata: Any, names: Any
@@ -186,32 +166,8 @@ class Results(Generic[Model]):
         return self._trained.method.title or self._trained.method.name
 
     def _all_tables(self, full: bool) -> list[Table]:
-        cases = [self._cases_table()] if self._study.objects is None else []
+        cases = [cases_table(self._study)] if self._study.objects is None else []
         return [*cases, *self._tables(full)]
-
-    def _cases_table(self) -> Table:
-        census, response = self._study.census, self._study.response
-        labels = [*response.groups, "(no group)"] if response else ["Total"]
-        columns: dict[str, Array] = {}
-        if census is not None and len(census.used) == len(labels):
-            columns = {"Used": census.used, "Dropped": census.dropped}
-        if not columns or self._study.weights is not None:
-            columns["Weighted" if columns else "Cases"] = np.append(self._study.counts, 0)[
-                : len(labels)
-            ]
-        data = pd.DataFrame(
-            columns, pd.Index(labels, dtype=object, name="Group" if response else None)
-        )
-        if response:
-            total = data.sum().to_frame("Total").T
-            data = pd.concat([data if data.iloc[-1].any() else data.iloc[:-1], total])
-            data.index.name = "Group"
-        gaps = (
-            [f"Rows were dropped because {describe_gaps(census.gaps)}."]
-            if census and census.gaps
-            else []
-        )
-        return Table("Cases", data, "count", gaps)
 
     def _prose(self) -> str:
         return ""
@@ -233,6 +189,3 @@ class Results(Generic[Model]):
 
     def __repr__(self) -> str:
         return f"<{self._title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
-
-    def _repr_html_(self) -> str:
-        return self.summary().as_html()

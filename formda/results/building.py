@@ -6,14 +6,14 @@ from typing import Any
 from formda.design.chunks import is_chunked
 from formda.errors import FormdaError, listing, warn
 from formda.fitting.method import Method
+from formda.fitting.rowless import fit_evidence, gather_chunks
+from formda.fitting.study import SHARED, Fit, fit_study, prepare, prepare_dissimilarities
 from formda.options import check_names
 from formda.results.base import Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
-from formda.results.fit import SHARED, Fit, fit_study, prepare, prepare_dissimilarities
 from formda.results.regression import RegressionResults
-from formda.results.rowless import fit_evidence, gather_chunks
 
 _RESULTS: dict[str, type[Results[Any]]] = {
     "classifier": ClassifierResults,
@@ -56,7 +56,9 @@ def fit_formula(method: Method, formula: Any, data: Any, options: Mapping[str, A
     else:
         seed = shared.pop("seed", 0)
         if clash := [
-            k for k, v in {"formula": formula, "data": data, **shared}.items() if v is not None
+            k
+            for k, v in {"formula": formula, "data": data, **shared}.items()
+            if v is not None and not (isinstance(v, str) and v == SHARED.get(k))
         ]:
             raise FormdaError(f"dissimilarities cannot go with {listing(clash)}.")
         fit = fit_study(method, prepare_dissimilarities(given, seed), own)

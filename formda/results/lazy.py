@@ -19,18 +19,12 @@ def lazy_on_dask(method: F) -> F:
         source = self._study.collection if newdata is None else newdata
         if not is_dask(source):
             return method(self, newdata, *arguments, **options)
-        task = functools.partial(
-            _on_partition, self._detached(), method.__name__, arguments, options
-        )
-        meta = task(source._meta)
-        if newdata is None:
-            task = functools.partial(task, own=True)
-        return source.map_partitions(task, meta=meta, enforce_metadata=False)
+        light = type(self)(self._fit.detached(is_own=newdata is None))
+        task = functools.partial(_on_partition, getattr(light, method.__name__), arguments, options)
+        return source.map_partitions(task, meta=task(source._meta), enforce_metadata=False)
 
     return cast(F, call)
 
 
-def _on_partition(
-    fit: Any, name: str, arguments: Any, options: Any, partition: Any, own: bool = False
-) -> Any:
-    return getattr(fit._detached(own), name)(partition, *arguments, **options)
+def _on_partition(method: Callable[..., Any], arguments: Any, options: Any, partition: Any) -> Any:
+    return method(partition, *arguments, **options)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from formda.fitting.stakes import Stakes
+from formda.fitting.study import Study
 from formda.report.numbers import p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
-from formda.results.fit import Study
 from formda.validation.assessment import Assessment
 
 MAX_LISTED = 8
@@ -20,12 +20,16 @@ def cases_phrase(study: Study) -> str:
     sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, study.counts, strict=True)]
     listed = f" ({'; '.join(sizes)})" if len(sizes) <= MAX_LISTED else ""
     predictors = series(terms) if len(terms) <= MAX_LISTED else in_words(len(terms), "predictor")
-    dropped = 0 if study.census is None else int(study.census.dropped.sum())
-    lost = f" {in_words(dropped, 'incomplete row')} {'was' if dropped == 1 else 'were'} excluded."
-    return (
+    text = (
         f"{show(study.counts.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
-        f"from {predictors}." + (f" A further{lost}" if dropped else "")
+        f"from {predictors}."
     )
+    if study.census is None or not (dropped := int(study.census.dropped.sum())):
+        return text
+    causes = ["missing values"] if study.census.gaps else []
+    causes += ["a weight of zero"] if study.weights is not None else []
+    were = "was" if dropped == 1 else "were"
+    return f"{text} A further {in_words(dropped, 'row')} {were} excluded for {' or '.join(causes)}."
 
 
 def stakes_sentence(stakes: Stakes) -> str:
@@ -42,10 +46,7 @@ def stakes_sentence(stakes: Stakes) -> str:
 def validation_sentence(validated: Assessment) -> str:
     """The validated hit rate against chance."""
     m = validated.chance
-    text = (
-        f"In {scheme_words(validated.label)}, {m['accuracy']:.1%} of cases were classified "
-        "correctly"
-    )
+    text = f"In {validated.phrase}, {m['accuracy']:.1%} of cases were classified correctly"
     baselines = (
         f"the {m['chance_proportional']:.1%} expected by proportional chance",
         f"the {m['chance_largest']:.1%} from always choosing the largest group",
@@ -58,10 +59,3 @@ def validation_sentence(validated: Assessment) -> str:
         f"{text}, approximate 95% CI [{m['accuracy_lower']:.1%}, {m['accuracy_upper']:.1%}], "
         f"{verdict} than {baselines[1]}, {p_equals(pvalue)}."
     )
-
-
-def scheme_words(label: str) -> str:
-    """A validation scheme's label as it stands in a sentence."""
-    head, *rest = label.replace(" by ", ", by ").split(", ")
-    head = head.lower() if head.startswith("Leave-") else head
-    return f"{head} cross-validation" + (f" ({', '.join(rest)})" if rest else "")

@@ -15,7 +15,7 @@ from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 from formda.options import check_choice
 from formda.report.numbers import show
-from formda.report.summary import Summary
+from formda.report.summary import ShowsSummary, Summary
 from formda.report.table import Table
 from formda.validation import metrics
 from formda.validation.metrics import Tally
@@ -62,10 +62,11 @@ class Setting:
     priors: Array | None  # only if the user stated them
     independent: bool = True
     notes: tuple[str, ...] = ()
+    phrase: str = ""  # for a sentence, such as "10-fold cross-validation"
     worth: float = 1.0  # what a case counts for in the tests, if copies were held out together
 
 
-class Assessment:
+class Assessment(ShowsSummary):
     """How well a classifier does on some cases.
 
     Made by ``assess``, ``loo`` and ``cross_validate``. After repeated cross-validation, counts and
@@ -112,6 +113,11 @@ class Assessment:
     def label(self) -> str:
         """How the predictions were made, such as ``Leave-one-out``."""
         return self._setting.label
+
+    @property
+    def phrase(self) -> str:
+        """The kind of validation, as it stands in a sentence."""
+        return self._setting.phrase
 
     @property
     def notes(self) -> list[str]:
@@ -226,9 +232,6 @@ class Assessment:
 
     def __repr__(self) -> str:
         return f"<Assessment: {self.label}, hit rate {show(self.accuracy, 'percent')}>"
-
-    def _repr_html_(self) -> str:
-        return self.summary().as_html()
 
 
 def whole(counts: Array) -> Array:

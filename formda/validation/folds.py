@@ -7,7 +7,6 @@ import numpy as np
 
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
-from formda.options import check_count
 
 # The positions to train on, and those to test.
 Split = tuple[Array, Array]
@@ -51,7 +50,7 @@ def stratified_splits(
     strata: Array, units: Array | None, n_folds: int, repeats: int, seed: int
 ) -> Iterator[Split]:
     """Repeated stratified k-fold splits."""
-    rng = np.random.default_rng(check_count("seed", seed, 0))
+    rng = np.random.default_rng(seed)
     for _ in range(repeats):
         yield from splits_of(deal(strata, units, n_folds, rng))
 

@@ -250,3 +250,25 @@ def test_test_rows_that_cannot_judge_are_refused_and_lost_ones_counted(homes):
     for cause, options in attempts.items():
         with pytest.raises(formda.FormdaError, match=cause):
             formda.compare("group ~ .", train, BOTH, **options)
+
+
+def test_on_repeated_measures_of_noise_every_method_validates_at_chance(rng):
+    names, who, rates = (
+        [*entries.DEFAULT, "rda", "stepwise", "linear", "ensemble"],
+        np.arange(120) // 4,
+        [],
+    )
+    for _ in range(10):
+        data = (
+            3 * noise(rng, 30).iloc[who, :4].reset_index(drop=True) + noise(rng, 120).iloc[:, :4]
+        ).assign(group=who % 2, id=who)
+        rates.append(formda.compare("group ~ .", data, names, cv=3, subject="id").table["accuracy"])
+    assert_allclose(pd.concat(rates, axis=1).mean(axis=1, skipna=False), 0.5, atol=0.09)
+
+
+def test_a_table_of_counts_compares_as_its_cases_do():
+    table = pd.DataFrame({"sex": [*"ffmm"] * 2, "age": [*"yo"] * 4, "group": [0] * 4 + [1] * 4})
+    counts = [20, 30, 70, 90, 80, 60, 25, 15]
+    result = formda.compare("group ~ .", table, ["lda", "logistic"], weights=counts)
+    assert_allclose(result.table["accuracy"][:2], 300 / 390)
+    assert formda.lda("group ~ .", table, weights=counts).cross_validate().accuracy > 0.7

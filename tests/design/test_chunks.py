@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import formda
+from formda.results.cases import cases_table
 from tests.support import reference_data, simulate
 
 # Sorted backwards, so that the first group and the reference level come last.
@@ -44,7 +45,7 @@ def assert_same(fit, expected, data):
     assert_allclose(fit.params, expected.params, rtol=1e-9, atol=1e-9)
     assert_allclose(fit.box_m(), expected.box_m(), rtol=1e-9)
     assert_allclose(fit.predict_proba(data), expected.predict_proba(data), rtol=0, atol=1e-9)
-    assert_allclose(fit._cases_table().data, expected._cases_table().data)
+    assert_allclose(cases_table(fit._study).data, cases_table(expected._study).data)
 
 
 @given(
@@ -92,7 +93,7 @@ def test_what_one_pass_cannot_give_is_refused_with_the_reason(iris):
         "identifier": lambda: formda.discriminant(
             "species ~ .", pieces(iris.assign(id=iris.index.map("p{}".format)), 9)
         ),
-        "only discriminant": lambda: formda.rda("species ~ .", pieces(iris, 40)),
+        "all the rows at once": lambda: formda.rda("species ~ .", pieces(iris, 40)),
     }
     for cause, attempt in attempts.items():
         with pytest.raises(formda.FormdaError, match=cause):

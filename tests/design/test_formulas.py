@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 
 import formda
 from formda.design.frames import Frame
-from formda.results.fit import prepare
+from formda.fitting.study import prepare
 from tests.support import frozen, simulate
 
 RNG = np.random.default_rng(1)
@@ -317,3 +317,13 @@ def test_a_column_called_1_is_not_taken_for_the_intercept():
     with pytest.raises(formda.FormdaError, match="`1`"):
         formda.discriminant("g ~ 1 + 2", data)
     assert formda.discriminant("g ~ `1` + 2", data).predictors.tolist() == ["1", "2"]
+
+
+def test_a_fold_keeps_the_users_contrasts_when_it_learns_again():
+    data = DATA.assign(g=DATA["f"].eq("b") ^ (DATA.index % 20 == 0))
+    plain, scaled = (
+        formda.discriminant(f"g ~ C(f, [[-1], [0], [1]]) + {x}", data)
+        for x in ("x", "scale(log(exp(x)))")
+    )
+    assert_allclose(scaled.cross_validate().proba, plain.cross_validate().proba, atol=1e-9)
+    assert scaled.summary()["Classification"].index[-1][0] == "Leave-one-out"

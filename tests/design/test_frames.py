@@ -85,8 +85,8 @@ def test_losing_every_row_or_all_groups_but_one_names_the_columns(iris):
 def test_infinity_is_refused_in_old_rows_and_new(iris):
     fit = formda.discriminant("species ~ .", iris)
     iris.loc[7, "petal_width"] = -np.inf
-    refusal("'petal_width' is infinite in row 7", "species ~ .", iris)
-    with pytest.raises(formda.FormdaError, match="'petal_width' is infinite in row 7"):
+    refusal(r"'petal_width' is infinite.* in row 7", "species ~ .", iris)
+    with pytest.raises(formda.FormdaError, match=r"'petal_width' is infinite.* in row 7"):
         fit.predict(iris)
 
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formda
-from formda.discriminants.model.resamples import draw_counts, drawn_moments
+from formda.fitting.draws import draw_counts, drawn_moments
 from tests.support import simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")

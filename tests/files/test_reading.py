@@ -243,6 +243,7 @@ def test_a_missing_extra_names_its_install_command(read, monkeypatch):
         ("gbk", "组别;身高;体重"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 def test_a_coded_survey_whose_only_letters_are_in_its_names(read, encoding, names):
     data = read((names + "\r\n1;171,2;68,0" * 2000).encode(encoding))
     assert data.columns.tolist() == names.split(";")
@@ -308,3 +309,10 @@ def test_a_stray_code_keeps_the_other_labels_and_codes_can_be_missing(tmp_path):
     data = formda.read(tmp_path / "a.dta", missing=99)
     assert data["g"].cat.categories.tolist() == ["a", "b", "1000001"]
     assert data["x"].isna().sum() == 1
+
+
+def test_an_encoding_judged_on_two_letters_is_shown(read):
+    raw = ("g;x\n" + "男;1\n女;2\n" * 9).encode("gbk")
+    with pytest.warns(formda.FormdaWarning, match="encoding="):
+        read(raw)
+    assert read(raw, encoding="gbk")["g"][0] == "男"

@@ -175,7 +175,7 @@ def test_the_description_claims_only_what_the_tests_show(iris, rng):
     assert "Wilks' Λ = .023, χ²(8, N = 150) = 546.12, p < .001" in text
     assert "98.0% of cases" in text
     noise = formda.discriminant(
-        "species ~ .", iris.assign(species=rng.permutation(iris["species"]))
+        "species ~ .", iris.assign(species=rng.permutation(iris["species"].tolist()))
     ).describe()
     assert "did not differ significantly" in noise
     assert "not significantly more" in noise

@@ -67,6 +67,11 @@ def group_defect(moments: Moments, j: int, shrunk: bool = False) -> dict[int, li
     return dependencies(moments.scatters[j])
 
 
+def is_regular(moments: Moments, j: int) -> bool:
+    """Whether a group's own covariance can be inverted."""
+    return group_defect(moments, j) == {}
+
+
 def describe_defect(
     moments: Moments, j: int, group: object, names: list[str], shrunk: bool = False
 ) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from formda.discriminants.model import covariances, rules
 from formda.discriminants.model.canonical import Canonical
 from formda.discriminants.model.rules import Distances
+from formda.discriminants.model.selection import Selection
 from formda.discriminants.model.settings import Settings
 from formda.errors import FormdaError
 from formda.fitting.evidence import Evidence
@@ -35,7 +35,8 @@ class Discriminant:
     pooled: Whitener
     own: tuple[Whitener, ...] = ()  # each group's covariance of the predictors, if they are used
     knows_spreads: bool = True
-    search: Any = None  # the record of a stepwise selection, or of tuning
+    selection: Selection | None = None  # the stepwise search that chose the columns
+    tuned: bool = False  # pooling or shrinkage was chosen by cross-validation
 
     @cached_property
     def canonical(self) -> Canonical:

@@ -51,7 +51,7 @@ def cutoffs(centroids: Array, counts: Array, sds: Array, stakes: Stakes) -> dict
     order = np.argsort(centroids, kind="stable")
     a, b = order[:-1], order[1:]
     left, right = centroids[a], centroids[b]
-    costs = 1 - np.eye(len(counts)) if stakes.costs is None else stakes.costs
+    costs = stakes.cost_matrix
     regret = stakes.priors[:, None] * (costs - np.diagonal(costs)[:, None])
     midpoint = (left + right) / 2
     with np.errstate(divide="ignore", invalid="ignore"):

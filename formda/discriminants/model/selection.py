@@ -17,7 +17,6 @@ from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies
 from formda.options import check_choice, check_count, check_number
-from formda.report.numbers import p_equals
 
 F_ENTER, F_REMOVE = 3.84, 2.71
 
@@ -185,8 +184,6 @@ def select(evidence: Evidence, limits: Limits, keep: Any) -> tuple[Selection, Ar
     for _ in range(2 * len(terms) if limits.max_steps is None else limits.max_steps):
         if not search.take_step():
             break
-    if not search.selected():
-        evidence.notes.append(_nothing_qualifies(search))
     return search, usable[np.sort(search.sweep(search.selected()).columns)]
 
 
@@ -225,15 +222,3 @@ def _start_from_all(search: Selection, notes: list[str]) -> None:
         else:
             notes.append(f"{search.names[term]!r} was skipped: it fails the tolerance test.")
     search.start, search.steps = tuple(start), []
-
-
-def _nothing_qualifies(search: Selection) -> str:
-    moves, limits = search.entries(search.sweep(())), search.limits
-    best = int(np.argmin(np.nan_to_num(moves.pvalues, nan=2)))
-    cause = "No step was allowed" if limits.max_steps == 0 else "No term qualifies"
-    return (
-        f"{cause}, so the model predicts from the priors alone. The best candidate is "
-        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and "
-        f"{p_equals(moves.pvalues[best])}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
-        f"{limits.enter:g}."
-    )

@@ -17,11 +17,13 @@ from formda.discriminants.results.bootstrap import Bootstrap
 from formda.discriminants.results.permutation import permutation_test
 from formda.discriminants.results.rows import RowResults
 from formda.errors import FormdaError
+from formda.fitting.resampling import Scheme
+from formda.fitting.study import fit_study
 from formda.numerics.arrays import Array
+from formda.options import check_seed
 from formda.report.numbers import show
 from formda.report.table import Table
 from formda.results.base import Drawing
-from formda.results.fit import fit_study
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,8 +53,7 @@ class DiscriminantResults(RowResults):
 
     def bootstrap(self, n: int = 2000, seed: int | None = None) -> Bootstrap:
         """Resample for intervals and the .632+ error rate; `seed` defaults to the fit's."""
-        seed = self.sample.seed if seed is None else seed
-        return Bootstrap(self, self._trained.method, self._fit.options, n, seed)
+        return Bootstrap(self, self._trained.method, self._fit.options, n, self._seed(seed))
 
     def permutation_test(self, n: int = 2000, seed: int | None = None) -> pd.DataFrame:
         """Test Wilks' lambda and the validated hit rate against n shuffles of the groups.
@@ -67,9 +68,11 @@ class DiscriminantResults(RowResults):
         return prose.describe(self)
 
     def _permute(self, n: int, seed: int | None, validation: str | None) -> pd.DataFrame:
-        seed = self.sample.seed if seed is None else seed
         method, options = self._trained.method, self._fit.options
-        return permutation_test(method, options, self.sample, n, seed, validation)
+        return permutation_test(method, options, self.sample, n, self._seed(seed), validation)
+
+    def _seed(self, seed: int | None) -> int:
+        return self.sample.seed if seed is None else check_seed(seed)
 
     @property
     def _permutes(self) -> bool:
@@ -104,7 +107,10 @@ class DiscriminantResults(RowResults):
     def _title(self) -> str:
         settings = self.model.settings
         kind = "Quadratic" if settings.separate else "Linear"
-        return f"{'Regularized' if settings.pooling else kind} discriminant analysis"
+        return (
+            f"{'Regularized' if settings.pooling or self.model.tuned else kind} discriminant "
+            "analysis"
+        )
 
     def _header(self) -> dict[str, str]:
         settings = self.model.settings
@@ -140,20 +146,24 @@ class DiscriminantResults(RowResults):
             rule = "largest posterior probability"
         notes = [
             f"Cases are assigned by {rule}. Priors are {self._stakes.source}, and are held at "
-            "these "
-            "values in validation.",
+            "these values in validation.",
             "The functions come from the pooled covariance (divisor n − g) and do not depend on "
-            "the "
-            "priors. Each has unit pooled variance and overall mean 0, and its standardized "
+            "the priors. Each has unit pooled variance and overall mean 0, and its standardized "
             "coefficients sum to a positive number.",
         ]
         if self.shrinkage:
             notes.append("Shrinkage invalidates Wilks' tests and the like; use permutation_test().")
+        if self.model.tuned:
+            notes.append(
+                "Pooling and shrinkage were chosen by cross-validation, again in every fold."
+            )
         if self._permutes:
             notes.append(
                 "A subject's rows are not independent, so the usual p-values are withheld."
             )
-        if not isinstance(self._validated, str) and "fold" in self._validated.label:
+        if not isinstance(self._validated, str) and not (
+            self._closed_form or Scheme.default(self.sample).leaves_one_out
+        ):
             notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
         return [*notes, *super()._conventions()]
 

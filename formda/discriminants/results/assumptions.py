@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model.covariances import group_defect, mixture
+from formda.discriminants.model.covariances import is_regular, mixture
 from formda.discriminants.model.normality import mardia
 from formda.discriminants.results.tables import box_tables
 from formda.errors import FormdaError, listing
@@ -41,7 +41,7 @@ class Assumptions(Summary):
     [0.98, 0.973]
     """
 
-    fit: Any = field(default=None)
+    fit: Any = None
 
     def summary(self) -> Summary:
         """The checks as a summary, which they already are."""
@@ -117,11 +117,11 @@ def _normality(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
     numeric = np.flatnonzero([not column.from_factor for column in fit.columns])
     moments, sample, rows = fit.model.moments.select(numeric), fit.sample, {}
     for j, group in enumerate(fit.groups):
-        if len(numeric) and group_defect(moments, j) == {}:
+        if len(numeric) and is_regular(moments, j):
             members, n = np.flatnonzero(sample.y == j), moments.counts[j]
             x = fit.encoder.select(numeric).read(sample.design.take(members))
             whitener = Whitener(*moments.spectrum(mixture(moments, j) * (n - 1) / n))
-            weights = np.ones(len(members)) if sample.weights is None else sample.weights[members]
+            weights = sample.frequencies[members]
             rows[group] = mardia(whitener.whiten(x - moments.means[j, :, None]), weights)
     if untested := [group for group in fit.groups if group not in rows]:
         notes.append(

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from formda.discriminants.model.canonical import Canonical, correlations_with
-from formda.discriminants.model.resamples import draw_counts, drawn_moments, one_row_each
 from formda.discriminants.results.statistics import Statistics
 from formda.errors import FormdaError
+from formda.fitting.draws import draw_counts, drawn_moments, one_row_each
 from formda.fitting.method import Method
 from formda.fitting.training import train
 from formda.numerics.arrays import Array, check_size
@@ -58,7 +58,7 @@ class Bootstrap:
         self, fit: Statistics, method: Method, options: Mapping[str, Any], n: int, seed: int
     ) -> None:
         self._fit, self._method, self._options = fit, method, options
-        self._n, self._seed = check_count("n", n, 10, 1_000_000), check_count("seed", seed, 0)
+        self._n, self._seed = check_count("n", n, 10, 1_000_000), seed
         self._sample = sample = one_row_each(fit.sample)
         if (
             sample.subjects is not None
@@ -116,10 +116,8 @@ class Bootstrap:
             raise FormdaError(
                 "Intervals need functions that are not shrunk, since shrinkage biases them."
             )
-        sample, rng = (
-            replace(self._sample, encoder=self._fit.encoder),
-            np.random.default_rng(self._seed),
-        )
+        sample = replace(self._sample, encoder=self._fit.encoder)
+        rng = np.random.default_rng(self._seed)
         p, s = model.canonical.coefficients.shape
         check_size(3 * self._n * p * s, f"Keeping {self._n:,} resamples", "Ask for fewer.")
         step = int(np.clip(min(2e8 // len(sample), 4e6 // p**2), 1, 1000))

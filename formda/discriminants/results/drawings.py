@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from formda.discriminants.model.covariances import group_defect
+from formda.discriminants.model.covariances import is_regular
 from formda.discriminants.model.regions import radii
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
@@ -113,7 +113,7 @@ class Drawings:
         order = order[typicality[order] > 0]
         if not len(order):
             raise FormdaError("The groups are too small for leave-one-out distances.")
-        weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
+        weights = sample.frequencies[order]
         expected = chi2_critical(1 - (np.cumsum(weights) - weights / 2) / sample.counts.sum(), q)
         canonical.quantiles(
             ax, expected, chi2_critical(typicality[order], q), sample.y[order], self.labels
@@ -137,7 +137,7 @@ class Drawings:
     def _classify(self, points: Array) -> Array:
         settings = self.model.settings
         plane = self.model.reduced(min(self.r, settings.n_functions or self.r))
-        singular = (group_defect(plane.space, j) != {} for j in range(len(self.labels)))
+        singular = (not is_regular(plane.space, j) for j in range(len(self.labels)))
         if settings.separate and not settings.pooling and any(singular):
             raise FormdaError("A group is too small to draw its region under separate covariances.")
         return first_best(plane.merits(points[:, : plane.settings.n_functions].T))

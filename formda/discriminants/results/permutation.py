@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model.leave_one_out import leave_one_out
-from formda.discriminants.model.resamples import one_row_each, permuted
+from formda.discriminants.closed_form import leave_one_out
 from formda.errors import FormdaError
+from formda.fitting.draws import one_row_each, permuted
 from formda.fitting.method import Method
 from formda.fitting.resampling import Scheme, cross_predict
 from formda.fitting.sample import Sample
@@ -38,12 +39,12 @@ def permutation_test(
         if validation == "loo":
             assigned = leave_one_out(trained, options, seen)[1]
         else:
-            scheme = Scheme.of(sample, 10, seed=sample.seed)
+            scheme = Scheme.of(sample, 10)
             assigned = cross_predict(method, options, scheme, quiet=True)[0].predicted
         return [wilks, float((assigned == sample.y).mean())]
 
-    n, rng = check_count("n", n, 1, 1_000_000), np.random.default_rng(check_count("seed", seed, 0))
-    sample = one_row_each(sample).take(np.arange(int(sample.counts.sum())))
+    n, rng = check_count("n", n, 1, 1_000_000), np.random.default_rng(seed)
+    sample = replace(one_row_each(sample), in_fold=True, notes=[])
     observed = np.array(statistics(sample))
     better = np.array([-1, 1])[: len(observed)]
     as_good = np.zeros(len(observed))

@@ -48,6 +48,8 @@ def _settings(fit: DiscriminantResults) -> Iterator[str]:
     if fit.shrinkage:
         how = ", by the Ledoit–Wolf method" if settings.shrinkage == "auto" else ""
         yield f"Correlations were shrunk toward zero (by {bounded(fit.shrinkage)}{how})."
+    if fit.model.tuned:
+        yield "The amounts of pooling and shrinkage were chosen by cross-validation."
     if settings.rule != "bayes":
         yield f"Cases were assigned by {RULES[settings.rule]}."
     if settings.n_functions:
@@ -66,9 +68,8 @@ def _findings(fit: DiscriminantResults, selected: bool) -> Iterator[str]:
         if isinstance(test := fit._wilks_permuted, str):
             return
         value, pvalue = test.to_numpy()[0]
-        unit = "subjects kept whole" if fit._study.subject else "the whole analysis repeated"
         yield (
-            f"In a permutation test with {unit}, the groups {_differed(pvalue)}, "
+            f"In a permutation test with subjects kept whole, the groups {_differed(pvalue)}, "
             f"Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
         )
         significant = int(pvalue < ALPHA)

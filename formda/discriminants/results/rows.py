@@ -9,16 +9,14 @@ import pandas as pd
 
 from formda.design.frames import as_pandas
 from formda.design.matrix import Design
+from formda.discriminants.closed_form import has_closed_form, leave_one_out
 from formda.discriminants.model import regions
 from formda.discriminants.model.discriminant import Discriminant
-from formda.discriminants.model.leave_one_out import (
-    has_closed_form,
-    leave_one_out,
-    left_out_distances,
-)
+from formda.discriminants.model.leave_one_out import left_out_distances
 from formda.discriminants.model.rules import Distances
 from formda.discriminants.results.statistics import Statistics, check_alpha
 from formda.errors import FormdaError, listing
+from formda.fitting.assessing import validation_setting
 from formda.fitting.resampling import Scheme, outcomes
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
@@ -165,7 +163,9 @@ class RowResults(Statistics):
 
     @property
     def _closed_form(self) -> bool:
-        return has_closed_form(self.model, self.sample) and self.model.search is None
+        return has_closed_form(self.model, self.sample) and not (
+            self.model.selection or self.model.tuned
+        )
 
     def _validate(self, scheme: Scheme) -> Assessment:
         if not (scheme.leaves_one_out and self._closed_form):
@@ -177,7 +177,7 @@ class RowResults(Statistics):
                 f"Without any one of rows {listing(self.sample.index[failed])} the covariance is "
                 "singular, so each counts as misclassified."
             )
-        setting = self._validation_setting(scheme, *notes)
+        setting = validation_setting(self._study, scheme, *notes)
         return Assessment(setting, [outcomes(self.sample, proba, assigned)])
 
     def _default_validation(self) -> Assessment:

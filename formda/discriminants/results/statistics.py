@@ -178,7 +178,7 @@ class Statistics(ClassifierResults[Discriminant]):
         """The log determinant of each group's covariance, then of the pooled; NaN if singular."""
         moments, values = self.model.moments, np.full(len(self.groups) + 1, np.nan)
         for j in range(len(self.groups)) if self.model.knows_spreads else ():
-            if covariances.group_defect(moments, j) == {}:
+            if covariances.is_regular(moments, j):
                 values[j] = np.linalg.slogdet(moments.scatters[j] / (moments.counts[j] - 1))[1]
         if len(self.columns) <= moments.df:
             values[-1] = np.linalg.slogdet(moments.pooled_cov)[1]

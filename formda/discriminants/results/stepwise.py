@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model.leave_one_out import has_closed_form
+from formda.discriminants.closed_form import has_closed_form
 from formda.discriminants.model.selection import Selection
 from formda.discriminants.model.significance import f_test
 from formda.discriminants.model.sweep import CRITERIA, Moves, log_inverse_lambda
@@ -16,13 +16,13 @@ from formda.discriminants.results import prose
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.tables import MAX_ROWS
 from formda.fitting.resampling import Scheme
+from formda.fitting.study import fit_study
 from formda.fitting.training import train
 from formda.options import check_count, check_flag
 from formda.progress import progress
-from formda.report.numbers import Format
+from formda.report.numbers import Format, p_equals
 from formda.report.table import Table
 from formda.report.wording import bounded, series
-from formda.results.fit import fit_study
 from formda.validation.assessment import Assessment
 
 OPTIMISTIC = "P-values are optimistic, because the same cases chose the terms."
@@ -41,8 +41,8 @@ class StepwiseResults(DiscriminantResults):
 
     @property
     def _search(self) -> Selection:
-        search: Selection = self.model.search
-        return search
+        assert self.model.selection is not None
+        return self.model.selection
 
     @property
     def selected(self) -> list[str]:
@@ -110,11 +110,11 @@ class StepwiseResults(DiscriminantResults):
     ) -> pd.Series[float]:
         """The share of cross-validation folds in which each term is selected, the highest first."""
         sample = self.sample
-        scheme = Scheme.of(sample, cv, repeats, sample.seed if seed is None else seed)
+        scheme = Scheme.of(sample, cv, repeats, seed)
         counts = dict.fromkeys(self._search.names, 0)
         for split in progress(scheme.splits(), "Selections", scheme.size):
             model = train(self._trained.method, sample.split(*split)[0], self._fit.options)[0].model
-            search: Any = getattr(model, "search", None)
+            search: Any = getattr(model, "selection", None)
             for term in search.selected() if search else ():
                 counts[search.names[term]] += 1
         shares = pd.Series(counts, name="frequency").rename_axis("term") / scheme.size
@@ -132,22 +132,24 @@ class StepwiseResults(DiscriminantResults):
         """Validate on stratified folds, selecting again in each unless `reselect` is False."""
         if check_flag("reselect", reselect):
             return super().cross_validate(cv, repeats, seed)
-        return self._as_selected(
-            Scheme.of(self.sample, cv, repeats, self.sample.seed if seed is None else seed)
-        )
+        return self._as_selected(Scheme.of(self.sample, cv, repeats, seed))
 
     def describe(self) -> str:
         """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
         limits = self._search.limits
         how = {"both": "Stepwise"}.get(limits.direction, limits.direction.capitalize())
-        sentence = (
+        kept = series(self.selected) or "no predictor"
+        sentences = [
             f"{how} selection by {CRITERIA[limits.criterion][2]} ({self._limits()}) retained "
-            f"{series(self.selected) or 'no predictor'}, and was repeated within each validation "
-            "fold. "
-            "Significance tests are not reported for the selected predictors, because selection "
-            "biases them."
-        )
-        return prose.describe(self, sentence)
+            f"{kept}."
+        ]
+        if not isinstance(self._validated, str):
+            sentences.append("The selection was repeated within each validation fold.")
+        if not self._permutes:
+            sentences.append(
+                "Tests of the selected predictors are not reported, because selection biases them."
+            )
+        return prose.describe(self, " ".join(sentences))
 
     def _as_selected(self, scheme: Scheme) -> Assessment:
         """Validation that holds the terms fixed, although the held-out cases helped choose them."""
@@ -158,7 +160,7 @@ class StepwiseResults(DiscriminantResults):
             "direction": "forward",
         }
         fixed = fit_study(self._trained.method, self._study, options)
-        model = replace(fixed.trained.model, search=None)
+        model = replace(fixed.trained.model, selection=None)
         validated = DiscriminantResults(
             replace(fixed, trained=replace(fixed.trained, model=model))
         )._validate(scheme)
@@ -185,11 +187,12 @@ class StepwiseResults(DiscriminantResults):
     def _limits(self) -> str:
         limits = self._search.limits
         name, text = ("p", bounded) if limits.by_p else ("F", "{:g}".format)
-        parts = {
-            "backward": f"{name} to enter {text(limits.enter)}",
-            "forward": f"{name} to remove {text(limits.remove)}",
-        }
-        return ", ".join(part for unused_in, part in parts.items() if unused_in != limits.direction)
+        parts = []
+        if limits.direction != "backward":
+            parts.append(f"{name} to enter {text(limits.enter)}")
+        if limits.direction != "forward":
+            parts.append(f"{name} to remove {text(limits.remove)}")
+        return ", ".join(parts)
 
     @property
     def _title(self) -> str:
@@ -296,3 +299,16 @@ class StepwiseResults(DiscriminantResults):
     @property
     def _fixed_has_closed_form(self) -> bool:
         return has_closed_form(self.model, self.sample)
+
+
+def nothing_qualifies(search: Selection) -> str:
+    """The note on a search that selected no term."""
+    moves, limits = search.entries(search.sweep(())), search.limits
+    best = int(np.argmin(np.nan_to_num(moves.pvalues, nan=2)))
+    cause = "No step was allowed" if limits.max_steps == 0 else "No term qualifies"
+    return (
+        f"{cause}, so the model predicts from the priors alone. The best candidate is "
+        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and "
+        f"{p_equals(moves.pvalues[best])}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
+        f"{limits.enter:g}."
+    )

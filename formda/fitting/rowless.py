@@ -16,8 +16,9 @@ from formda.fitting.evidence import Evidence
 from formda.fitting.method import Method
 from formda.fitting.sample import Encoder
 from formda.fitting.stakes import Stakes
+from formda.fitting.study import Fit, Study
 from formda.fitting.training import Trained
-from formda.results.fit import Fit, Study
+from formda.options import check_seed
 
 
 def fit_evidence(
@@ -41,6 +42,7 @@ def gather_chunks(
     seed: int = 0,
 ) -> tuple[Study, Evidence]:
     """One pass over the data, keeping only its moments."""
+    check_seed(seed)
     if subject is not None:
         raise FormdaError("subject needs resampling, which needs the rows in memory.")
     if weights is not None and not isinstance(weights, str):
@@ -49,7 +51,7 @@ def gather_chunks(
     parsed = parse_for(formula, header, weights)
     if parsed.response is None:
         raise FormdaError(f"The formula needs a left side, as in 'group {formula.strip()}'.")
-    if learners := [variable.name for variable in parsed.variables if variable.learns]:
+    if learners := [variable.name for variable in parsed.variables if variable.learners]:
         raise FormdaError(
             f"{learners[0]} must see all the rows before it can transform any, and data in chunks "
             "is read once. Drop scale() and center(), which do not change the results; write "
@@ -64,6 +66,7 @@ def gather_chunks(
     study = Study(
         blueprint,
         response,
+        stakes,
         moments.counts,
         census,
         tuple(notes),

@@ -34,7 +34,7 @@ def brier_scores(sample: Sample, poolings: Sequence[float], shrinkages: Sequence
         size = abs(moments.means).max(axis=0)
         varying = np.flatnonzero(~is_constant(moments.squares.sum(axis=0), size, moments.n))
         moments, points, y = moments.select(varying), sample.read(test)[varying], sample.y[test]
-        weights = sample.class_weights[y] * (1 if sample.weights is None else sample.weights[test])
+        weights = sample.class_weights[y] * sample.frequencies[test]
         priors, total = sample.priors * (moments.counts > 0), total + weights.sum()
         for a, pooling in enumerate(poolings):
             mixes = (mixture(moments, j, pooling) for j in range(len(priors)))

@@ -16,15 +16,13 @@ from formda.design.frames import Frame, as_pandas
 from formda.design.matrix import Design
 from formda.design.response import Response
 from formda.design.rows import find_rows, parse_for
-from formda.errors import FormdaError
+from formda.errors import AbsentError, FormdaError
 from formda.fitting.method import Method
 from formda.fitting.sample import Sample
 from formda.fitting.stakes import Stakes
 from formda.fitting.training import Trained, train
 from formda.numerics.arrays import Array
-from formda.options import check_count
-
-MAX_SEED = 2**32 - 1
+from formda.options import check_seed
 
 # The options that the core handles for every method.
 SHARED: dict[str, Any] = {
@@ -43,6 +41,7 @@ class Study:
 
     blueprint: Blueprint
     response: Response | None
+    stakes: Stakes | None
     counts: Array
     census: Census | None
     notes: tuple[str, ...]
@@ -55,6 +54,29 @@ class Study:
     collection: Any = None  # the Dask DataFrame, if the data was one
     is_own: bool = False  # new data is a partition of that collection
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the data that the formula and the weights use."""
+        formula = self.blueprint.formula
+        labels = formula.response.columns if formula.response else ()
+        return [
+            *formula.columns,
+            *labels,
+            *([self.weights] if isinstance(self.weights, str) else []),
+        ]
+
+    def require_sample(self) -> Sample:
+        """The training cases, or the reason why there are none."""
+        if self.sample is None:
+            raise FormdaError(f"This needs the rows of the data, and {self.why_no_rows}.")
+        return self.sample
+
+    def require_groups(self) -> tuple[Response, Stakes]:
+        """The groups with their priors and costs, if the formula has a left side."""
+        if self.response is None or self.stakes is None:
+            raise AbsentError("This needs groups: fit with a left side, as in 'group ~ a + b'.")
+        return self.response, self.stakes
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -63,6 +85,19 @@ class Fit:
     study: Study
     options: Mapping[str, Any]
     trained: Trained
+
+    def design(self, newdata: Any, also: tuple[str, ...] = ()) -> Design:
+        """The model's variables on every row of new data, or else of the fit's own."""
+        blueprint, columns = self.study.blueprint, self.trained.encoder.columns
+        if newdata is None:
+            return blueprint.design(self.study.require_sample().design.frame, columns, own=True)
+        names = [c for variable in blueprint.needs(columns).values() for c in variable.columns]
+        frame = Frame(as_pandas(newdata), [*names, *also])
+        return blueprint.design(frame, columns, own=self.study.is_own)
+
+    def detached(self, **changes: Any) -> Fit:
+        """A copy whose study has no rows."""
+        return replace(self, study=replace(self.study, sample=None, collection=None, **changes))
 
 
 def prepare(
@@ -78,6 +113,10 @@ def prepare(
     seed: int = 0,
 ) -> Study:
     """Read a formula and data, once for any number of methods of a kind."""
+    if data is None:
+        raise FormdaError(
+            'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
+        )
     data, numeric = as_pandas(data), kind == "regressor"
     parsed = parse_for(formula, data, weights, subject)
     if parsed.response is None and kind in {"classifier", "regressor"}:
@@ -109,11 +148,19 @@ def prepare(
         cases.weights,
         cases.subjects,
         cases.tallied,
-        check_count("seed", seed, 0, MAX_SEED),
+        check_seed(seed),
     )
     weights, subject = [o if o is None or isinstance(o, str) else True for o in (weights, subject)]
     return Study(
-        cases.blueprint, cases.response, counts, cases.census, cases.notes, sample, weights, subject
+        cases.blueprint,
+        cases.response,
+        stakes,
+        counts,
+        cases.census,
+        cases.notes,
+        sample,
+        weights,
+        subject,
     )
 
 
@@ -129,11 +176,11 @@ def prepare_dissimilarities(given: Any, seed: int = 0) -> Study:
         None,
         pd.Index([]),
         None,
-        seed=check_count("seed", seed, 0, MAX_SEED),
+        seed=check_seed(seed),
         given=matrices,
     )
     counts = np.array([len(objects)], dtype=float)
-    return Study(blueprint, None, counts, None, (), sample, objects=objects, matrices=names)
+    return Study(blueprint, None, None, counts, None, (), sample, objects=objects, matrices=names)
 
 
 def fit_study(method: Method, study: Study, options: Mapping[str, Any]) -> Fit:
