@@ -93,6 +93,21 @@ def _from_ragged(rows: Any) -> Any:
     return [[*row, *[np.nan] * (len(rows) - len(row))] for row in rows]
 
 
+def _from_printed(table: pd.DataFrame) -> pd.DataFrame:
+    """A triangle printed without its diagonal, as rows 2 to n and columns 1 to n − 1, as a square.
+
+    Its transpose is read too. Any other table is returned as it is.
+    """
+    rows, columns = table.index.astype(str), table.columns.astype(str)
+    lower, upper = rows[:-1].equals(columns[1:]), columns[:-1].equals(rows[1:])
+    if lower == upper or not np.diagonal(_numbers(table)).any():
+        return table
+    triangle = table if lower else table.T
+    names = pd.Index([*triangle.columns, triangle.index[-1]])
+    square = np.pad(_numbers(triangle), ((1, 0), (0, 1)), constant_values=np.nan)
+    return pd.DataFrame(square, names, names)
+
+
 def _numbers(given: Any) -> Array:
     try:
         if isinstance(given, pd.DataFrame):
@@ -109,9 +124,9 @@ def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
     if isinstance(part, pd.DataFrame):
         numbered = part.iloc[:, :1].astype(str).to_numpy().ravel().tolist()
         if numbered == [str(name) for name in part.columns[1:]]:
-            part = part.iloc[:, 1:].set_axis(
-                part.columns[1:]
-            )  # objects that a file names by number
+            # A file that names its objects by number.
+            part = part.iloc[:, 1:].set_axis(part.columns[1:])
+        part = _from_printed(part)
         labels = part.columns if isinstance(part.index, pd.RangeIndex) else part.index
         if (
             labels.is_unique
@@ -160,7 +175,8 @@ def _copy_clean(d: Array, out: Array) -> bool:
 
 def _repair(d: Array, objects: pd.Index, where: str) -> None:
     def refuse(bad: Array, what: str) -> None:
-        for i, j in np.argwhere(bad)[:1]:
+        if bad.any():
+            i, j = np.argwhere(bad)[0]
             back = f" and {d[j, i]:g} the other way" if "symmetric" in what else ""
             raise FormdaError(
                 f"Dissimilarities must {what}, but from {listing([objects[i]])} to "

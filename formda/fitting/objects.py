@@ -41,22 +41,17 @@ class Objects:
     given: Array | None = None
 
     @staticmethod
-    def of(sample: Sample, metric: Any = "auto", *, allow_missing: bool = False) -> Objects:
-        """Learn the metric, or take the first given matrix; ``sample.given`` has them all."""
-        if isinstance(metric, Metric):
-            return Objects(metric, metric.coordinates(sample.x))
+    def of(
+        sample: Sample, metric: Any = "auto", *, allow_missing: bool = False, x: Array | None = None
+    ) -> Objects:
+        """Learn the metric, or take the first given matrix; ``sample.given`` has them all.
+
+        `x` stands in for ``sample.x``, if the method has touched it up.
+        """
         if sample.given is None:
-            levels = [0 if c.levels is None or c.ordered else len(c.levels) for c in sample.columns]
-            mixed = any(column.levels is not None for column in sample.columns)
-            check_size(len(sample) * sum(levels), "The factors' indicators", "Merge rare levels.")
-            learned = Metric.learn(metric, sample.x, levels, mixed, sample.weights)
-            centres = sample.encoder.center
-            if metric in OF_AMOUNTS and centres is not None and centres.any():
-                raise FormdaError(
-                    f"The {metric} dissimilarity compares amounts with 0, which standardizing "
-                    "would move. Pass standardize=False."
-                )
-            return Objects(learned, learned.coordinates(sample.x))
+            x = sample.x if x is None else x
+            learned = metric if isinstance(metric, Metric) else _learn(sample, metric, x)
+            return Objects(learned, learned.coordinates(x))
         if metric != "auto":
             raise FormdaError("Give a metric or dissimilarities, not both.")
         if not allow_missing and len(sample.given) > 1:
@@ -75,6 +70,11 @@ class Objects:
     def name(self) -> str:
         """The metric's name, for a summary."""
         return self.metric.name if self.metric else "given"
+
+    @property
+    def is_euclidean(self) -> bool:
+        """Whether the dissimilarities are the plain distances between `points`."""
+        return self.metric is not None and self.metric.base == "euclidean"
 
     def take(self, rows: Array) -> Objects:
         """Some of the objects, to `measure` against."""
@@ -118,3 +118,48 @@ class Objects:
         )
         what = f"The dissimilarities of {len(self):,} objects"
         check_size(matrices * len(self) ** 2, what, way_out)
+
+
+def _learn(sample: Sample, metric: Any, x: Array) -> Metric:
+    levels = [0 if c.levels is None or c.ordered else len(c.levels) for c in sample.columns]
+    mixed = any(column.levels is not None for column in sample.columns)
+    check_size(len(sample) * sum(levels), "The factors' indicators", "Merge rare levels.")
+    learned = Metric.learn(metric, x, levels, mixed, sample.weights)
+    if metric not in OF_AMOUNTS:
+        return learned
+    if sample.encoder.center is not None and sample.encoder.center.any():
+        raise FormdaError(
+            f"The {metric} dissimilarity compares amounts with 0, which standardizing would move. "
+            "Pass standardize=False."
+        )
+    shared, notes = _shared_amounts(sample), []
+    if shared:
+        notes.append(
+            f"Though constant, {listing(shared)} still counts in the {metric} dissimilarity, as "
+            "something that all rows share; new rows are taken to share it too."
+        )
+    present = [
+        f"{c.name} = {c.levels[1]}"
+        for c in sample.columns
+        if c.levels is not None and len(c.levels) == 2 and isinstance(c.levels[1], str)
+    ]
+    if present and metric == "jaccard":
+        notes.append(
+            f"The second of two levels counts as presence: {listing(present)}. To choose, use "
+            "True and False."
+        )
+    sample.notes.extend(note for note in notes if note not in sample.notes)
+    return replace(learned, shared=tuple(shared.values()))
+
+
+def _shared_amounts(sample: Sample) -> dict[str, float]:
+    """The value of each column that was dropped as constant, unless that is 0 or absence."""
+    kept, first, amounts = set(sample.names), sample.design.take(slice(0, 1)), {}
+    for column in sample.blueprint.columns("codes"):
+        if column.name not in kept:
+            value = first.read([column]).item()
+            if column.levels is not None and len(column.levels) == 1:
+                value = float(column.levels[0] == 1)  # True
+            if value:
+                amounts[column.name] = value
+    return amounts

@@ -14,7 +14,7 @@ from formda.fitting.method import Method
 from formda.fitting.objects import Objects
 from formda.fitting.sample import Sample
 from formda.numerics.arrays import Array
-from formda.numerics.clusters import Quality, cross_table, quality
+from formda.numerics.clusters import Quality, cross_table, quality, sum_of_squares
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
 from formda.options import check_count
@@ -33,6 +33,7 @@ class Clustering:
     labels: Array | None  # of all cases, from 0
     fitted: Array | None  # the cases that the plugin saw, if not all
     selection: pd.DataFrame | None
+    placed: Array | None  # cases by group and by the cluster that they get as new rows
     shares: Array | None
     metric: Any  # what silhouettes are measured by
 
@@ -43,7 +44,15 @@ class Clustering:
 
     def without_data(self) -> Clustering:
         """Without the cases' labels, or any rows that the partition holds."""
-        return replace(self, inner=_without_data(self.inner), labels=None, fitted=None)
+        inner = _without_data(self.inner)
+        if self.labels is not None:
+            alone = np.flatnonzero(np.bincount(self.inner.labels) == 1) + 1
+            if len(alone):
+                raise FormdaError(
+                    f"The centre of a cluster of one row is that row, so cluster {alone[0]} would "
+                    "give it away. Use a smaller k, or leave the row out."
+                )
+        return replace(self, inner=inner, labels=None, fitted=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +89,17 @@ def cluster(method: Method, sample: Sample, options: dict[str, Any]) -> Clusteri
     if len(ks) > 1:
         selection = selection_table(seen, metric, ks, [m.labels for m in models])
         best = int(selection["silhouette"].fillna(-1).to_numpy().argmax())
-    model, k, shares = models[best], ks[best], None
+    model, k, placed, shares = models[best], ks[best], None, None
     labels = extend(np.asarray(model.labels), model.assign, sample, fitted)
     if sample.stakes is not None:
+        # A tree may place a case outside its own cluster, and placing is what prediction does.
+        placed = cross_table(
+            _place_all(model.assign, sample), sample.y, (k, len(sample.groups)), sample.weights
+        )
         # One case's worth of the overall shares keeps a small cluster from being certain.
-        counts = cross_table(labels, sample.y, (k, len(sample.groups)), sample.weights)
-        counts += _shares(sample)
+        counts = placed + sample.stakes.shares
         shares = counts / counts.sum(axis=1, keepdims=True)
-    return Clustering(model, k, labels, fitted, selection, shares, metric)
+    return Clustering(model, k, labels, fitted, selection, placed, shares, metric)
 
 
 def embed(method: Method, sample: Sample, options: dict[str, Any]) -> Embedding:
@@ -96,7 +108,7 @@ def embed(method: Method, sample: Sample, options: dict[str, Any]) -> Embedding:
     model, classifier = method.fit(seen, **options), None
     points = extend(np.asarray(model.points), model.transform, sample, fitted)
     if sample.stakes is not None:
-        classifier = LinearClassifier.fit(points, sample.y, _shares(sample), sample.weights)
+        classifier = LinearClassifier.fit(points, sample.y, sample.stakes.shares, sample.weights)
     return Embedding(model, points, fitted, points.shape[1], classifier)
 
 
@@ -105,7 +117,7 @@ def judge(
 ) -> tuple[Array, Array, list[Quality]]:
     """The cases judged, their weights, and the quality of each partition on them."""
     rows, objects = _some(len(sample), MAX_JUDGED, sample.seed), Objects.of(sample, metric)
-    w = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+    w = sample.frequencies[rows]
     columns = slice(None) if len(rows) == len(sample) else rows
     found = quality(
         lambda block: objects.among(rows[block], columns),
@@ -120,14 +132,17 @@ def selection_table(
 ) -> pd.DataFrame:
     """The sum of squares within clusters, mean silhouette and Calinski–Harabasz index by k."""
     _, w, found = judge(sample, metric, partitions)
-    n = len(sample) if sample.weights is None else sample.weights.sum()
-    table = pd.DataFrame(index=pd.Index(ks, name="k"))
-    table["within_ss"] = [q.within * n / w.sum() for q in found]
+    objects, weights = Objects.of(sample, metric), sample.frequencies
+    n = weights.sum()
+    if objects.is_euclidean:
+        whole = np.zeros(len(sample), dtype=int)
+        total, *sums = (sum_of_squares(objects.points, p, weights) for p in [whole, *partitions])
+    else:
+        total, *sums = np.array([found[0].total, *(q.within for q in found)]) * n / w.sum()
+    table = pd.DataFrame({"within_ss": sums}, pd.Index(ks, name="k"))
     table["silhouette"] = [np.average(q.silhouettes, weights=w) for q in found]
     k, within = table.index.to_series(), table["within_ss"]
-    table["calinski_harabasz"] = (
-        (found[0].total * n / w.sum() - within) / (k - 1) / (within / (n - k))
-    )
+    table["calinski_harabasz"] = (total - within) / (k - 1) / (within / (n - k))
     table.loc[k == 1, ["silhouette", "calinski_harabasz"]] = np.nan
     return table
 
@@ -163,13 +178,19 @@ def extend(
     """The answers for the fitted cases, with the others placed as new rows."""
     if fitted is None:
         return known
-    whole = np.concatenate([place(sample.read(block).T) for block in sample.blocks()])
+    whole = _place_all(place, sample)
     whole[fitted] = known
     return whole
 
 
+def _place_all(place: Callable[[Array], Array], sample: Sample) -> Array:
+    return np.concatenate([place(sample.read(block).T) for block in sample.blocks()])
+
+
 def _candidates(k: Any, sample: Sample, n_groups: int) -> list[int]:
-    asked: Any = DEFAULT_KS if k is None and not n_groups else n_groups if k is None else k
+    asked: Any = k
+    if k is None:
+        asked = n_groups or DEFAULT_KS
     ks = sorted(
         {check_count("k", v) for v in (asked if pd.api.types.is_list_like(asked) else [asked])}
     )
@@ -179,7 +200,12 @@ def _candidates(k: Any, sample: Sample, n_groups: int) -> list[int]:
     if asked is DEFAULT_KS:
         return [k for k in ks if k < distinct] or [distinct]
     if ks[-1] > distinct:
-        raise FormdaError(f"k is {ks[-1]:,}, but there are only {distinct:,} distinct rows.")
+        stated = f"k is {ks[-1]:,}"
+        if k is None:
+            stated = f"By default k is the number of groups, {n_groups:,}"
+        raise FormdaError(
+            f"{stated}, but there are only {distinct:,} distinct rows. Give a smaller k."
+        )
     return ks
 
 
@@ -191,17 +217,6 @@ def count_distinct(sample: Sample, enough: int) -> int:
         if len(seen) >= enough:
             break
     return len(seen)
-
-
-def _shares(sample: Sample) -> Array:
-    """The groups' shares of all cases, which a fold holds as it holds the priors."""
-    held = np.divide(
-        sample.priors,
-        sample.class_weights,
-        sample.counts / sample.counts.sum(),
-        where=sample.priors > 0,
-    )
-    return np.asarray(held / held.sum())
 
 
 def _without_data(model: Any) -> Any:

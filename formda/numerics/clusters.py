@@ -49,6 +49,15 @@ def quality(
     return found
 
 
+def sum_of_squares(points: Array, labels: Array, w: Array) -> float:
+    """The squared Euclidean distances of the points from their clusters' means, summed."""
+    sizes, total = np.bincount(labels, w), 0.0
+    for column in points.T:
+        x = column - column[0]  # so that an offset costs no precision
+        total += w @ (x - np.bincount(labels, w * x)[labels] / sizes[labels]) ** 2
+    return float(total)
+
+
 def cross_table(
     labels: Array, codes: Array, shape: tuple[int, int], weights: Array | None
 ) -> Array:

@@ -44,6 +44,7 @@ class Metric:
     base: Any
     levels: tuple[int, ...]  # of each column that is a nominal factor, and else 0
     scaling: Array | None = None  # a multiplier for each coordinate, or a matrix
+    shared: tuple[float, ...] = ()  # amounts that every row has besides its columns
 
     @staticmethod
     def learn(
@@ -56,6 +57,7 @@ class Metric:
         """Fix ranges or covariances on x. "auto" is Gower if there are factors, else Euclidean."""
         levels = tuple(levels)
         if callable(metric):
+            _check_function(metric, x[0], x[-1])
             return Metric(getattr(metric, "__name__", "custom"), metric, (0,) * len(levels))
         name = check_choice("metric", metric, ["auto", *METRICS])
         if name == "auto":
@@ -88,6 +90,8 @@ class Metric:
         x = _with_indicators(x, self.levels)
         if self.scaling is not None:
             x = x * self.scaling if self.scaling.ndim == 1 else x @ self.scaling
+        if self.shared:
+            x = np.hstack([x, np.tile(self.shared, (len(x), 1))])
         return np.ascontiguousarray(x)
 
     def between(self, a: Array, b: Array) -> Array:
@@ -111,6 +115,26 @@ class Metric:
                 "Choose another metric."
             )
         return values.clip(0, out=values)
+
+
+def _check_function(metric: Any, a: Array, b: Array) -> None:
+    """Try the user's function on two rows."""
+    answers = [metric(a, a), metric(a, b), metric(b, a)]
+    try:
+        itself, there, back = (float(np.reshape(answer, ())) for answer in answers)
+    except (TypeError, ValueError):
+        raise FormdaError(
+            f"A metric must give one number for two rows, not {answers[1]!r}."
+        ) from None
+    slack = 1e-6 * max(abs(there), 1)
+    if itself > slack:
+        raise FormdaError(
+            f"A metric must give 0 from a row to itself, not {itself:g}. Is this a similarity?"
+        )
+    if abs(there - back) > slack:
+        raise FormdaError(
+            f"A metric must be symmetric, but it gives {there:g} one way and {back:g} the other."
+        )
 
 
 def _with_indicators(x: Array, levels: Sequence[int]) -> Array:

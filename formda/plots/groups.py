@@ -15,6 +15,16 @@ from formda.plots import style
 
 MAX_POINTS = 5000
 HALO = [withStroke(linewidth=2.5, foreground="white")]
+# How far a name may stand from its point, in printer's points; beyond the first it gets a line.
+REACHES = (4, 12, 20, 30, 42)
+LEADER = {
+    "arrowstyle": "-",
+    "linewidth": 0.5,
+    "color": style.INK,
+    "shrinkA": 0,
+    "shrinkB": 2,
+    "patchA": None,
+}
 
 # Points (m, 2), or (m, 1) on a line, to the group of each.
 Classify = Callable[[Array], Array]
@@ -61,28 +71,56 @@ def centroids(ax: Axes, points: Array, labels: Sequence[Any] | None = None) -> N
 
 
 def annotate(ax: Axes, points: Array, labels: Sequence[Any], **look: Any) -> None:
-    """Name points, each on the first side where it covers no other name or point."""
+    """Name points where the names cover least, with a line to any that could be mistaken."""
     ax.autoscale_view()
     ax.apply_aspect()
     unit = ax.figure.dpi / 72
     spots, size = ax.transData.transform(points) / unit, look.setdefault("fontsize", 8)
     frame = np.array(ax.bbox.extents) / unit
     taken = np.hstack([spots - 3, spots + 3])
-    sides = [(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)]
-    ways = np.array([(dx * reach, dy * reach) for reach in (1, 1.9, 2.8) for dx, dy in sides])
-    for point, spot, label in zip(points, spots, labels, strict=True):
+    sides = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+    ways = np.tile(sides, (len(REACHES), 1))
+    reach = np.repeat(REACHES, len(sides))
+    strides = ways * (reach / np.linalg.norm(ways, axis=1))[:, None]  # to the name's near edge
+    for i, (point, spot, label) in enumerate(zip(points, spots, labels, strict=True)):
         lines = style.short(label).split("\n")
-        half = np.array([0.31 * size * max(map(len, lines)), 0.6 * size * len(lines)])
-        offsets = np.sign(ways) * half + ways * 6
+        half = np.array([0.29 * size * max(map(len, lines)), 0.55 * size * len(lines)])
+        offsets = ways * half + strides
         low, high = spot + offsets - half, spot + offsets + half
-        shared = np.minimum(high[:, None], taken[:, 2:]) - np.maximum(low[:, None], taken[:, :2])
+        gaps = np.maximum(low[:, None] - spots, spots - high[:, None]).clip(0)
+        rival = np.delete(np.linalg.norm(gaps, axis=2), i, 1).min(axis=1, initial=np.inf)
+        adjacent, mistakable = reach == REACHES[0], rival < REACHES[0] + 4
+        # Dots along each possible line, which should cross nothing and be covered by nothing.
+        dots = spot + strides[:, None] * np.linspace(0.35, 1, 6)[:, None]
+        others = np.delete(taken, i, 0)
+        crossed = _covered(dots - 1, dots + 1, others).sum(axis=1)
         outside = (frame[:2] - low).clip(0).sum(axis=1) + (high - frame[2:]).clip(0).sum(axis=1)
-        best = (shared.clip(0).prod(axis=2).sum(axis=1) + 20 * outside).argmin()
+        cost = 3 * _covered(low, high, taken) + 4 * crossed + 20 * outside + reach
+        best = (cost + mistakable * np.where(adjacent, 40, 10)).argmin()
         taken = np.vstack([taken, [*low[best], *high[best]]])
+        leader = None
+        if mistakable[best] or not adjacent[best]:
+            taken = np.vstack([taken, np.hstack([dots[best] - 1, dots[best] + 1])])
+            leader = LEADER | {"relpos": tuple((1 - ways[best]) / 2)}
         text = ax.annotate(
-            "\n".join(lines), point, offsets[best], textcoords="offset points", **look
+            "\n".join(lines),
+            point,
+            strides[best],
+            textcoords="offset points",
+            arrowprops=leader,
+            ha=("right", "center", "left")[ways[best, 0] + 1],
+            va=("top", "center", "bottom")[ways[best, 1] + 1],
+            **look,
         )
-        text.set(ha="center", va="center", path_effects=HALO, zorder=5, in_layout=False)
+        text.set(path_effects=HALO, zorder=5, in_layout=False)
+
+
+def _covered(low: Array, high: Array, taken: Array) -> Array:
+    """The area that each box shares with those taken."""
+    shared = np.minimum(high[..., None, :], taken[:, 2:]) - np.maximum(
+        low[..., None, :], taken[:, :2]
+    )
+    return np.asarray(shared.clip(0).prod(axis=-1).sum(axis=-1))
 
 
 def regions(
@@ -114,10 +152,8 @@ def _classify_grid(classify: Classify, grid: Array) -> Array:
     few = grid[::4, ::4]
     coarse = classify(few.reshape(-1, 2)).reshape(few.shape[:2])
     nearest = np.ix_(*[np.arange(len(grid)) // 4] * 2)
-    codes, doubtful = (
-        coarse[nearest],
-        (maximum_filter(coarse, 3) != minimum_filter(coarse, 3))[nearest],
-    )
+    codes = coarse[nearest]
+    doubtful = (maximum_filter(coarse, 3) != minimum_filter(coarse, 3))[nearest]
     codes[doubtful] = classify(grid[doubtful])
     return codes
 
@@ -155,9 +191,9 @@ def cutoffs(ax: Axes, classify: Classify) -> None:
     xs = np.linspace(*ax.get_xlim(), 20_001)
     changes = np.flatnonzero(np.diff(classify(xs[:, None])))
     for i, cut in enumerate((xs[changes] + xs[changes + 1]) / 2):
-        label = f"Cut-off, {cut:.3g}".replace("-", "−").replace("−off", "-off")
-        label = label if len(changes) == 1 else "_" * bool(i) + "Cut-off"
-        ax.axvline(cut, color="black", linestyle="--", linewidth=1.1, label=label)
+        number = f"{cut:.3g}".replace("-", "−")
+        label = f"Cut-off, {number}" if len(changes) == 1 else "Cut-off"
+        ax.axvline(cut, color="black", linestyle="--", linewidth=1.1, label=None if i else label)
 
 
 def legend(ax: Axes, title: object = None) -> None:

@@ -33,7 +33,7 @@ def draw_clusters(
     plain = 0 < len(sample.columns) <= 2 and not any(c.from_factor for c in sample.columns)
     if plain:
         points, names = sample.design.read(sample.columns).T, sample.names
-    elif objects.metric is not None and objects.metric.base == "euclidean":
+    elif objects.is_euclidean:
         points, names = _principal_plane(objects.points, sample.weights)
     else:
         if len(rows) > MAX_SCALED:

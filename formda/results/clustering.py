@@ -22,6 +22,7 @@ from formda.fitting.unlabelled import (
 )
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import Quality, adjusted_rand, cross_table
+from formda.numerics.dissimilarities import Metric
 from formda.report.numbers import Format, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model
@@ -52,8 +53,8 @@ class ClusterResults(UnlabelledResults[Model]):
 
     @property
     def _codes(self) -> Array:
-        assert self.sample and self._clustering.labels is not None
-        return self._clustering.labels
+        _ = self.sample  # refuses if the rows are gone
+        return np.asarray(self._clustering.labels)
 
     @property
     def k(self) -> int:
@@ -140,7 +141,7 @@ class ClusterResults(UnlabelledResults[Model]):
         if sample.given is not None:
             raise FormdaError("A profile needs columns, and this fit has only dissimilarities.")
         terms, names, sums, squares = {c.term for c in self.columns}, [], [], []
-        w = np.ones(len(sample)) if sample.weights is None else sample.weights
+        w = sample.frequencies
         for column in sample.blueprint.columns("indicators"):
             if column.term in terms:
                 (x,) = sample.design.read([column])
@@ -163,7 +164,7 @@ class ClusterResults(UnlabelledResults[Model]):
         return adjusted_rand(self.crosstab.to_numpy(dtype=float))
 
     def _header(self) -> dict[str, str]:
-        chosen = ", chosen by silhouette" * (self._clustering.selection is not None)
+        chosen = "" if self._clustering.selection is None else ", chosen by silhouette"
         return {**super()._header(), "No. clusters": f"{self.k}{chosen}"}
 
     def _tables(self, full: bool) -> list[Table]:
@@ -174,11 +175,21 @@ class ClusterResults(UnlabelledResults[Model]):
         if self.sample.given is None:
             tables.append(self._profile_table())
         if self._study.response is not None:
-            note = f"Adjusted Rand index: {show(self.adjusted_rand, 'fixed')}."
-            tables.append(
-                Table("Clusters by group", self.crosstab.rename_axis("Cluster"), "count", [note])
-            )
+            tables.append(self._groups_table())
         return tables
+
+    def _groups_table(self) -> Table:
+        data, placed = self.crosstab.rename_axis("Cluster"), self._clustering.placed
+        notes = [f"Adjusted Rand index: {show(self.adjusted_rand, 'fixed')}."]
+        if placed is not None and not np.allclose(placed, data):
+            as_new = pd.DataFrame(whole(placed), data.index, data.columns)
+            data = pd.concat({"As clustered": data, "As classified": as_new}, axis=1)
+            notes.append(
+                "The index is of the cases as clustered. To classify, every row is placed in the "
+                "nearest cluster, which is not always its own; the posteriors and the "
+                "classification results follow that placing."
+            )
+        return Table("Clusters by group", data, "count", notes)
 
     def _own_tables(self) -> list[Table]:
         """The method's own tables, which follow that of the clusters' sizes."""
@@ -205,7 +216,10 @@ class ClusterResults(UnlabelledResults[Model]):
         census, fitted = self._study.census, self._clustering.fitted
         n = self.nobs if census is None else census.used.sum()
         judged = min(MAX_JUDGED, n if fitted is None else len(fitted))
-        notes = [f"From a seeded sample of {judged:,} cases."] if judged < n else []
+        metric = self._clustering.metric
+        exact = fitted is None and isinstance(metric, Metric) and metric.base == "euclidean"
+        which = "The silhouettes are from" if exact else "From"
+        notes = [f"{which} a seeded sample of {judged:,} cases."] if judged < n else []
         if self.k == self.selection.index[-1] > 2:
             notes.append("The silhouette is highest at the largest k tried; try a wider range.")
         return Table("Choice of k", self.selection, formats, notes, headings)
@@ -215,8 +229,8 @@ class ClusterResults(UnlabelledResults[Model]):
         whole_sample = pd.DataFrame({"All": overall}, means.columns)
         data = pd.concat({"Cluster": means.T, "": whole_sample}, axis=1)
         factors = any(isinstance(kind, Factor) for kind in self.sample.blueprint.kinds)
-        note = f"Means in the original units{'; for a factor, the share of each level' * factors}."
-        return Table("Profile", data, "number", [note])
+        shares = "; for a factor, the share of each level" if factors else ""
+        return Table("Profile", data, "number", [f"Means in the original units{shares}."])
 
     def _clusters_table(self) -> Table:
         (rows, w, found), sizes = self._judged, self.sizes

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample
+from formda.plugin import Array, Sample
 from formda_cart.growing import Limits, grow
 from formda_cart.pruning import Subtrees, complexities, cross_validate, subtrees, survives
 from formda_cart.targets import target_of
@@ -55,8 +55,6 @@ def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
     chosen, held_out = len(nested.cp) - 1, None
     if tune and chosen:
         held_out = cross_validate(sample, target, limits, nested.typical_cp)
-        if held_out is None:
-            raise FormdaError("cp='cv' needs at least two subjects. Give cp as a number.")
         chosen = int(np.argmax(held_out[0] <= held_out[0].min() * (1 + TIE)))
     tree = grown.keeping(survives(complexity, nested.cp[chosen]))
     if len(tree) == 1:

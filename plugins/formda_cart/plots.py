@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -19,18 +20,20 @@ Tip = tuple[str, str, int]
 # What a page can hold, and its width and that of the leaves' labels in inches.
 MAX_TIPS, MAX_DEPTH = 18, 6
 WIDTH, TIP_WIDTH = 6.5, 1.7
+# A tree that fits whole within this depth, as any of ten leaves does, gets a wider figure.
+MAX_WHOLE_DEPTH = 9
 
 
 def draw_tree(ax: Axes, tree: Tree, columns: Sequence[Column], tip: Callable[[int], Tip]) -> None:
     """From left to right, so that each leaf has a line to itself however long the names are."""
-    depth, splits = fitting_depth(tree, MAX_TIPS, MAX_DEPTH), tree.splits
+    depth, splits = fitting_depth(tree, MAX_TIPS, MAX_WHOLE_DEPTH), tree.splits
+    if len(list(branches(tree, columns, depth))) < len(tree):
+        depth = min(depth, MAX_DEPTH)
     shown = list(branches(tree, columns, depth))
     ends = [b.node for b in shown if not splits[b.node] or b.depth == depth]
-    width = min(WIDTH, TIP_WIDTH + 0.3 + 1.6 * max(depth, 1))
-    step, size = (
-        (width - TIP_WIDTH - 0.3) / max(depth, 1),
-        9 if depth < 4 else 8 if depth < 5 else 7,
-    )
+    step = min(1.6, (WIDTH - TIP_WIDTH - 0.3) / np.clip(depth, 1, MAX_DEPTH))
+    width = TIP_WIDTH + 0.3 + step * max(depth, 1)
+    size = 9 if depth < 4 else 8 if depth < 5 else 7
     y = {node: float(place) for place, node in enumerate(ends)}
     for branch in reversed(shown):
         if branch.node not in y:

@@ -72,14 +72,9 @@ def subtrees(tree: Tree, complexity: Array, cp: float) -> Subtrees:
     return Subtrees(np.append(steps[last], cp), n_splits, error)
 
 
-def cross_validate(sample: Sample, target: Target, limits: Limits, cps: Array) -> Array | None:
-    """The held-out loss at each of some falling cps, and its standard error, as two rows.
-
-    None if the sample is one subject or one row, and so has no folds.
-    """
+def cross_validate(sample: Sample, target: Target, limits: Limits, cps: Array) -> Array:
+    """The held-out loss at each of some falling cps, and its standard error, as two rows."""
     folds = sample.folds()
-    if len(folds) < 2:
-        return None
     step, sums = max(BATCH // sample.x.size, 1), np.zeros((2, len(cps)))
     for start in range(0, len(folds), step):
         trains, tests = zip(*folds[start : start + step], strict=True)
@@ -95,6 +90,6 @@ def cross_validate(sample: Sample, target: Target, limits: Limits, cps: Array) -
         since = np.searchsorted(-cps, -complexities(forest) * (1 - TIE), side="right")
         sums += losses[:, : len(tests)].sum(axis=1, keepdims=True)
         sums += [np.bincount(since, part, len(cps) + 1)[:-1].cumsum() for part in change]
-    n = len(sample) if sample.weights is None else sample.weights.sum()
+    n = sample.frequencies.sum()
     loss, squares = sums.clip(0)
     return np.array([loss, np.sqrt((squares - loss**2 / n).clip(0))])

@@ -14,6 +14,7 @@ from formda.plugin import (
     ClassifierResults,
     Drawing,
     Format,
+    FormdaError,
     RegressionResults,
     Results,
     Table,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from formda_cart.plots import Tip
 
 # What a summary that is not full shows of a large tree.
-MAX_LEAVES, MAX_DEPTH, MAX_ROWS = 20, 8, 15
+MAX_LEAVES, MAX_DEPTH, MAX_ROWS = 20, 9, 15
 
 
 class TreeResults(Results[Cart], ABC):
@@ -116,7 +117,12 @@ class TreeResults(Results[Cart], ABC):
         if model.held_out is not None or not self.has_rows:
             return model.held_out
         sample = self.sample
-        return cross_validate(sample, target_of(sample), model.limits, model.subtrees.typical_cp)
+        try:
+            return cross_validate(
+                sample, target_of(sample), model.limits, model.subtrees.typical_cp
+            )
+        except FormdaError:  # one subject makes no folds
+            return None
 
     def _header(self) -> dict[str, str]:
         how = " (10-fold)" if self.options["cp"] == "cv" else ""
@@ -159,6 +165,10 @@ class TreeResults(Results[Cart], ABC):
         data, chosen = self.cp_table.dropna(axis=1), self.model.chosen
         data["Chosen"] = np.where(np.arange(len(data)) == chosen, "*", "")
         notes = [f"Errors are {self._error} relative to the root's."]
+        notes.append(
+            "A row's cp is the least that gives its tree, and any value below the cp of the next "
+            f"smaller tree gives it too, such as the {self.cp:.3g} in the header."
+        )
         if "xerror" in data and self.options["cp"] == "cv":
             notes.append("The least cross-validated error chose the tree, so it is optimistic.")
         if len(data) > MAX_ROWS and not full:

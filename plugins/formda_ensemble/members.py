@@ -38,7 +38,7 @@ class Member:
     def call(self) -> str:
         """Such as ``knn(k=5)``."""
         shown = (f"{name}={getattr(v, '__name__', v)}" for name, v in self.options.items())
-        return self.method.name + f"({', '.join(shown)})" * bool(self.options)
+        return f"{self.method.name}({', '.join(shown)})" if self.options else self.method.name
 
     def train(self, sample: Sample, where: str = "") -> Trained:
         """Train the method, passing on those of its notes that are news."""

@@ -28,10 +28,8 @@ class Ensemble:
         """Every member without its rows, unless one of them refuses."""
         light = []
         for member, trained in zip(self.members, self.trained, strict=True):
-            model = trained.model
             try:
-                model = model.without_data() if hasattr(model, "without_data") else model
+                light.append(trained.without_data())
             except FormdaError as error:
                 raise FormdaError(f"The member {member.label!r} needs the data. {error}") from error
-            light.append(replace(trained, model=model))
         return replace(self, trained=tuple(light))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, decisions
+from formda.plugin import Array, Sample, decisions
 from formda_ensemble.members import Member
 
 N_FOLDS = 5
@@ -23,11 +23,8 @@ class OutOfFold:
     @staticmethod
     def of(members: Sequence[Member], sample: Sample) -> OutOfFold:
         """Train every member again in each fold."""
-        splits = sample.folds(N_FOLDS)
-        if len(splits) < 2:
-            raise FormdaError("Judging the members out of fold needs at least two subjects.")
         proba = np.empty((len(members), len(sample.groups), len(sample)))
-        for kept, test in splits:
+        for kept, test in sample.folds(N_FOLDS):
             fold, held_out = sample.split(kept, test)
             for own, member in zip(proba, members, strict=True):
                 own[:, test] = member.train(fold, " in every fold").proba(held_out)
@@ -63,5 +60,5 @@ class OutOfFold:
     def _shares(self) -> Array:
         """What each case counts for in the population that the priors describe."""
         sample = self.sample
-        shares = sample.class_weights[sample.y] * (1 if sample.weights is None else sample.weights)
+        shares = sample.class_weights[sample.y] * sample.frequencies
         return np.asarray(shares / shares.sum())

@@ -16,6 +16,7 @@ from formda.plugin import (
 )
 from formda_hierarchical.model import CENTRAL, LINKAGES, Hierarchy, Linkage
 from formda_hierarchical.results import HierarchicalResults
+from formda_hierarchical.ties import evenly_spaced, merge
 from formda_hierarchical.tree import Tree
 
 __all__ = ["METHOD", "HierarchicalResults", "fit"]
@@ -58,16 +59,14 @@ def fit(
     >>> fit.labels[["Athens", "Rome", "Paris"]].tolist()
     [4, 4, 1]
     """
-    from scipy.cluster import hierarchy
-
     k, central = check_count("k", k), check_choice("linkage", linkage, LINKAGES) in CENTRAL
     if central and sample.given is None and metric == "auto":
         metric = "euclidean"
-    objects = Objects.of(sample, metric)
+    objects = Objects.of(sample, metric, x=evenly_spaced(sample) if sample.given is None else None)
     if central:
         _check_euclidean(objects, linkage, sample)
     objects.check_size(1)  # SciPy works on a copy of the triangle
-    return Hierarchy(Tree(hierarchy.linkage(objects.condensed(), linkage)), linkage, objects, k)
+    return Hierarchy(Tree(merge(objects, linkage)), linkage, objects, k)
 
 
 def _check_euclidean(objects: Objects, linkage: str, sample: Sample) -> None:
@@ -81,7 +80,7 @@ def _check_euclidean(objects: Objects, linkage: str, sample: Sample) -> None:
                 f"These dissimilarities are not Euclidean (an eigenvalue is "
                 f"{values[-1] / values[0]:.0%} of the largest), and {needs}; {advice}."
             )
-    elif objects.metric.base != "euclidean":
+    elif not objects.is_euclidean:
         raise FormdaError(f"{needs}, which metric={objects.name!r} does not give; {advice}.")
 
 

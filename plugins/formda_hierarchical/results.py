@@ -85,7 +85,8 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centres]):
 
     def _conventions(self) -> list[str]:
         ward = "A height is the square root of twice the rise in the sum of squares (R's ward.D2)."
-        return [*[ward] * (self.model.linkage == "ward"), *super()._conventions()]
+        own = [ward] if self.model.linkage == "ward" else []
+        return [*own, *super()._conventions()]
 
     def _plots(self) -> dict[str, Drawing]:
         return {"dendrogram": self._draw_dendrogram, **super()._plots()}

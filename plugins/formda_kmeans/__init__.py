@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from formda.plugin import FormdaError, Method, Sample, blocks, check_count, number_by_size
+from formda.plugin import Array, FormdaError, Method, Sample, blocks, check_count, number_by_size
 from formda_kmeans.model import KMeans
 from formda_kmeans.results import KMeansResults
 from formda_kmeans.search import default_starts, search
@@ -17,7 +17,7 @@ def fit(
 ) -> KMeans:
     """k-means: the clusters with the least sum of squares about their means.
 
-    A factor enters as an indicator for each level; `kmedoids` suits mixed data better.
+    A factor enters as an indicator for each level, such that a change of level is a distance of 1.
 
     Parameters
     ----------
@@ -40,9 +40,10 @@ def fit(
     """
     k = check_count("k", k)
     n_init = default_starts(len(sample)) if n_init is None else check_count("n_init", n_init)
-    w = np.ones(len(sample)) if sample.weights is None else sample.weights
+    w = sample.frequencies
     origin = w @ sample.x / w.sum()
-    x = np.subtract(sample.x, origin, order="C")
+    x, steps = np.subtract(sample.x, origin, order="C"), _steps(sample)
+    x *= steps
     found, centres = search(x, w, k, n_init, sample.seed)
     labels, order = number_by_size(found, w)
     if len(order) < k:
@@ -52,7 +53,14 @@ def fit(
         gaps = x[block] - centres[labels[block]]
         within += np.bincount(labels[block], w[block] * np.vecdot(gaps, gaps), k)
         total += w[block] @ np.vecdot(x[block], x[block])
-    return KMeans(origin, centres, labels, within, float(total), n_init)
+    return KMeans(origin, steps, centres, labels, within, float(total), n_init)
+
+
+def _steps(sample: Sample) -> Array:
+    """What to multiply each column by. A change of level moves two indicators, by √½ each."""
+    scale = 1.0 if sample.encoder.scale is None else sample.encoder.scale
+    indicators = [all(isinstance(take, np.ndarray) for _, take in c.parts) for c in sample.columns]
+    return np.where(indicators, scale * 0.5**0.5, 1.0)
 
 
 METHOD = Method(

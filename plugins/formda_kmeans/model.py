@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from formda.plugin import Array
+from formda.plugin import Array, Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,15 +14,23 @@ class KMeans:
     """The centres in the clusters' order, measured from `origin`, the mean of all cases."""
 
     origin: Array
+    steps: Array  # the distance that a unit of each column counts for, in the centres too
     centres: Array
     labels: Array | None
     within: Array  # each cluster's sum of squares
     total: float
     n_init: int
 
+    @property
+    def metric(self) -> Metric:
+        """The distance that the fit made small."""
+        return Metric("euclidean", "euclidean", (0,) * len(self.steps), self.steps)
+
     def assign(self, x: Array) -> Array:
         """The nearest centre."""
-        closeness = (x - self.origin) @ self.centres.T - (self.centres**2).sum(axis=1) / 2
+        closeness = (x - self.origin) @ (self.centres * self.steps).T - (self.centres**2).sum(
+            axis=1
+        ) / 2
         return np.asarray(closeness.argmax(axis=1))
 
     def without_data(self) -> KMeans:

@@ -22,7 +22,7 @@ class KMeansResults(ClusterResults[KMeans]):
     @property
     def centers(self) -> pd.DataFrame:
         """Each cluster's centre, in the user's units."""
-        centres = self.encoder.to_units(self.model.origin + self.model.centres)
+        centres = self.encoder.to_units(self.model.origin + self.model.centres / self.model.steps)
         return pd.DataFrame(centres, self.clusters, self.predictors)
 
     @property
@@ -54,8 +54,12 @@ class KMeansResults(ClusterResults[KMeans]):
         return [Table("Centres", data, "number", ["In the original units."])]
 
     def _conventions(self) -> list[str]:
-        starts = self.model.n_init
+        starts = (
+            "1 k-means++ start"
+            if self.model.n_init == 1
+            else f"{self.model.n_init} k-means++ starts"
+        )
         return [
-            f"The partition is the best of {starts} k-means++ start{'s' * (starts > 1)}.",
+            f"The partition is the best of {starts}.",
             *super()._conventions(),
         ]

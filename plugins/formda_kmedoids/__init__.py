@@ -47,7 +47,7 @@ def fit(
     """
     k, n_init = check_count("k", k), check_count("n_init", n_init)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
-    d, w = objects.square(), np.ones(len(sample)) if sample.weights is None else sample.weights
+    d, w = objects.square(), sample.frequencies
     with one_thread():
         runs = [faster_pam(d, w, k, rng) for _ in range(n_init)]
     medoids, total = min(runs, key=lambda run: run[1])

@@ -44,7 +44,7 @@ class KMedoidsResults(ClusterResults[KMedoids]):
         if len(self.model.labels) == len(sample):
             return self.model.total
         nearest = np.concatenate([measure(sample.read(b).T).min(axis=1) for b in sample.blocks()])
-        return float(nearest.sum() if sample.weights is None else nearest @ sample.weights)
+        return float(nearest @ sample.frequencies)
 
     def _header(self) -> dict[str, str]:
         return {

@@ -61,22 +61,23 @@ class NeighboursResults(ClassifierResults[Neighbours]):
     def _scheme(self) -> str:
         scheme = "Leave-one-out" if self.sample.subjects is None else "Leave-one-subject-out"
         used, n = self._tuned.n_queries, len(self.sample)
-        rows = f" on {used:,} of the {n:,} rows" * (used < n)
-        return scheme + rows + ", weighted by the priors" * (self._stakes.source != "proportional")
+        rows = f" on {used:,} of the {n:,} rows" if used < n else ""
+        weighted = "" if self._stakes.source == "proportional" else ", weighted by the priors"
+        return scheme + rows + weighted
 
     def _header(self) -> dict[str, str]:
         how = "given" if self.model.trials is None else "chosen"
         scaled = self.options["standardize"] and self.metric != "gower"
         return super()._header() | {
             "Neighbours (k)": f"{self.k:,} ({how})",
-            "Metric": self.metric + ", standardized" * scaled,
+            "Metric": f"{self.metric}, standardized" if scaled else self.metric,
         }
 
     def _tables(self, full: bool) -> list[Table]:
         if self.model.trials is None:
             return super()._tables(full)
         data = self.k_table
-        data["chosen"] = ["*" * (k == self.k) for k in data.index]
+        data["chosen"] = ["*" if k == self.k else "" for k in data.index]
         table = Table(
             "Choice of k",
             data,

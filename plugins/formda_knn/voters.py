@@ -60,7 +60,7 @@ class Voters:
         objects = Objects.of(sample, metric)
         assert objects.metric is not None
         points, groups, units = objects.points, sample.y.astype(np.intp), sample.units
-        weights = np.ones(len(points)) if sample.weights is None else sample.weights
+        weights = sample.frequencies
         keys = signature(points)
         if np.diff(np.sort(keys)).all():
             return Voters(Search(objects.metric, points), groups, weights, weights, units)

@@ -40,7 +40,9 @@ def fit(sample: Sample) -> IndicatorRegression:
     if sample.in_fold:
         return model
     if len(exact := separating_columns(sample.moments)):
-        what = "a combination of " * (len(exact) > 1) + listing(sample.names[j] for j in exact)
+        what = listing(sample.names[j] for j in exact)
+        if len(exact) > 1:
+            what = f"a combination of {what}"
         raise FormdaError(
             f"The groups are separated perfectly by {what}, which is constant within each of them. "
             "It may give the label away; leave it out."

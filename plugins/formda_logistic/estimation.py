@@ -125,8 +125,6 @@ def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -
     """Cross-validate penalties from strong to weak, each fit starting from the one before."""
     folds = []
     for train, test in sample.folds(10 if len(sample) < 1000 else 5):
-        if len(train) == 0:
-            raise FormdaError("penalty='cv' needs at least two subjects. Give a number instead.")
         cases = likelihood.take(train)
         # No penalty helps with a group that the fold has never seen.
         folds.append(

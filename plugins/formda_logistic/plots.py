@@ -54,7 +54,7 @@ def odds(
             text.set(color=colour, fontsize=7, ha="center", va="center")
             text.set_bbox({"color": "white", "pad": 0})
     labels = [
-        drawing.short(names[k], 30) + f" (per {_plain(steps[k])})" * bool(steps[k] != 1)
+        drawing.short(names[k], 30) + ("" if steps[k] == 1 else f" (per {_plain(steps[k])})")
         for k in shown
     ]
     ax.set_yticks(range(len(shown)), labels, fontsize=9)

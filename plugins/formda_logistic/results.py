@@ -256,7 +256,7 @@ class LogisticResults(ClassifierResults[Logit]):
         }
         if self.penalty is None:
             return header | {"AIC": show(self.aic, "statistic")}
-        chosen = " (cross-validated)" * (self.model.tuning is not None)
+        chosen = "" if self.model.tuning is None else " (cross-validated)"
         return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
 
     def _tables(self, full: bool) -> list[Table]:

@@ -76,7 +76,7 @@ def describe(
 ) -> str:
     """Name the groups and columns. free[j, k] marks the unbounded slopes of j against k."""
     findings = list(_findings(won, free, x, y, groups, np.array(names, dtype=object)))
-    more = ["and so on"] * (len(findings) > MAX_FINDINGS)
+    more = ["and so on"] if len(findings) > MAX_FINDINGS else []
     complete = won.sum() == won.size - len(y)
     return (
         f"{'Complete' if complete else 'Quasi-complete'} separation: "

@@ -9,6 +9,8 @@ from formda.plugin import listing
 from formda_mds.maps import Map
 from formda_mds.pairs import Dissimilarities, condense, distances
 
+MAX_SIZE_RATIO = 1.5
+
 
 def cautions(fitted: Map, data: Dissimilarities, names: pd.Index) -> Iterator[str]:
     """A sentence for each thing that is wrong with the map."""
@@ -29,6 +31,14 @@ def cautions(fitted: Map, data: Dissimilarities, names: pd.Index) -> Iterator[st
             yield (
                 f"The place of {listing(loose)} is not fixed: that takes at least {used + 1} "
                 "known dissimilarities."
+            )
+    if settings.scaling == "classical" and data.given is not None and len(data.given) > 1:
+        sizes = [np.sqrt(np.nanmean(condense(matrix) ** 2)) for matrix in data.given]
+        if max(sizes) > MAX_SIZE_RATIO * min(sizes):
+            yield (
+                f"The matrices differ in size (root mean squares from {min(sizes):.3g} to "
+                f"{max(sizes):.3g}). Classical scaling takes them as they are, so the largest "
+                "shapes the map and the stress is inflated. Use scaling='ratio'."
             )
     if settings.scaling in {"interval", "ordinal"} and _collapsed(fitted, data):
         yield (

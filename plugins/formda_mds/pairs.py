@@ -58,7 +58,7 @@ class Dissimilarities:
             return
         for k, matrix in enumerate(self.given):
             if not any((row > 0).any() for row in matrix):
-                which = f" in matrix {k + 1} of {len(self.given)}" * (len(self.given) > 1)
+                which = f" in matrix {k + 1} of {len(self.given)}" if len(self.given) > 1 else ""
                 raise FormdaError(f"Every dissimilarity{which} is 0 or missing.")
         if self.n_missing:
             from scipy.sparse import csr_array

@@ -156,7 +156,9 @@ class MDSResults(EmbeddingResults[Map]):
                 "untied (primary)" if settings.ties == "primary" else "kept (secondary)"
             )
         if self.model.descent is not None:
-            header["Iterations"] = f"{self.n_iter:,}" + ", not converged" * (not self.converged)
+            header["Iterations"] = f"{self.n_iter:,}" + (
+                "" if self.converged else ", not converged"
+            )
         if self.has_rows:
             data = self._data
             if data.given is None:

@@ -74,7 +74,7 @@ class NetworkResults(ClassifierResults[Network]):
         # fewer the more terms there are to shuffle.
         size = int(np.clip(2e8 // len(terms) ** 2, 200, IMPORTANCE_ROWS))
         order = rng.permutation(len(sample))
-        due = np.cumsum(np.ones(len(order)) if sample.weights is None else sample.weights[order])
+        due = np.cumsum(sample.frequencies[order])
         rows = order[due.searchsorted((np.arange(size) + 0.5) * due[-1] / size)]
         cases = Cases(sample.read(rows).T, sample.y[rows], None)
         intact, donors, rises = cases.log_loss(classifier), rng.permutation(size), {}
@@ -95,7 +95,8 @@ class NetworkResults(ClassifierResults[Network]):
         return super()._header() | {
             "Hidden units": ", ".join(map(str, self.hidden)) + " (tanh)",
             "No. parameters": f"{self.n_parameters:,}",
-            "Weight decay": f"{self.decay:.4g}" + " (chosen)" * (self.model.trials is not None),
+            "Weight decay": f"{self.decay:.4g}"
+            + ("" if self.model.trials is None else " (chosen)"),
             "Training": steps.format(self.model.iterations),
             "Converged": "yes" if self.converged else "no",
         }
@@ -107,7 +108,9 @@ class NetworkResults(ClassifierResults[Network]):
         if self.has_rows:
             shown = self.importance[: None if full else MAX_LISTED]
             rest = len(self._importance) - len(shown)
-            notes = [IMPORTANCE_NOTE, *[f"summary(full=True) lists {rest:,} more."] * bool(rest)]
+            notes = [IMPORTANCE_NOTE]
+            if rest:
+                notes.append(f"summary(full=True) lists {rest:,} more.")
             headings = {"importance": "Rise in log loss when shuffled"}
             data = shown.rename_axis("Term").to_frame()
             tables.append(Table("Permutation importance", data, "fixed", notes, headings))
@@ -115,7 +118,7 @@ class NetworkResults(ClassifierResults[Network]):
 
     def _decay_table(self) -> Table:
         data: Any = self.decay_table
-        data["chosen"] = ["*" * (decay == self.decay) for decay in data.index]
+        data["chosen"] = ["*" if decay == self.decay else "" for decay in data.index]
         data.index = pd.Index([f"{decay:.4g}" for decay in data.index], name="Decay")
         note = (
             "Short runs, judged on held-out folds. * The strongest decay whose summed loss is "

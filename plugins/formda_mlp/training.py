@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, Sample, one_thread
+from formda.plugin import Array, Sample, one_thread
 from formda_mlp.network import Cases, Network
 
 MAX_LBFGS_ROWS = 10_000
@@ -84,14 +84,12 @@ def _by_lbfgs(
 
 def _try_decays(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> pd.Series[float]:
     """The cross-validated log loss of each decay, from weak to strong."""
+    splits = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / len(sample))]
     n_units = len(sample) if sample.units is None else len(np.unique(sample.units))
-    if n_units < 2:
-        raise FormdaError("Choosing the decay needs at least two subjects. Give it as a number.")
     # Weights scale the loss that the decay is set against.
     row = cases.size / len(sample)
     strongest = np.clip(_collapse(cases) / row / 2, 1, MAX_DECAY * len(sample) / n_units)
     decays = row * DECAYS[strongest >= DECAYS]
-    splits = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / len(sample))]
     losses, sizes = np.empty((len(splits), len(decays))), []
     for i, split in enumerate(splits):
         known, held_out = map(cases.take, split)

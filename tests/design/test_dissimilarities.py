@@ -62,6 +62,10 @@ def test_forms_of_a_matrix(form):
         TABLE.reset_index(drop=True),
         TABLE.mask(UPPER).astype("Float64"),
         pl.from_pandas(TABLE.reset_index()),
+        TABLE.mask(~UPPER.T).iloc[1:, :-1],
+        TABLE.mask(~UPPER.T).iloc[1:, :-1].reset_index(),
+        TABLE.mask(~UPPER).iloc[:-1, 1:],
+        TABLE.mask(~UPPER.T, 0).iloc[1:, :-1],
     ],
 )
 def test_forms_of_a_named_table(form):
@@ -188,3 +192,38 @@ def test_a_function_as_the_metric(iris):
     for value in (np.nan, np.inf, -1):
         with pytest.raises(formda.FormdaError, match="undefined or negative"):
             matrix("~ .", x, lambda a, b, value=value: value)
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [
+        (lambda a, b: a - b, "one number"),
+        (lambda a, b: None, "one number"),
+        (lambda a, b: 1 / (1 + abs(a - b).sum()), "similarity"),
+        (lambda a, b: (a - b).clip(0).sum(), "symmetric"),
+    ],
+)
+def test_a_function_that_is_no_dissimilarity(iris, metric, message):
+    with pytest.raises(formda.FormdaError, match=message):
+        matrix("~ . - species", iris, metric)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "jaccard"])
+def test_a_species_found_everywhere_counts(metric):
+    sites = pd.DataFrame({"a": [1, 5, 0, 2], "b": [3, 0, 1, 8], "c": 10, "d": 0})
+    sites = sites > 0 if metric == "jaccard" else sites
+    with pytest.warns(formda.FormdaWarning) as caught:
+        found = matrix("~ .", sites, metric, standardize=False)
+    assert_allclose(found, cdist(sites, sites, metric))
+    assert sum("'c' still counts" in str(warning.message) for warning in caught) == 1
+
+
+def test_jaccard_says_which_text_is_presence():
+    sites = {"a": ["Found", "Not found", "Found"], "b": [True, True, False]}
+    with pytest.warns(formda.FormdaWarning, match="presence: 'a = Not found'"):
+        matrix("~ .", sites, "jaccard")
+
+
+def test_gower_counts_only_the_ordered_levels_that_occur():
+    grades = {"o": pd.Categorical([*"abe"], [*"abcde"], ordered=True)}
+    assert_allclose(matrix("~ o", grades, "gower")[0], [0, 0.5, 1])

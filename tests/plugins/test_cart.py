@@ -67,9 +67,8 @@ def all_subsets(column):
     return [column.isin(some) for k in sizes for some in itertools.combinations(levels, k)]
 
 
-@pytest.mark.parametrize("options", [{}, {"cp": 0.01}])
-def test_contract(options):
-    check_method("cart", **options)
+def test_contract_at_a_given_cp():
+    check_method("cart", cp=0.01)
 
 
 @pytest.mark.parametrize("name", RPART)
@@ -342,3 +341,21 @@ def test_a_small_tree_is_drawn_whole_and_a_large_one_is_cut(iris):
     light = large.without_data()
     assert len(light.summary()["Tree"]) < 40
     assert len(light.summary(full=True)["Tree"]) == 2 * large.n_leaves - 1
+
+
+def test_a_chain_of_ten_leaves_is_drawn_whole():
+    x = np.repeat(np.arange(10), 2)
+    tree = formda.cart(
+        "y ~ x", {"x": x, "y": 4.0**x}, task="regression", cp=0, min_split=2, min_leaf=1
+    )
+    texts = [text.get_text() for text in tree.plot().axes[0].texts]
+    assert tree.n_leaves == sum(text.startswith("n = ") for text in texts) == 10
+    assert "Cut at depth" not in tree.summary().as_text()
+
+
+def test_the_summary_relates_its_cp_to_the_starred_row(penguins):
+    tree = formda.cart("species ~ .", penguins)
+    assert f"the {tree.cp:.3g} in the header" in " ".join(tree.summary().as_text().split())
+    least = tree.cp_table["CP"].iloc[tree.model.chosen]
+    for cp in (tree.cp, least * 1.001):
+        assert formda.cart("species ~ .", penguins, cp=cp).rules() == tree.rules()

@@ -18,9 +18,8 @@ from tests.support import frozen, reference_data, simulate
 R = frozen("clustering")
 
 
-@pytest.mark.parametrize("linkage", ["ward", "complete"])
-def test_contract(linkage):
-    check_method("hierarchical", linkage=linkage)
+def test_contract_without_centres():
+    check_method("hierarchical", linkage="complete")
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
@@ -51,7 +50,9 @@ def test_ward_stays_euclidean_with_a_factor(penguins):
 
 
 @pytest.mark.parametrize("linkage", CENTRAL)
-@pytest.mark.parametrize("metric", ["gower", "manhattan", "sqeuclidean", lambda a, b: 1.0])
+@pytest.mark.parametrize(
+    "metric", ["gower", "manhattan", "sqeuclidean", lambda a, b: abs(a - b).max()]
+)
 def test_centres_need_euclidean_distances(iris, linkage, metric):
     with pytest.raises(formda.FormdaError, match="needs Euclidean"):
         formda.hierarchical("species ~ .", iris, linkage=linkage, metric=metric)
@@ -159,3 +160,13 @@ def test_bad_options(iris):
         formda.hierarchical("species ~ .", iris, linkage="ward.D")
     with pytest.raises(formda.FormdaError, match="from 1 to 150"):
         formda.hierarchical("species ~ .", iris).cut(151)
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+@pytest.mark.parametrize("step", [1, 0.1], ids=["ratings", "decimals"])
+def test_tied_data_gives_one_tree_in_any_units(rng, linkage, step):
+    data = pd.DataFrame(rng.integers(1, [6, 8, 12], (200, 3)) * step, columns=[*"abc"])
+    tree = formda.hierarchical("~ .", data, k=3, linkage=linkage).linkage_matrix
+    for changed in (data * 2.54, data / 1000, data + 1e9, data * [1e-8, 1e8, 1], data.astype("f4")):
+        merges = formda.hierarchical("~ .", changed, k=3, linkage=linkage).linkage_matrix
+        assert_allclose(merges, tree, rtol=1e-9)

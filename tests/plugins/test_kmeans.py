@@ -96,3 +96,18 @@ def test_rows_that_differ_only_by_rounding_are_refused():
 def test_bad_number_of_starts(iris, n_init):
     with pytest.raises(formda.FormdaError, match="n_init"):
         formda.kmeans("species ~ .", iris, n_init=n_init)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_a_change_of_level_is_a_distance_of_one(standardize):
+    data = pd.DataFrame({"x": [-1, 0, 1], "f": pd.Categorical([*"aab"])})
+    fit = formda.kmeans("~ .", data, k=1, standardize=standardize)
+    assert_allclose([fit.inertia, fit.selection.loc[1, "within_ss"]], (1 + 2 + 5) / 3)
+    assert_allclose(fit.centers, [[0, 2 / 3, 1 / 3]], atol=1e-12)
+
+
+def test_an_irrelevant_factor_does_not_make_the_clusters(rng):
+    data = simulate(200, 3, 2, effect=3).assign(f=rng.choice([*"abc"], 200, p=[0.5, 0.42, 0.08]))
+    fit = formda.kmeans("group ~ .", data)
+    assert fit.labels.equals(fit.assign(data))
+    assert fit.adjusted_rand > formda.kmeans("group ~ . - f", data).adjusted_rand - 0.1

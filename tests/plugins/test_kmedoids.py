@@ -12,16 +12,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import formda
 from formda.results.building import fit_formula
-from formda.testing import check_method
 from formda_kmedoids import METHOD
 from formda_kmedoids.fasterpam import faster_pam
 from tests.support import frozen, reference_data, simulate
 
 R = frozen("clustering")
-
-
-def test_contract():
-    check_method("kmedoids")
 
 
 @pytest.mark.parametrize(

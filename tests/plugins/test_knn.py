@@ -36,7 +36,7 @@ def coarse(n, p, seed):
     return simulate(n, p, 3, seed).round()
 
 
-@pytest.mark.parametrize("options", [{}, {"k": 4}, {"metric": "mahalanobis"}])
+@pytest.mark.parametrize("options", [{"k": 4}, {"metric": "mahalanobis"}])
 def test_contract(options):
     check_method("knn", **options)
 

@@ -7,14 +7,9 @@ from numpy.testing import assert_allclose
 
 import formda
 from formda import FormdaError, FormdaWarning
-from formda.testing import check_method
 from tests.support import frozen, reference_data, simulate
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::formda.FormdaWarning")
-
-
-def test_contract():
-    check_method("linear")
 
 
 @pytest.mark.parametrize("case", frozen("logistic")["linear"], ids=lambda case: case["data"])

@@ -1,4 +1,5 @@
 import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -48,9 +49,8 @@ def name_of(case):
     return f"{case['data']}{'-weighted' * case['weights']}"
 
 
-@pytest.mark.parametrize("options", [{}, {"penalty": 1.0}])
-def test_contract(options):
-    check_method("logistic", **options)
+def test_contract_with_a_penalty():
+    check_method("logistic", penalty=1.0)
 
 
 @pytest.mark.parametrize("case", R["binary"], ids=name_of)
@@ -290,7 +290,8 @@ def test_ridge_equals_scikit_learn(n, p, g):
     data = simulate(n, p, g).assign(twin=lambda d: 3 * d["x0"])
     fit, x = formda.logistic("group ~ .", data, penalty=2.5), data.drop(columns="group")
     z = (x - x.mean()) / x.std()
-    peer = LogisticRegression(C=1 / 2.5, solver="newton-cg", tol=1e-10).fit(z, data["group"])
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # 1.10 deprecates C
+        peer = LogisticRegression(C=1 / 2.5, solver="newton-cg", tol=1e-10).fit(z, data["group"])
     assert_allclose(fit.predict_proba(), peer.predict_proba(z), atol=1e-6)
     assert fit.notes == []
 

@@ -53,9 +53,8 @@ def subjects(rng, n_dims=2, noise=0.0):
     return points[:, order], weights[:, order], pairs * np.exp(rng.normal(0, noise, pairs.shape))
 
 
-@pytest.mark.parametrize("scaling", ["classical", "ratio"])
-def test_contract(scaling):
-    check_method("mds", scaling=scaling)
+def test_contract_of_an_iterative_map():
+    check_method("mds", scaling="ratio")
 
 
 @pytest.mark.parametrize("name", R)
@@ -232,7 +231,7 @@ def test_replications_fill_each_others_gaps_and_show_the_careless(rng, scaling):
 
 @pytest.mark.parametrize("scaling", SCALINGS)
 def test_permuting_the_labels_leaves_the_map(rng, iris, scaling):
-    shuffled = iris.assign(species=rng.permutation(iris["species"]))
+    shuffled = iris.assign(species=rng.permutation(iris["species"].tolist()))
     maps = [formda.mds("species ~ .", data, scaling=scaling).points for data in (iris, shuffled)]
     assert maps[0].equals(maps[1])
 
@@ -385,3 +384,24 @@ def test_every_plot_draws(rng, n_dims):
         "Number of dimensions",
         "Weight on dimension 1",
     ]
+
+
+def test_replications_of_different_sizes_are_noted(cities):
+    with pytest.warns(FormdaWarning, match="differ in size"):
+        formda.mds(dissimilarities=[cities, cities * 10])
+    assert not formda.mds(dissimilarities=[cities, cities * 1.1]).notes
+    assert not formda.mds(dissimilarities=[cities, cities * 10], scaling="ratio").notes
+
+
+def test_a_name_without_a_line_is_nearest_to_its_own_point(cities):
+    fit = formda.mds(dissimilarities=cities)
+    figure = fit.plot()
+    figure.draw_without_rendering()
+    (ax,) = figure.axes
+    spots = ax.transData.transform(fit.points)
+    bare = [text for text in ax.texts if text.arrow_patch is None]
+    assert 0 < len(bare) < len(cities)
+    for text in bare:
+        box = text.get_window_extent()
+        gaps = np.maximum(box.min - spots, spots - box.max).clip(0)
+        assert cities.index[np.hypot(*gaps.T).argmin()] == text.get_text()

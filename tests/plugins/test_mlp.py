@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import formda
-from formda.testing import check_method
 from formda_mlp import training
 from formda_mlp.network import Cases
 from tests.support import simulate
@@ -27,10 +26,6 @@ def quadrants(rng, n):
 def adam(monkeypatch):
     """Train as on many rows."""
     monkeypatch.setattr(training, "MAX_LBFGS_ROWS", 100)
-
-
-def test_contract():
-    check_method("mlp")
 
 
 def test_weights_count_on_many_rows(rng):

@@ -71,7 +71,9 @@ def test_profile_and_typical_cases(homes):
 def test_posteriors_are_smoothed_shares(clusterer, homes):
     fit = clusterer("group ~ .", homes, k=4)
     table = pd.crosstab(fit.labels, homes["group"])
-    smoothed = table + homes["group"].value_counts(normalize=True)
+    smoothed = pd.crosstab(fit.assign(homes), homes["group"]) + homes["group"].value_counts(
+        normalize=True
+    )
     shares = smoothed.div(smoothed.sum(axis=1), axis=0)
     assert_allclose(fit.crosstab, table)
     assert_allclose(fit.adjusted_rand, metrics.adjusted_rand_score(fit.labels, homes["group"]))
@@ -166,3 +168,36 @@ def test_a_given_matrix_has_no_profile():
     assert "profile" not in fit.plot_kinds
     with pytest.raises(formda.FormdaError, match="only dissimilarities"):
         _ = fit.profile
+
+
+@pytest.mark.parametrize("linkage", ["ward", "complete", "median"])
+def test_the_summary_shows_the_placing_that_classifies(iris, linkage):
+    fit = formda.hierarchical("species ~ .", iris, linkage=linkage)
+    table = fit.summary()["Clusters by group"]
+    assert_allclose(table["As clustered"], fit.crosstab)
+    assert_allclose(table["As classified"].max(axis=1).sum() / 150, fit.assess().accuracy)
+    assert (fit.predict(iris).groupby(fit.assign(iris)).nunique() == 1).all()
+
+
+def test_euclidean_sums_of_squares_are_never_from_a_sample(monkeypatch):
+    monkeypatch.setattr(unlabelled, "MAX_JUDGED", 50)
+    data = simulate(600, 2, 3, effect=5).drop(columns="group")
+    data.loc[:2, "x0"] = 500
+    selection = formda.kmeans("~ .", data, k=[2, 3], n_init=5).selection
+    for k, row in selection.iterrows():
+        fit = formda.kmeans("~ .", data, k=k, n_init=5)
+        index = metrics.calinski_harabasz_score(standardized(data), fit.labels)
+        assert_allclose(row[["within_ss", "calinski_harabasz"]], [fit.inertia, index])
+
+
+@pytest.mark.parametrize("name", ["kmeans", "hierarchical"])
+def test_a_cluster_of_one_cannot_go_without_data(name):
+    data = {"x": [0, 1, 2, 10, 11, 99]}
+    with pytest.raises(formda.FormdaError, match="cluster 3 would give it away"):
+        formda.fit(name, "~ x", data, k=3).without_data()
+    assert formda.fit(name, "~ x", data, k=1).without_data().without_data().k == 1
+
+
+def test_a_default_k_that_is_too_large_is_explained(clusterer, iris):
+    with pytest.raises(formda.FormdaError, match="default k is the number of groups, 3"):
+        clusterer("species ~ wide", iris.assign(wide=iris["sepal_width"] > 3))
