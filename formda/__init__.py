@@ -8,6 +8,7 @@ Examples
 ['Brookside', 'Clear Creek', 'Stone Brook']
 """
 
+import importlib.metadata
 from typing import TYPE_CHECKING, Any
 
 from formda import datasets, registry
@@ -47,11 +48,13 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Load a method, or the scikit-learn estimator, on first use."""
+    """Load a method, the scikit-learn estimator or a plugin author's module on first use."""
     if name == "FormulaClassifier":
-        from formda.estimator import FormulaClassifier
-
-        return FormulaClassifier
+        return importlib.import_module("formda.estimator").FormulaClassifier
+    if name in {"plugin", "testing"}:
+        return importlib.import_module(f"formda.{name}")
+    if name == "__version__":
+        return importlib.metadata.version("formda")
     if name.startswith("_") or name not in registry.names():
         raise AttributeError(f"module 'formda' has no attribute {name!r}")
     return registry.as_function(registry.find_method(name))

@@ -183,3 +183,11 @@ def test_regions_are_refused_for_repeated_measures(rng):
         fit.regions()
     assert fit.casewise()["typicality"].isna().all()
     assert "Outliers" not in fit.assumptions()
+
+
+def test_only_long_work_shows_a_progress_bar(iris, capsys, monkeypatch):
+    fit = formda.discriminant("species ~ .", iris)
+    for delay, shown in ((1000, False), (0, True)):
+        monkeypatch.setattr("formda.progress.DELAY_SECONDS", delay)
+        fit.permutation_test(5)
+        assert ("Permutations" in capsys.readouterr().err) == shown

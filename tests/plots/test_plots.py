@@ -84,6 +84,7 @@ def test_heavy_libraries_load_only_on_use_and_pyplot_never():
         "fit.summary().as_text()\n"
         "print([m for m in ('matplotlib', 'scipy.stats', 'statsmodels', 'sklearn') if m in "
         "sys.modules])\n"
+        "formda.testing.check_method, formda.plugin.Method, formda.__version__\n"
         "print(fit.plot()._repr_png_()[1:4], 'matplotlib.pyplot' in sys.modules)"
     )
     printed = subprocess.run(
