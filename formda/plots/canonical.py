@@ -31,11 +31,12 @@ def arrows(ax: Axes, structure: Array, names: Sequence[str], reach: float) -> No
     """The predictors that correlate most with the plane; a correlation of 1 is `reach` long."""
     shown = np.argsort(-np.hypot(*structure.T))[:MAX_ARROWS]
     tips = reach * structure[shown]
-    ax.update_datalim(1.25 * tips)
+    ax.update_datalim(np.vstack([1.25 * tips, [1.5, 1] * tips]))
     for tip in tips:
         look = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tip, (0, 0), arrowprops=look, zorder=4)
-    groups.annotate(ax, tips, [names[j] for j in shown], fontsize=9)
+    shafts = np.linspace(0, 0.93, 20)[:, None, None] * tips
+    groups.annotate(ax, tips, [names[j] for j in shown], shafts.reshape(-1, 2), fontsize=9)
     which = f" (the {MAX_ARROWS} largest)" * (len(names) > MAX_ARROWS)
     groups.caption(ax, f"Arrows are structure correlations{which} times {reach:.2g}.")
 

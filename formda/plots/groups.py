@@ -70,14 +70,20 @@ def centroids(ax: Axes, points: Array, labels: Sequence[Any] | None = None) -> N
         ax.scatter([], [], s=60, label="Centroid", **look)
 
 
-def annotate(ax: Axes, points: Array, labels: Sequence[Any], **look: Any) -> None:
-    """Name points where the names cover least, with a line to any that could be mistaken."""
+def annotate(
+    ax: Axes, points: Array, labels: Sequence[Any], avoid: Array | None = None, **look: Any
+) -> None:
+    """Name points where the names cover least, with a line to any that could be mistaken.
+
+    `avoid` holds further points that no name should cover.
+    """
     ax.autoscale_view()
     ax.apply_aspect()
     unit = ax.figure.dpi / 72
     spots, size = ax.transData.transform(points) / unit, look.setdefault("fontsize", 8)
     frame = np.array(ax.bbox.extents) / unit
-    taken = np.hstack([spots - 3, spots + 3])
+    marks = spots if avoid is None else np.vstack([spots, ax.transData.transform(avoid) / unit])
+    taken = np.hstack([marks - 3, marks + 3])
     sides = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
     ways = np.tile(sides, (len(REACHES), 1))
     reach = np.repeat(REACHES, len(sides))
