@@ -16,6 +16,7 @@ from formda.files import numbers
 from formda.files.cells import WORDS, Dialect, convert
 
 _EMPTY = frozenset([""])
+_FIRST_LOOK = 5_000  # rows
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,11 @@ class Body:
     padded: bool  # spaces follow the separators; to allow for that slows pandas down
 
     def load(
-        self, decimal: str, marks: dict[int, frozenset[str]], as_text: list[int]
+        self,
+        decimal: str,
+        marks: dict[int, frozenset[str]],
+        as_text: list[int],
+        rows: int | None = None,
     ) -> dict[int, pd.Series[Any]]:
         """The columns that `marks` has, each with those marks for missing."""
         in_file = isinstance(self.source, Path)
@@ -40,6 +45,7 @@ class Body:
                     self.source if isinstance(self.source, Path) else io.BytesIO(self.source),
                     sep=self.sep,
                     skiprows=self.skipped * in_file,
+                    nrows=rows,
                     header=None,
                     names=range(self.width),
                     index_col=False,
@@ -58,9 +64,9 @@ class Body:
             raise FormdaError("it is cut short, or a quotation mark is never closed.") from error
         return {j: table[j] for j in marks}
 
-    def texts(self, columns: list[int]) -> dict[int, pd.Series[Any]]:
+    def texts(self, columns: list[int], rows: int | None = None) -> dict[int, pd.Series[Any]]:
         """Some columns again, exactly as they are written."""
-        return self.load(".", dict.fromkeys(columns, _EMPTY), columns) if columns else {}
+        return self.load(".", dict.fromkeys(columns, _EMPTY), columns, rows) if columns else {}
 
     def shows_decimal_comma(self) -> bool:
         """Whether some number has a comma that cannot be one between thousands."""
@@ -112,9 +118,11 @@ def read_columns(
     texts = {j: column for j, column in columns.items() if j not in kept}
 
     # A word such as NA is judged by whether the numbers use it too, however far down.
-    words = WORDS.intersection(cell for j in texts for cell in samples[j]) - dialect.used
-    for column in body.texts([j for j in sorted(kept) if words and columns[j].hasnans]).values():
-        dialect.used.update(column[column.isin(words)].unique())
+    words = WORDS.intersection(cell for j in texts for cell in samples[j])
+    for rows in (_FIRST_LOOK, None):
+        gappy = [j for j in sorted(kept) if words - dialect.used and columns[j].hasnans]
+        for column in body.texts(gappy, rows).values():
+            dialect.used.update(column[column.isin(words)].unique())
     return columns | convert(texts, names, dialect)
 
 

@@ -263,6 +263,14 @@ def test_a_mark_that_may_part_thousands_is_never_guessed(read, text):
         read(text)
 
 
+@pytest.mark.parametrize("rows_before", [30, 400, 6_000])
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_a_word_is_missing_if_the_numbers_use_it_however_far_down(read, rows_before):
+    start = "g,x\nNA,1\n" + "EU,2\n" * rows_before
+    assert pd.isna(read(start + "US,NA\nUS,3\n").loc[0, "g"])
+    assert read(start + "US,\nUS,3\n").loc[0, "g"] == "NA"
+
+
 def test_a_decimal_comma_far_down_settles_the_other_columns(read):
     assert read("g;x;y\n" + "a;1;2\n" * 400 + "b;1,5;1.250\n").iloc[-1].tolist() == ["b", 1.5, 1250]
 
