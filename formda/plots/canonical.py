@@ -31,7 +31,7 @@ def arrows(ax: Axes, structure: Array, names: Sequence[str], reach: float) -> No
     """The predictors that correlate most with the plane; a correlation of 1 is `reach` long."""
     shown = np.argsort(-np.hypot(*structure.T))[:MAX_ARROWS]
     tips = reach * structure[shown]
-    ax.update_datalim(np.vstack([1.25 * tips, [1.5, 1] * tips]))
+    ax.update_datalim(np.vstack([1.25 * tips, tips * [1.5, 1]]))
     for tip in tips:
         look = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tip, (0, 0), arrowprops=look, zorder=4)

@@ -145,7 +145,7 @@ def regions(
             ax.contour(xs, ys, inside, [0.5], colors=["#555555"], linewidths=0.7, zorder=1)
         if names:
             depth = distance_transform_edt(np.pad(codes == j, 1))[1:-1, 1:-1]
-            row, column = np.unravel_index(depth.argmax(), depth.shape)
+            row, column = divmod(int(depth.argmax()), cells)
             text = ax.text(xs[column], ys[row], style.short(names[j], 16), ha="center", va="center")
             text.set(fontsize=9, fontstyle="italic", path_effects=HALO, zorder=5, in_layout=False)
     ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
