@@ -12,20 +12,22 @@ import importlib.metadata
 from typing import TYPE_CHECKING, Any
 
 from formda import datasets, registry
-from formda.comparison.api import compare
+from formda.api import as_function as _as_function
+from formda.api import discriminant_from_stats, fit
+from formda.comparison.comparing import compare
 from formda.comparison.results import Comparison
-from formda.discriminants.api import discriminant, stepwise
 from formda.discriminants.bayes_rule import BayesRule
-from formda.discriminants.from_stats import discriminant_from_stats
 from formda.errors import FormdaError, FormdaWarning
 from formda.files.reading import read
-from formda.registry import fit, methods, register
+from formda.registry import methods, register
 from formda.report.summary import Summary
 from formda.validation.assessment import Assessment
 
 if TYPE_CHECKING:
     from formda.bundled import *  # noqa: F403
     from formda.estimator import FormulaClassifier
+else:
+    from formda.api import discriminant, stepwise
 
 __all__ = [
     "Assessment",
@@ -57,7 +59,7 @@ def __getattr__(name: str) -> Any:
         return importlib.metadata.version("formda")
     if name.startswith("_") or name not in registry.names():
         raise AttributeError(f"module 'formda' has no attribute {name!r}")
-    return registry.as_function(registry.find_method(name))
+    return _as_function(registry.find_method(name))
 
 
 def __dir__() -> list[str]:

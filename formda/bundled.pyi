@@ -1,50 +1,47 @@
 """The bundled methods, for editors and type checkers. Written by tests/write_stub.py."""
 
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack
 
 from formda.discriminants.results.analysis import DiscriminantResults
+from formda.discriminants.results.stepwise import StepwiseResults
+from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.numerics.arrays import Array
+from formda.options import SharedOptions
 from formda_cart.results import ClassificationTreeResults
 from formda_ensemble.results import EnsembleResults
+from formda_hierarchical.model import Linkage
 from formda_hierarchical.results import HierarchicalResults
 from formda_kmeans.results import KMeansResults
 from formda_kmedoids.results import KMedoidsResults
-from formda_knn.results import NeighboursResults
+from formda_knn.results import NeighborsResults
 from formda_linear.results import LinearResults
 from formda_logistic.results import LogisticResults
 from formda_mds.results import MDSResults
 from formda_mlp.results import NetworkResults
 
-__all__ = [
-    "cart",
-    "ensemble",
-    "hierarchical",
-    "kmeans",
-    "kmedoids",
-    "knn",
-    "lda",
-    "linear",
-    "logistic",
-    "mds",
-    "mlp",
-    "qda",
-    "rda",
-]
+def discriminant(
+    formula: str,
+    data: Any,
+    *,
+    covariance: Covariance = "pooled",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+    **shared: Unpack[SharedOptions],
+) -> DiscriminantResults:
+    """Discriminant analysis, with canonical functions and tests."""
 
 def cart(
     formula: str,
     data: Any,
     *,
-    cp: Any = "cv",
-    min_split: Any = 20,
-    min_leaf: Any = 7,
-    max_depth: Any = 30,
-    task: Any = "classification",
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    cp: float | Literal["cv"] = "cv",
+    min_split: int = 20,
+    min_leaf: int = 7,
+    max_depth: int = 30,
+    task: Literal["classification", "regression"] = "classification",
+    **shared: Unpack[SharedOptions],
 ) -> ClassificationTreeResults:
     """Grow a classification or regression tree, and prune it by cost-complexity."""
 
@@ -52,14 +49,9 @@ def ensemble(
     formula: str,
     data: Any,
     *,
-    methods: Any = None,
-    combine: Any = "average",
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
+    combine: Literal["average", "stack"] = "average",
+    **shared: Unpack[SharedOptions],
 ) -> EnsembleResults:
     """An ensemble: the weighted mean of several classifiers' posteriors."""
 
@@ -67,17 +59,13 @@ def hierarchical(
     formula: str | None = None,
     data: Any = None,
     *,
-    k: Any = None,
-    linkage: Any = "ward",
-    metric: Any = "auto",
+    k: int | Iterable[int] | None = None,
+    linkage: Linkage = "ward",
+    metric: str | Callable[[Array, Array], float] = "auto",
     standardize: bool = True,
-    sample_size: Any = None,
+    sample_size: int | None = None,
     dissimilarities: Any = None,
-    priors: Any = None,
-    costs: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    **shared: Unpack[SharedOptions],
 ) -> HierarchicalResults:
     """Hierarchical clustering: merge the two nearest clusters until one is left, then cut."""
 
@@ -85,15 +73,10 @@ def kmeans(
     formula: str,
     data: Any,
     *,
-    k: Any = None,
-    n_init: Any = None,
+    k: int | Iterable[int] | None = None,
+    n_init: int | None = None,
     standardize: bool = True,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    **shared: Unpack[SharedOptions],
 ) -> KMeansResults:
     """k-means: the clusters with the least sum of squares about their means."""
 
@@ -101,18 +84,13 @@ def kmedoids(
     formula: str | None = None,
     data: Any = None,
     *,
-    k: Any = None,
-    metric: Any = "auto",
-    n_init: Any = 10,
+    k: int | Iterable[int] | None = None,
+    metric: str | Callable[[Array, Array], float] = "auto",
+    n_init: int = 10,
     standardize: bool = True,
-    sample_size: Any = 10000,
+    sample_size: int | None = 10000,
     dissimilarities: Any = None,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    **shared: Unpack[SharedOptions],
 ) -> KMedoidsResults:
     """k-medoids: clusters around real cases, by any dissimilarity."""
 
@@ -120,47 +98,27 @@ def knn(
     formula: str,
     data: Any,
     *,
-    k: Any = "cv",
-    metric: Any = "auto",
-    smoothing: Any = "auto",
+    k: int | Literal["cv"] = "cv",
+    metric: str | Callable[[Array, Array], float] = "auto",
+    smoothing: float | Literal["auto"] = "auto",
     standardize: bool = True,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
-) -> NeighboursResults:
+    **shared: Unpack[SharedOptions],
+) -> NeighborsResults:
     """Nearest neighbours: the k training cases most like a row vote on its group."""
 
 def lda(
     formula: str,
     data: Any,
     *,
-    covariance: Any = "pooled",
-    shrinkage: Any = None,
-    n_functions: Any = None,
-    rule: Any = "bayes",
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    covariance: Covariance = "pooled",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+    **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
-    """Linear discriminant analysis: the groups share one covariance matrix."""
+    """Discriminant analysis, with canonical functions and tests."""
 
-def linear(
-    formula: str,
-    data: Any,
-    *,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
-) -> LinearResults:
+def linear(formula: str, data: Any, **shared: Unpack[SharedOptions]) -> LinearResults:
     """Linear regression of each group's 0/1 indicator on the predictors."""
 
 def logistic(
@@ -168,13 +126,8 @@ def logistic(
     data: Any,
     *,
     reference: Any = None,
-    penalty: Any = None,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    penalty: float | Literal["cv"] | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> LogisticResults:
     """Logistic regression: binary, grouped binomial or multinomial."""
 
@@ -182,22 +135,18 @@ def mds(
     formula: str | None = None,
     data: Any = None,
     *,
-    n_dims: Any = 2,
-    scaling: Any = "classical",
+    n_dims: int = 2,
+    scaling: Literal["classical", "ratio", "interval", "ordinal"] = "classical",
     individual: bool = False,
-    metric: Any = "auto",
-    ties: Any = "primary",
-    n_init: Any = 1,
-    max_iter: Any = 1000,
-    tol: Any = 1e-06,
+    metric: str | Callable[[Array, Array], float] = "auto",
+    ties: Literal["primary", "secondary"] = "primary",
+    n_init: int = 1,
+    max_iter: int = 1000,
+    tol: float = 1e-06,
     standardize: bool = True,
-    sample_size: Any = None,
+    sample_size: int | None = None,
     dissimilarities: Any = None,
-    priors: Any = None,
-    costs: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    **shared: Unpack[SharedOptions],
 ) -> MDSResults:
     """Multidimensional scaling: a map whose distances follow the dissimilarities."""
 
@@ -205,15 +154,10 @@ def mlp(
     formula: str,
     data: Any,
     *,
-    hidden: Any = "auto",
-    decay: Any = "auto",
+    hidden: int | Sequence[int] | Literal["auto"] = "auto",
+    decay: float | Literal["auto"] = "auto",
     standardize: bool = True,
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    **shared: Unpack[SharedOptions],
 ) -> NetworkResults:
     """A multilayer perceptron: a neural network with tanh units and weight decay."""
 
@@ -221,30 +165,40 @@ def qda(
     formula: str,
     data: Any,
     *,
-    covariance: Any = "separate",
-    shrinkage: Any = None,
-    n_functions: Any = None,
-    rule: Any = "bayes",
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    covariance: Covariance = "separate",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+    **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
-    """Quadratic discriminant analysis: each group has its own covariance matrix."""
+    """Quadratic discriminant analysis, with canonical functions and tests."""
 
 def rda(
     formula: str,
     data: Any,
     *,
-    pooling: Any = "cv",
-    shrinkage: Any = "cv",
-    priors: Any = None,
-    costs: Any = None,
-    weights: Any = None,
-    missing: Any = "drop",
-    subject: Any = None,
-    seed: Any = 0,
+    pooling: float | Literal["cv"] = "cv",
+    shrinkage: float | Literal["cv"] = "cv",
+    **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Regularized discriminant analysis, between the linear and the quadratic."""
+
+def stepwise(
+    formula: str,
+    data: Any,
+    *,
+    criterion: Literal["wilks", "mahalanobis", "rao", "min_f", "residual"] = "wilks",
+    direction: Literal["both", "forward", "backward"] = "both",
+    f_enter: float = 3.84,
+    f_remove: float = 2.71,
+    p_enter: float | None = None,
+    p_remove: float | None = None,
+    keep: Sequence[str | Sequence[str]] = (),
+    tolerance: float = 0.001,
+    max_steps: int | None = None,
+    covariance: Covariance = "pooled",
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+    **shared: Unpack[SharedOptions],
+) -> StepwiseResults:
+    """Stepwise discriminant analysis: select terms, then analyse them."""

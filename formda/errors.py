@@ -4,9 +4,13 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import islice
 from types import FrameType, ModuleType
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class FormdaError(ValueError):
@@ -42,12 +46,51 @@ class FormdaWarning(UserWarning):
     """
 
 
-def listing(items: Iterable[object], limit: int = 6) -> str:
+@dataclass(frozen=True)
+class Unavailable:
+    """Stands in for what this fit cannot have, such as rows or a valid test, and says why.
+
+    Examples
+    --------
+    >>> Unavailable("Shrinkage invalidates this test.").reason
+    'Shrinkage invalidates this test.'
+    """
+
+    reason: str
+
+
+def attempt(make: Callable[[], T]) -> T | Unavailable:
+    """What a function gives, or its reason for refusing."""
+    try:
+        return make()
+    except FormdaError as error:
+        return Unavailable(str(error))
+
+
+def require(value: T | Unavailable) -> T:
+    """The value itself; or, for a member that was asked for by name, the reason as an error."""
+    if isinstance(value, Unavailable):
+        raise FormdaError(value.reason)
+    return value
+
+
+def plural(noun: str, count: float) -> str:
+    """A regular noun in the form that a count takes.
+
+    Examples
+    --------
+    >>> plural("row", 1), plural("row", 2)
+    ('row', 'rows')
+    """
+    return noun if count == 1 else f"{noun}s"
+
+
+def quote_all(items: Iterable[object], limit: int = 6) -> str:
     """Quote the first few items for a message.
 
     Examples
     --------
-    >>> listing(["a", "b", "c"], limit=2)
+    >>> quote_all(["a", "b", "c"], limit=2)
     "'a', 'b' and 1 more"
     """
     rest = iter(items)
@@ -66,13 +109,13 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     folded = {str(item).casefold(): item for item in known}
     close = difflib.get_close_matches(str(name).casefold(), folded, n=1)
     if close:
-        return f"Did you mean {listing([folded[close[0]]])}?"
-    return f"Choose from {listing(folded.values(), 16)}."
+        return f"Did you mean {quote_all([folded[close[0]]])}?"
+    return f"Choose from {quote_all(folded.values(), 16)}."
 
 
 def caller() -> tuple[FrameType, int]:
     """The user's frame, and its depth below the function that asks."""
-    frame, depth = sys._getframe(1), 1
+    frame, depth = sys._getframe(1), 1  # noqa: SLF001
     while frame.f_back and _is_library(frame):
         frame, depth = frame.f_back, depth + 1
     return frame, depth

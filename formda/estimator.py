@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from formda import registry
+from formda.api import fit
 from formda.design.frames import as_pandas
-from formda.design.rows import parse_for
-from formda.errors import FormdaError, listing
+from formda.design.preparation import parse_for
+from formda.design.screening import FEW
+from formda.errors import FormdaError, quote_all
 from formda.numerics.arrays import Array
 
 # A name that no column is likely to have.
@@ -28,9 +31,9 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     method : str
         One of `formda.methods`.
     formula : str
-        With `y` given to ``fit``, the left side may be left out; its columns, and any
-        column that equals `y`, are kept out of the predictors. The columns of a plain array are
-        called x0, x1, ….
+        With `y` given to ``fit``, the left side may be left out. Its columns, and any column that
+        is `y` in another coding, are kept out of the predictors. The columns of an array, dense or
+        sparse, are called x0, x1, ….
     **options
         The method's options. A search can set any of them, given here or not.
 
@@ -50,6 +53,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     {'shrinkage': None}
     """
 
+    n_features_in_: int
+
     def __init__(self, method: str = "lda", formula: str = "~ .", **options: Any) -> None:
         self.method, self.formula, self._options = method, formula, options
 
@@ -64,77 +69,112 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._options = {**self._options, **params}
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit to a frame or an array. Without `y`, the formula's left side gives the groups."""
-        data, formula = self._frame(X), self.formula
-        self.n_features_in_ = data.shape[1]
-        if not isinstance(X, np.ndarray | list):
-            self.feature_names_in_ = np.asarray(data.columns, dtype=object)
+        data, formula, options = self._frame(X, reset=True), self.formula, dict(self._options)
+        left, _, right = formula.partition("~") if "~" in formula else ("", "", formula)
         if y is not None:
-            if len(y) != len(data):
-                raise FormdaError(f"X has {len(data):,} rows, but y has {len(y):,}.")
-            left, _, right = formula.partition("~") if "~" in formula else ("", "", formula)
-            labels = y.array if isinstance(y, pd.Series) else column_or_1d(y)
+            labels = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+            if len(labels) != len(data):
+                raise FormdaError(f"X has {len(data):,} rows, but y has {len(labels):,}.")
+            _check_classes(labels, sample_weight)
             left_out = "".join(f" - Q({name!r})" for name in _label_columns(left, data, labels))
-            data = data.assign(**{_LABEL: labels})
-            formula = f"`{_LABEL}` ~ {right.strip()}{left_out}"
-        options = dict(self._options)
+            data, formula = (
+                data.assign(**{_LABEL: labels}),
+                f"`{_LABEL}` ~ {right.strip()}{left_out}",
+            )
+        elif not left.strip():
+            raise FormdaError(
+                "FormulaClassifier requires y to be passed, but the target y is None. Pass it, or "
+                "give the formula a left side."
+            )
         if sample_weight is not None:
             # Fractions are relative in scikit-learn, and would count as parts of a case here.
             weights = np.asarray(sample_weight, dtype=float)
             options["weights"] = weights / weights.mean() if (weights % 1).any() else weights
-        self.results_ = registry.fit(self.method, formula, data, **options)
+        self.results_ = fit(self.method, formula, data, **options)
         if not self.results_.is_classifier:
             raise FormdaError(
-                "FormulaClassifier needs groups: pass y, or give the formula a left side."
+                f"FormulaClassifier needs groups, and {self.method} predicts numbers."
             )
         self.classes_ = np.sort(np.asarray(self.results_.groups))
         return self
 
     def predict(self, X: Any) -> Array:
         """The group of each row."""
-        data = self._new_rows(X)
-        return self._complete(self.results_.predict(data))
+        data = self._frame(X, reset=False)
+        return _complete(self.results_.predict(data)).astype(self.classes_.dtype)
 
     def predict_proba(self, X: Any) -> Array:
         """Posteriors, in the order of `classes_`."""
-        data = self._new_rows(X)
-        return self._complete(self.results_.predict_proba(data).reindex(columns=self.classes_))
+        data = self._frame(X, reset=False)
+        return _complete(self.results_.predict_proba(data).reindex(columns=self.classes_))
 
-    @staticmethod
-    def _frame(X: Any) -> pd.DataFrame:
-        return pd.DataFrame(X).add_prefix("x") if isinstance(X, np.ndarray | list) else as_pandas(X)
-
-    def _new_rows(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        data = self._frame(X)
-        if isinstance(X, np.ndarray | list) and data.shape[1] != self.n_features_in_:
-            raise FormdaError(
-                f"X has {data.shape[1]} columns, but the fit had {self.n_features_in_}."
-            )
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """A table keeps its names, by which new rows are read; an array goes by position."""
+        if not reset:
+            check_is_fitted(self)
+        if (isinstance(X, Mapping) and not issparse(X)) or hasattr(X, "columns"):
+            data = as_pandas(X)
+            if reset:
+                self.feature_names_in_ = np.asarray(data.columns, dtype=object)
+        else:
+            x = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+            data = pd.DataFrame(x.toarray() if issparse(x) else x).add_prefix("x")
+            if not reset and data.shape[1] != self.n_features_in_:
+                raise FormdaError(
+                    f"X has {data.shape[1]} features, but FormulaClassifier is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+        if reset:
+            self.n_features_in_ = data.shape[1]
         return data
 
-    @staticmethod
-    def _complete(answers: pd.Series[Any] | pd.DataFrame) -> Array:
-        """scikit-learn has no way to score a missing prediction."""
-        missing = pd.DataFrame(answers).isna().any(axis=1)
-        if missing.any():
-            raise FormdaError(
-                f"Rows {listing(answers.index[missing])} lack a predictor. Drop them, or put an "
-                "imputer first."
-            )
-        return np.asarray(answers)
+
+def _check_classes(labels: Any, weights: Any) -> None:
+    """Refuse in scikit-learn's words, which its tools look for."""
+    known = pd.Series(labels).dropna()
+    if known.dtype.kind == "f" and (known % 1).any() and known.nunique() > FEW:
+        raise FormdaError("y is continuous, and a classifier needs classes.")
+    counted = np.shape(weights) == np.shape(labels) and np.any(weights)
+    if pd.Series(labels[np.asarray(weights) > 0] if counted else labels).nunique() == 1:
+        raise FormdaError("y has only one class; at least two are needed.")
+
+
+def _complete(answers: pd.Series[Any] | pd.DataFrame) -> Array:
+    """scikit-learn has no way to score a missing prediction."""
+    missing = pd.DataFrame(answers).isna().any(axis=1)
+    if missing.any():
+        raise FormdaError(
+            f"Rows {quote_all(answers.index[missing])} have NaN for a predictor. Drop them, or put "
+            "an imputer first."
+        )
+    return np.asarray(answers)
 
 
 def _label_columns(left: str, data: pd.DataFrame, labels: Any) -> list[str]:
-    """The columns that the left side uses, and those that are the labels under any name."""
-    given = pd.Series(labels, data.index).astype(object)
-    found = [
-        str(name)
-        for name, column in data.items()
-        if column[:20].astype(object).equals(given[:20]) and column.astype(object).equals(given)
-    ]
+    """The columns that the left side uses, and those that are the labels in any coding."""
+    y, groups = pd.factorize(labels)
+    # Where no label repeats, any column of distinct values would look like a coding of them.
+    found = [str(k) for k, column in data.items() if len(groups) < len(y) and _is_coding(column, y)]
     with contextlib.suppress(FormdaError):  # X need not hold the left side
         response = parse_for(f"{left} ~ .", data).response
         found += response.columns if response else ()
     return list(dict.fromkeys(found))
+
+
+def _is_coding(column: pd.Series[Any], y: Array) -> bool:
+    """scikit-learn may number the labels before it passes them, or set one against the rest."""
+    is_number = pd.api.types.infer_dtype(column) not in {"string", "categorical", "boolean"}
+    if is_number and not np.array_equal(pd.factorize(column.iloc[:20])[0], y[:20]):
+        return False
+    x = pd.factorize(column)[0]
+    if np.array_equal(x, y):
+        return True
+    one_level = (np.array_equal(x == x[np.argmax(y == j)], y == j) for j in (0, 1))
+    return not is_number and y.max() == 1 and any(one_level)

@@ -1,99 +1,79 @@
-"""Checks on the options of a call."""
+"""The options that every method shares, stated once: types, defaults and help."""
 
-import functools
+from __future__ import annotations
+
 import inspect
-import math
-import reprlib
-from collections.abc import Callable, Collection, Iterable
-from numbers import Integral, Real
-from typing import ParamSpec, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
 
-from formda.errors import FormdaError, OptionError, listing, suggestion
+import pandas as pd
+from numpy.typing import ArrayLike
 
-P = ParamSpec("P")
-R = TypeVar("R")
+from formda.checks import P, R, checked
+from formda.model.method import Method
 
-
-def check_names(given: Iterable[str], known: Collection[str], owner: str) -> None:
-    """Refuse an option that is not among the known ones."""
-    for name in given:
-        if name not in known:
-            raise OptionError(f"{owner} has no option {name!r}. {suggestion(name, known)}")
+Priors = Literal["proportional", "equal"] | Mapping[Any, float] | Sequence[float] | pd.Series | None
+Costs = Mapping[tuple[Any, Any], float] | pd.DataFrame | None
 
 
-def checked(function: Callable[P, R]) -> Callable[P, R]:
-    """Make a function answer a misspelt option with the nearest real one."""
-    known = inspect.signature(function).parameters
+class SharedOptions(TypedDict, total=False):
+    """Other Parameters
+    ----------------
+    priors : "proportional", "equal", mapping or list, optional
+        By group label, or in the order of the groups. Proportional by default.
+    costs : mapping or DataFrame, optional
+        ``{(true, assigned): cost}``, or true groups as rows. An unlisted error costs 1.
+    weights : str or array, optional
+        Frequencies: a column's name, or a number for each row.
+    missing : {"drop", "raise"}
+        What to do with incomplete rows.
+    subject : str or array, optional
+        The column that marks repeated measures. Resampling keeps a subject's rows together.
+    seed : int
+        For folds, resamples and random starts.
+    """  # noqa: D205
 
-    @functools.wraps(function)
-    def call(*args: P.args, **options: P.kwargs) -> R:
-        check_names(options, known, function.__name__)
-        return function(*args, **options)
+    priors: Priors
+    costs: Costs
+    weights: str | ArrayLike | None
+    missing: Literal["drop", "raise"]
+    subject: str | ArrayLike | None
+    seed: int
 
-    return call
+
+SHARED: dict[str, Any] = dict.fromkeys(SharedOptions.__annotations__) | {
+    "missing": "drop",
+    "seed": 0,
+}
 
 
-def check_choice(name: str, value: object, choices: Collection[str]) -> str:
-    """Return the value if it is one of the choices.
+def shared_options(method: Method) -> dict[str, Any]:
+    """The options that the core offers for a method, with their defaults."""
+    offered = {name: value for name, value in SHARED.items() if name != "weights" or method.weights}
+    return {"dissimilarities": None, **offered} if method.dissimilarities else offered
 
-    Examples
-    --------
-    >>> check_choice("linkage", "ward", ["ward", "single"])
-    'ward'
-    """
-    if not isinstance(value, str) or value not in choices:
-        raise FormdaError(
-            f"{name} must be one of {listing(choices, 24)}, not {reprlib.repr(value)}."
+
+def keywords(defaults: Mapping[str, Any], types: Mapping[str, Any]) -> list[inspect.Parameter]:
+    """Options as the keyword-only parameters of a signature."""
+    shared = {name: hint.__forward_arg__ for name, hint in SharedOptions.__annotations__.items()}
+    types, kind = {**shared, **types}, inspect.Parameter.KEYWORD_ONLY
+    return [
+        inspect.Parameter(
+            name, kind, default=value, annotation=types.get(name, inspect.Parameter.empty)
         )
-    return value
+        for name, value in defaults.items()
+    ]
 
 
-def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> int:
-    """Return the value if it is a whole number from low to high.
-
-    Examples
-    --------
-    >>> check_count("k", 3, low=2)
-    3
-    """
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise FormdaError(
-            f"{name} must be a whole number {_span(low, high)}, not {reprlib.repr(value)}."
-        )
-    return int(value)
+def with_shared_help(doc: str) -> str:
+    """A numpydoc docstring with the shared options in their place, before any references."""
+    at = min(map((doc + "\nReferences\n\nExamples\n").find, ["\nReferences\n", "\nExamples\n"]))
+    return f"{doc[:at].rstrip()}\n\n{inspect.getdoc(SharedOptions)}\n{doc[at:]}"
 
 
-def check_number(name: str, value: object, low: float = 0, high: float = math.inf) -> float:
-    """Return the value if it is a finite number from low to high.
-
-    Examples
-    --------
-    >>> check_number("shrinkage", 0.5, high=1)
-    0.5
-    """
-    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
-    if not (math.isfinite(number) and low <= number <= high):
-        raise FormdaError(f"{name} must be a number {_span(low, high)}, not {reprlib.repr(value)}.")
-    return number
-
-
-def check_seed(seed: object) -> int:
-    """Return the seed if every library takes it."""
-    return check_count("seed", seed, 0, 2**32 - 1)
-
-
-def check_flag(name: str, value: object) -> bool:
-    """Return the value if it is True or False.
-
-    Examples
-    --------
-    >>> check_flag("individual", True)
-    True
-    """
-    if value not in (True, False):
-        raise FormdaError(f"{name} must be True or False, not {reprlib.repr(value)}.")
-    return bool(value)
-
-
-def _span(low: float, high: float) -> str:
-    return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+def with_shared_options(function: Callable[P, R]) -> Callable[P, R]:
+    """Spell out a function's ``**shared`` in its signature and its help, and check the names."""
+    own = list(inspect.signature(function).parameters.values())[:-1]
+    function.__signature__ = inspect.Signature(own + keywords(SHARED, {}))  # type: ignore[attr-defined]
+    function.__doc__ = with_shared_help(inspect.getdoc(function) or "")
+    return checked(function)

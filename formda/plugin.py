@@ -6,75 +6,66 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from formda.checks import check_choice, check_count, check_flag, check_number
+from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
-from formda.errors import FormdaError, listing
-from formda.fitting.method import Method
-from formda.fitting.objects import Objects
-from formda.fitting.sample import Sample
-from formda.fitting.stakes import group_position
-from formda.fitting.training import Trained, train
-from formda.numerics import decisions, distributions
+from formda.discriminants.derived import DerivedDiscriminant
+from formda.discriminants.results.canonical_results import CanonicalResults
+from formda.errors import FormdaError, Unavailable, plural, quote_all
+from formda.lineup import read_methods
+from formda.model.decision_rule import (
+    DecisionRule,
+    cheapest,
+    group_position,
+    least_cost,
+    posteriors,
+)
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Method, Spec
+from formda.model.objects import Objects
+from formda.model.protocols import Classifier, Clusterer, Embedding, Regressor
+from formda.model.sample import Sample
+from formda.model.training import train
 from formda.numerics.arrays import Array, blocks, check_size
 from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
+from formda.numerics.distributions import chi2_tail
 from formda.numerics.gaussian import LinearClassifier
 from formda.numerics.moments import Moments
 from formda.numerics.scaling import classical_scaling
-from formda.numerics.threads import one_thread
-from formda.options import check_choice, check_count, check_flag, check_number
+from formda.numerics.threads import one_thread, restoring_threads
+from formda.plots import Axes
 from formda.progress import progress
 from formda.registry import find_method
-from formda.report.numbers import Format, show
+from formda.report.formats import Format, p_equals, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.regression import RegressionResults
+from formda.validation.metrics import brier, log_loss
+from formda.validation.predictions import Predictions
+from formda.validation.resampling import cross_predict
+from formda.validation.tuning import Tuning, tune
 
 if TYPE_CHECKING:
     from formda.plots import kit as drawing
 
-__all__ = [
-    "Array",
-    "ClassifierResults",
-    "ClusterResults",
-    "Column",
-    "Design",
-    "Drawing",
-    "EmbeddingResults",
-    "Format",
-    "FormdaError",
-    "LinearClassifier",
-    "Method",
-    "Metric",
-    "Moments",
-    "Objects",
-    "RegressionResults",
-    "Results",
-    "Sample",
-    "Table",
-    "Trained",
-    "blocks",
-    "check_choice",
-    "check_count",
-    "check_flag",
-    "check_number",
-    "check_size",
-    "classical_scaling",
-    "decisions",
-    "distributions",
-    "drawing",
-    "find_method",
-    "group_position",
-    "listing",
-    "number_by_size",
-    "one_thread",
-    "progress",
-    "show",
-    "train",
-]
+__all__ = ["Method", "Sample", "Column", "Objects", "Metric", "Moments", "Array"]  # the contract
+__all__ += ["Classifier", "Regressor", "Clusterer", "Embedding"]  # what a fit returns
+__all__ += ["FormdaError", "check_choice", "check_count", "check_flag", "check_number"]  # refusing
+__all__ += ["check_size", "group_position", "plural", "quote_all"]
+__all__ += ["tune", "Tuning", "log_loss", "brier"]  # tuning
+__all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods
+__all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
+__all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
+__all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
+__all__ += ["one_thread", "restoring_threads", "progress"]
+__all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
+__all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
+__all__ += ["Unavailable", "Axes", "Drawing", "drawing"]
 
 if not TYPE_CHECKING:
 

@@ -1,12 +1,8 @@
 """Methods by name: from entry points, loaded on first use, or registered at run time."""
 
-from __future__ import annotations
-
-import inspect
 import keyword
 import pkgutil
 import sys
-from collections.abc import Callable
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -14,22 +10,11 @@ from typing import Any
 import pandas as pd
 
 from formda.errors import AbsentError, FormdaError, suggestion, warn
-from formda.fitting.method import Method
-from formda.results.building import fit_formula, shared_options
+from formda.model.method import Method
 
 GROUP = "formda.methods"
 
 _loaded: dict[str, Method] = {}
-
-
-_SHARED_HELP = """
-Other Parameters
-----------------
-priors, costs, weights, missing, subject, seed
-    As for `formda.discriminant`, where the signature has them.
-standardize : bool
-    Scale each column to mean 0 and sd 1 on the training rows, where the signature has it.
-"""
 
 
 @cache
@@ -160,48 +145,3 @@ def methods() -> pd.DataFrame:
     warn(row["status"] for row in rows.values() if row["status"] != "ok")
     columns = ["title", "kind", "weights", "options", "source", "status"]
     return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="name"), columns)
-
-
-def fit(name: str, formula: str | None = None, data: Any = None, **options: Any) -> Any:
-    """Fit any method by name; ``formda.<name>(formula, data, **options)`` is the same call.
-
-    Parameters
-    ----------
-    name : str
-        One of `methods`.
-    formula : str
-    data : DataFrame
-    **options
-        The method's own, and those that `discriminant` shares with all.
-
-    Examples
-    --------
-    >>> import formda
-    >>> formda.fit("qda", "species ~ .", formda.datasets.load("iris")).loo().confusion.shape
-    (3, 3)
-    """
-    return fit_formula(find_method(name), formula, data, options)
-
-
-@cache
-def as_function(method: Method) -> Callable[..., Any]:
-    """The function ``formda.<name>``, with a signature and help made from the method."""
-
-    def function(formula: str | None = None, data: Any = None, **options: Any) -> Any:
-        return fit_formula(method, formula, data, options)
-
-    parameter = inspect.Parameter
-    optional = None if method.dissimilarities else parameter.empty
-    first = [
-        parameter(name, parameter.POSITIONAL_OR_KEYWORD, default=optional)
-        for name in ("formula", "data")
-    ]
-    defaults = {**method.defaults, **shared_options(method)}
-    rest = [
-        parameter(name, parameter.KEYWORD_ONLY, default=value) for name, value in defaults.items()
-    ]
-    function.__signature__ = inspect.Signature(first + rest)  # type: ignore[attr-defined]
-    function.__name__ = function.__qualname__ = method.name
-    function.__module__ = "formda"
-    function.__doc__ = f"{inspect.getdoc(method.fit) or method.title}\n{_SHARED_HELP}"
-    return function

@@ -1,7 +1,5 @@
 """The contract that every method must keep, as checks that a plugin's own tests can run."""
 
-from __future__ import annotations
-
 import contextlib
 import pickle
 import warnings
@@ -11,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formda.api import fit_method
 from formda.errors import FormdaError, FormdaWarning
-from formda.fitting.method import Method
+from formda.model.method import Method
 from formda.registry import find_method
-from formda.results.building import fit_formula
 
 FORMULA = "group ~ x + y + z + kind"
 
@@ -37,19 +35,19 @@ def check_method(method: str | Method, **options: Any) -> None:
     --------
     >>> check_method("qda")
     """
-    trial = _Trial(find_method(method) if isinstance(method, str) else method, options)
+    checks = _Checks(find_method(method) if isinstance(method, str) else method, options)
     failures = []
     with warnings.catch_warnings(action="ignore", category=FormdaWarning):
-        for name in [name for name in vars(_Trial) if name.startswith("check_")]:
+        for name in [name for name in vars(_Checks) if name.startswith("check_")]:
             try:
-                getattr(trial, name)()
+                getattr(checks, name)()
             except Exception as error:
-                promise = getattr(trial, name).__doc__
+                promise = getattr(checks, name).__doc__
                 failures.append(
                     f"{promise} {type(error).__name__}: {' '.join(str(error).split())[:300]}"
                 )
     if failures:
-        raise AssertionError("\n".join([f"{trial.method.name} breaks the contract:", *failures]))
+        raise AssertionError("\n".join([f"{checks.method.name} breaks the contract:", *failures]))
 
 
 def _cases(n: int, seed: int) -> pd.DataFrame:
@@ -77,7 +75,7 @@ def _require_refusal(call: Callable[[], object]) -> None:
     raise AssertionError("it was accepted")
 
 
-class _Trial:
+class _Checks:
     """Each check's docstring is the promise that it tests."""
 
     def __init__(self, method: Method, options: dict[str, Any]) -> None:
@@ -86,7 +84,7 @@ class _Trial:
         self._base: Any = None
 
     def fit(self, data: pd.DataFrame, formula: str = FORMULA, **options: Any) -> Any:
-        return fit_formula(self.method, formula, data, {**self.options, **options})
+        return fit_method(self.method, formula, data, {**self.options, **options})
 
     @property
     def base(self) -> Any:

@@ -27,6 +27,13 @@ def one_thread():
 
 
 @pytest.fixture
+def threads():
+    """Let blocks of rows run on several threads, as they do for users."""
+    with threadpool_limits(3, "blas"):
+        yield
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(20)
 

@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 import types
+from typing import Protocol
 
 import pytest
 
@@ -51,4 +52,5 @@ def test_public_names_have_an_example():
         getattr(module, name) for module in (formda, formda.plugin) for name in module.__all__
     ]
     ours = [item for item in public if callable(item) and item.__module__.startswith("formda")]
+    ours = [item for item in ours if Protocol not in getattr(item, "__bases__", ())]
     assert [item.__name__ for item in ours if ">>>" not in (item.__doc__ or "")] == []

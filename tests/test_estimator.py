@@ -65,5 +65,5 @@ def test_a_column_that_equals_y_is_no_predictor(iris, formula):
 
 def test_an_array_of_another_width_is_refused(iris):
     x = iris.iloc[:, :4].to_numpy()
-    with pytest.raises(formda.FormdaError, match="5 columns"):
+    with pytest.raises(formda.FormdaError, match="5 features"):
         FormulaClassifier().fit(x, iris["species"]).predict(np.c_[x[:, 0], x])

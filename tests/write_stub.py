@@ -9,36 +9,47 @@ import sys
 from pathlib import Path
 
 import formda
+from formda.options import SHARED
 from formda.plugin import find_method
 
 STUB = Path(formda.__file__).with_name("bundled.pyi")
 HEAD = '"""The bundled methods, for editors and type checkers. Written by tests/write_stub.py."""'
 
 
+# Where the names in the options' types come from.
+IMPORTS = """
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Unpack
+from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.numerics.arrays import Array
+from formda.options import SharedOptions
+from formda_hierarchical.model import Linkage
+"""
+
+
 def stub():
     table = formda.methods()
-    names = [n for n in table.index[table["source"] == "formda"] if n not in formda.__all__]
-    imports, functions = {"from typing import Any"}, []
+    names = ["discriminant", *table.index[table["source"] == "formda"]]
+    imports, functions = set(), []
     for name in names:
-        method, (_, data, *options) = (
-            find_method(name),
-            inspect.signature(getattr(formda, name)).parameters.values(),
-        )
+        method, parameters = find_method(name), inspect.signature(getattr(formda, name)).parameters
         imports.add(f"from {method.results.__module__} import {method.results.__name__}")
-        first = (
-            "formula: str, data: Any"
-            if data.default is data.empty
-            else "formula: str | None = None, data: Any = None"
-        )
-        rest = ", ".join(
-            f"{p.name}: {'bool' if isinstance(p.default, bool) else 'Any'} = {p.default!r}"
-            for p in options
-        )
+        own = [
+            f"{p.name}: {p.annotation}" + ("" if p.default is p.empty else f" = {p.default!r}")
+            for p in parameters.values()
+            if p.name not in SHARED
+        ]
+        listed = [
+            *own[:2],
+            *(["*"] if own[2:] else []),
+            *own[2:],
+            "**shared: Unpack[SharedOptions]",
+        ]
         summary = inspect.getdoc(method.fit).partition("\n")[0]
         functions.append(
-            f'def {name}({first}, *, {rest}) -> {method.results.__name__}:\n    """{summary}"""'
+            f'def {name}({", ".join(listed)}) -> {method.results.__name__}:\n    """{summary}"""'
         )
-    return "\n".join([HEAD, *sorted(imports), f"__all__ = {names}", *functions, ""])
+    return "\n".join([HEAD, IMPORTS, *sorted(imports), *functions, ""])
 
 
 if __name__ == "__main__":

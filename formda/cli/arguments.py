@@ -1,7 +1,5 @@
 """The commands and their options, generated from the registry."""
 
-from __future__ import annotations
-
 import argparse
 import ast
 import inspect
@@ -13,11 +11,11 @@ from importlib import metadata
 from typing import Any, NoReturn
 
 from formda import datasets, registry
-from formda.comparison.api import compare
+from formda.api import as_function
+from formda.comparison.comparing import compare
 from formda.errors import FormdaError, suggestion
-from formda.files.reading import read
-from formda.fitting.method import Method
-from formda.results.building import shared_options
+from formda.files.reading import SCOPES, read
+from formda.model.method import Method
 
 EXAMPLES = """examples:
   formda discriminant "group ~ price + bedrooms + lot" homes
@@ -32,10 +30,6 @@ HELP = {
     "priors": "proportional, equal, a list such as 0.2,0.8, or by group: a=0.2,b=0.8",
     "costs": "true:assigned=cost, such as sick:well=10,well:sick=2",
     "weights": "the column of frequency weights",
-    "missing": "drop incomplete rows, or raise an error",
-    "subject": "the column that marks repeated measures",
-    "seed": "for folds, resamples and random starts",
-    "standardize": "scale each column to mean 0 and sd 1",
     "sample_size": "with more cases than this, fit on a seeded sample",
     "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
     "methods": "names with commas between them; see formda methods",
@@ -44,15 +38,7 @@ HELP = {
     "keep": "terms forced in first, with commas between them and semicolons between blocks",
 }
 # Reading has an option called missing too.
-READ_FLAGS = {
-    "sheet": "sheet",
-    "sep": "sep",
-    "decimal": "decimal",
-    "header": "header",
-    "missing": "na",
-    "encoding": "encoding",
-    "labels": "labels",
-}
+READ_FLAGS = {name: "na" if name == "missing" else name for name in SCOPES}
 
 
 class Parser(argparse.ArgumentParser):
@@ -109,9 +95,7 @@ def top_parser() -> Parser:
 
 def method_parser(command: str, method: Method) -> Parser:
     """The parser of one method."""
-    parser = _analysis_parser(
-        command, method.fit, {**method.defaults, **shared_options(method)}, method.dissimilarities
-    )
+    parser = _analysis_parser(command, as_function(method), method.dissimilarities)
     rows = parser.add_argument_group("predictions")
     rows.add_argument(
         "--predict", metavar="NEW", help="a file of rows to classify; by default those of DATA"
@@ -126,15 +110,12 @@ def method_parser(command: str, method: Method) -> Parser:
 
 def compare_parser() -> Parser:
     """The parser of a comparison."""
-    parameters = list(inspect.signature(compare).parameters.values())[2:]
-    parser = _analysis_parser("compare", compare, {p.name: p.default for p in parameters}, False)
+    parser = _analysis_parser("compare", compare, False)
     parser.set_defaults(predict=None, output=None)
     return parser
 
 
-def _analysis_parser(
-    command: str, function: Callable[..., Any], defaults: dict[str, Any], optional: bool
-) -> Parser:
+def _analysis_parser(command: str, function: Callable[..., Any], optional: bool) -> Parser:
     parser = Parser(
         f"formda {command}",
         (inspect.getdoc(function) or "").partition("\n")[0].replace("%", "%%"),
@@ -148,8 +129,8 @@ def _analysis_parser(
         "data", metavar="DATA", help=f"a file, or one of {', '.join(datasets.names())}", **count
     )
     own, described = parser.add_argument_group("analysis"), {**_descriptions(function), **HELP}
-    for name, default in defaults.items():
-        _add_option(own, f"option_{name}", name, described.get(name, ""), default)
+    for name, option in list(inspect.signature(function).parameters.items())[2:]:
+        _add_option(own, f"option_{name}", name, described.get(name, ""), option.default)
     output = parser.add_argument_group("output")
     output.add_argument("--full", action="store_true", help="print every table")
     output.add_argument(

@@ -1,7 +1,5 @@
 """Carry out a command."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import os
@@ -15,10 +13,11 @@ from typing import Any
 import pandas as pd
 
 from formda import datasets, registry
+from formda.api import fit
 from formda.cli import arguments
 from formda.cli.scoring import scored
-from formda.comparison.api import compare
-from formda.errors import FormdaError, FormdaWarning, listing, suggestion
+from formda.comparison.comparing import compare
+from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
 from formda.files.reading import SCOPES, read
 from formda.files.saving import check_rows_path, rows_as_file
 from formda.files.writing import write_whole
@@ -75,7 +74,7 @@ def _run(argv: list[str]) -> None:
         if command == "compare"
         else arguments.method_parser(command, registry.find_method(command))
     )
-    return _analyse(command, parser.parse_intermixed_args(argv[1:]))
+    return _analyze(command, parser.parse_intermixed_args(argv[1:]))
 
 
 def _list_methods() -> None:
@@ -85,7 +84,7 @@ def _list_methods() -> None:
     print(Table("Methods", shown.rename_axis("Name"), notes=table.loc[~working, "status"].tolist()))
 
 
-def _analyse(name: str, args: argparse.Namespace) -> None:
+def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices, reading = options.get("dissimilarities", []), _prefixed(args, "read_")
     inputs = [path for path in (args.data, args.predict, options.get("test"), *matrices) if path]
@@ -107,7 +106,7 @@ def _analyse(name: str, args: argparse.Namespace) -> None:
     results = (
         compare(args.formula, data, **options)
         if name == "compare"
-        else registry.fit(name, args.formula, data, **options)
+        else fit(name, args.formula, data, **options)
     )
 
     # Everything is made before anything is written, so that a failure leaves no file.
@@ -169,7 +168,7 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         raise FormdaError("--kind needs --plot, the file to save the figure in.")
     if args.plot and Path(args.plot).suffix.lower() not in PICTURES:
         raise FormdaError(
-            f"Cannot save a figure as {args.plot!r}: end the name in {listing(PICTURES, 8)}."
+            f"Cannot save a figure as {args.plot!r}: end the name in {quote_all(PICTURES, 8)}."
         )
     if args.output:
         check_rows_path(args.output)

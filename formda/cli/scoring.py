@@ -1,7 +1,5 @@
 """A file's rows with a fit's predictions beside them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

@@ -18,24 +18,24 @@ class Estimate(NamedTuple):
     df: float
 
     @staticmethod
-    def over_folds(values: Array, overlap: float) -> Estimate:
+    def over_folds(values: Array, test_share: float) -> Estimate:
         """Nadeau and Bengio's variance: folds share training cases, so s²/k is too small.
 
-        `overlap` is the ratio of test to training cases, or 0 for one fixed training set.
+        `test_share` is the ratio of test to training cases, or 0 for one fixed training set.
         """
         k = len(values)
         variance = values.var(ddof=1) if k > 1 else np.nan
-        return Estimate(values.mean(), np.sqrt((1 / k + overlap) * variance), k - 1)
+        return Estimate(values.mean(), np.sqrt((1 / k + test_share) * variance), k - 1)
 
     @staticmethod
     def over_cases(values: Array, weights: Array) -> Estimate:
-        """For independent cases."""
+        """The usual standard error, for independent cases."""
         n, mean = weights.sum(), np.average(values, weights=weights)
         return Estimate(mean, np.sqrt(weights @ (values - mean) ** 2 / max(n - 1, 1) / n), n - 1)
 
     @property
     def interval(self) -> tuple[float, float]:
-        """At 95%."""
+        """The 95% confidence interval."""
         reach = float(t_critical(0.025, self.df)) * self.se
         return self.value - reach, self.value + reach
 
@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 
     @property
     def pvalue(self) -> float:
-        """Two-sided, against 0."""
+        """The two-sided p-value of the mean against 0."""
         return 2 * float(t_tail(abs(self.value) / self.se, self.df))
 
 

@@ -1,4 +1,4 @@
-"""What a fit learns about its formula, replayed on new rows. Plain data, so it pickles."""
+"""All that is learned about turning a frame into a method's columns, to repeat on new rows."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from formda.design.columns import Column, Encoding, plan
 from formda.design.formula import Formula
-from formda.design.frames import Factor, Frame, Values
+from formda.design.frames import Factor, Frame, Values, without_rows
 from formda.design.matrix import Design
+from formda.design.response import Response
 from formda.design.screening import not_numbers
+from formda.design.steps import Standardize, Step
 from formda.design.variables import Variable
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
@@ -19,31 +22,79 @@ from formda.numerics.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Blueprint:
-    """A formula with its learned transformations, and the kind and levels of each variable."""
+    """A formula with its levels and groups, and the columns and steps of one method.
+
+    Attributes
+    ----------
+    columns : tuple of Column
+        What the method reads: coded in its encoding, and without those that were dropped.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.knn("group ~ price + lot", formda.datasets.load("homes"))
+    >>> fit.encoder.to_units(fit.sample.x[:1]).round().tolist()
+    [[213500.0, 4920.0]]
+    """
 
     formula: Formula
-    kinds: tuple[Values, ...]  # each variable's values on no rows
-    has_contrasts: bool = False  # of the user's own choice
-    _plans: dict[Encoding, tuple[Column, ...]] = field(default_factory=dict)
+    kinds: tuple[Values, ...]  # each variable's values on no rows: its shape, or its levels
+    response: Response | None = None
+    columns: tuple[Column, ...] = ()
+    steps: tuple[Step, ...] = ()
+    weights: str | None = None  # the columns that give these, in new rows too
+    subject: str | None = None
+    objects: pd.Index | None = None  # what given dissimilarities are between,
+    matrices: pd.Index | None = None  # and the name of each matrix
+    unseen_as_missing: bool = False  # for the fit's own rows: dropped ones may have other levels
+    has_contrasts: bool = False  # of the user's choice, which only `plans` remembers
+    plans: dict[Encoding, tuple[Column, ...]] = field(default_factory=dict)
 
-    @staticmethod
-    def of(formula: Formula, values: Iterable[Values]) -> Blueprint:
-        """The blueprint of variables that have these values."""
-        values = list(values)
-        kinds = [_no_rows(v) for v in values]
-        plans: dict[Encoding, tuple[Column, ...]] = {}
-        if any(isinstance(v, Factor) and v.contrast is not None for v in values):
-            # patsy's contrasts cannot be pickled, so they are spent now.
-            names = [variable.name for variable in formula.variables]
-            plans = {e: plan(formula.terms, names, values, e) for e in ("contrasts", "codes")}
-        return Blueprint(formula, tuple(kinds), bool(plans), plans)
+    def to_units(self, x: Array) -> Array:
+        """Rows of the method's columns in the user's units, as before any standardizing."""
+        for step in reversed(self.steps):
+            x = step.undo(x)
+        return x
 
-    def columns(self, encoding: Encoding) -> tuple[Column, ...]:
-        """The columns of the design matrix in one of the encodings."""
-        if encoding not in self._plans:
+    @property
+    def scales(self) -> Array:
+        """What a step of 1 in each of the method's columns is in the user's units."""
+        scales = [step.scale for step in self.steps if isinstance(step, Standardize)]
+        return np.asarray(np.prod([np.ones(len(self.columns)), *scales], axis=0))
+
+    def all_columns(self, encoding: Encoding) -> tuple[Column, ...]:
+        """The formula's columns in one of the encodings, with none dropped."""
+        if encoding not in self.plans:
             names = [variable.name for variable in self.formula.variables]
-            self._plans[encoding] = plan(self.formula.terms, names, self.kinds, encoding)
-        return self._plans[encoding]
+            self.plans[encoding] = plan(self.formula.terms, names, self.kinds, encoding)
+        return self.plans[encoding]
+
+    def encoded(self, encoding: Encoding) -> Blueprint:
+        """A fresh start, with all the columns of an encoding and no steps."""
+        return replace(self, columns=self.all_columns(encoding), steps=())
+
+    def select(self, kept: Sequence[int] | Array) -> Blueprint:
+        """The blueprint of the columns at some positions."""
+        at = np.asarray(kept, dtype=int)
+        columns = tuple(self.columns[j] for j in at.tolist())
+        return replace(self, columns=columns, steps=tuple(s.select(at) for s in self.steps))
+
+    def read(self, design: Design) -> Array:
+        """A fresh (columns, rows) block, with every step applied."""
+        block = design.read(self.columns)
+        for step in self.steps:
+            step.apply(block)
+        return block
+
+    @property
+    def variables(self) -> dict[int, Variable]:
+        """The variables that go into the columns, by their position in the formula."""
+        return {i: self.formula.variables[i] for column in self.columns for i, _ in column.parts}
+
+    @property
+    def sources(self) -> list[str]:
+        """The columns of the user's data that those variables read."""
+        return list(dict.fromkeys(c for v in self.variables.values() for c in v.columns))
 
     @property
     def span_is_fixed(self) -> bool:
@@ -55,17 +106,17 @@ class Blueprint:
             if variable.learned
         )
 
-    def needs(self, columns: Sequence[Column]) -> dict[int, Variable]:
-        """The variables that go into some columns."""
-        return {i: self.formula.variables[i] for column in columns for i, _ in column.parts}
+    def design(self, frame: Frame) -> Design:
+        """Evaluate the variables on every row of a frame."""
+        return Design(frame, {i: self._replay(i, frame) for i in self.variables}, range(len(frame)))
 
-    def design(self, frame: Frame, columns: Sequence[Column], *, own: bool = False) -> Design:
-        """Evaluate what the columns need on every row of a frame.
-
-        In the fit's `own` frame, a level that only the rows left out have counts as missing.
-        """
-        values = {i: self._replay(i, frame, own) for i in self.needs(columns)}
-        return Design(frame, values, range(len(frame)))
+    def with_contrasts_planned(self) -> Blueprint:
+        """Plan the columns of the user's own contrasts now, since patsy's cannot be pickled."""
+        if not any(isinstance(k, Factor) and k.contrast is not None for k in self.kinds):
+            return self
+        self.all_columns("contrasts"), self.all_columns("codes")
+        kinds = [replace(k, contrast=None) if isinstance(k, Factor) else k for k in self.kinds]
+        return replace(self, kinds=tuple(kinds), has_contrasts=True)
 
     def relearn(self, design: Design, weights: Array | None) -> tuple[Blueprint, dict[int, Array]]:
         """Learn the transformations again on the rows of a design; give the new values too."""
@@ -73,27 +124,22 @@ class Blueprint:
         learners = [i for i, variable in enumerate(variables) if variable.learned]
         if not learners:
             return self, values
-        kinds = list(self.kinds)
+        kinds, plans = list(self.kinds), self.plans
         for i in learners:
             variables[i] = variables[i].learn(design.frame, design.positions, weights)
             found, kind = variables[i].values(design.frame), kinds[i]
             if isinstance(found, Factor) and isinstance(kind, Factor):
                 values[i] = found.on(kind.levels).codes
-            elif not isinstance(found, Factor):
-                values[i], kinds[i] = found, _no_rows(found)
-        formula = replace(self.formula, variables=tuple(variables))
-        # The plans hold the user's contrasts. Only a spline that lost a knot changes its columns.
-        same = all(
-            isinstance(a, Factor) or a.shape == getattr(b, "shape", None)
-            for a, b in zip(kinds, self.kinds, strict=True)
-        )
-        if not same and self.has_contrasts:
+            elif not isinstance(found, Factor) and not isinstance(kind, Factor):
+                values[i], kinds[i] = found, without_rows(found)
+                if found.shape[1:] != kind.shape[1:]:  # a spline has lost a knot
+                    plans = {}
+        if plans is not self.plans and self.has_contrasts:
             raise FormdaError("A spline has fewer knots in one fold. Give it knots= of its own.")
-        return replace(
-            self, formula=formula, kinds=tuple(kinds), _plans=self._plans if same else {}
-        ), values
+        formula = replace(self.formula, variables=tuple(variables))
+        return replace(self, formula=formula, kinds=tuple(kinds), plans=plans), values
 
-    def _replay(self, i: int, frame: Frame, own: bool) -> Array:
+    def _replay(self, i: int, frame: Frame) -> Array:
         variable, kind = self.formula.variables[i], self.kinds[i]
         values = variable.values(frame, as_labels=isinstance(kind, Factor))
         if not isinstance(values, Factor):
@@ -102,22 +148,14 @@ class Blueprint:
             if (values.codes >= 0).any():
                 raise FormdaError(not_numbers(values, variable.name, frame.index))
             return np.full((len(frame), *kind.shape[1:]), np.nan)
-        return (
-            values.on(kind.levels).codes
-            if own
-            else kind.codes_of(values, variable.name, frame.index)
-        )
+        if self.unseen_as_missing:
+            return values.on(kind.levels).codes
+        return kind.codes_of(values, variable.name, frame.index)
 
 
-def numeric_blueprint(names: Sequence[str], text: str = "") -> Blueprint:
+def numeric_blueprint(names: Iterable[str], text: str = "") -> Blueprint:
     """The blueprint of plain numeric columns, for a fit that has no formula of its own."""
-    variables = tuple(Variable.of_column(name) for name in names)
-    terms = tuple((i,) for i in range(len(names)))
-    formula = Formula(text or "~ " + " + ".join(names), None, variables, terms)
-    return Blueprint(formula, (np.zeros(0),) * len(names))
-
-
-def _no_rows(values: Values) -> Values:
-    if isinstance(values, Factor):
-        return replace(values.without_rows(), contrast=None)
-    return np.zeros((0, *values.shape[1:]))
+    variables = tuple(map(Variable.of_column, names))
+    terms = tuple((i,) for i in range(len(variables)))
+    text = text or "~ " + " + ".join(variable.columns[0] for variable in variables)
+    return Blueprint(Formula(text, None, variables, terms), (np.zeros(0),) * len(terms))

@@ -1,7 +1,5 @@
 """Data that comes in pieces: an iterator of frames, or a Dask DataFrame."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 from collections.abc import Callable, Iterator
@@ -41,7 +39,7 @@ def peek(data: Any) -> tuple[pd.DataFrame, Any]:
     return first[0].iloc[:0].copy(), itertools.chain((first.pop() for _ in range(1)), chunks)
 
 
-def add_up(function: Callable[[pd.DataFrame], T], data: Any, columns: list[str]) -> T:
+def add_up(function: Callable[[pd.DataFrame], T], data: Any, columns: list[Any]) -> T:
     """The sum of a function over the pieces. Dask reads only the given columns, on its workers.
 
     The order of the additions is fixed, so losing a worker does not change the result.

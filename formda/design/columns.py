@@ -1,7 +1,5 @@
 """Plan the columns of the design matrix. patsy chooses the contrasts; nothing is filled here."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -56,6 +54,16 @@ class Column:
     def from_factor(self) -> bool:
         """Whether a factor goes into the column."""
         return any(isinstance(take, np.ndarray) for _, take in self.parts)
+
+    @property
+    def is_indicator(self) -> bool:
+        """Whether nothing but factors goes into the column."""
+        return all(isinstance(take, np.ndarray) for _, take in self.parts)
+
+    @property
+    def variables(self) -> frozenset[int]:
+        """The numbers of the formula's variables that are multiplied in the column."""
+        return frozenset(i for i, _ in self.parts)
 
 
 def plan_indicators(term: Term, names: Sequence[str], values: Sequence[Values]) -> list[Column]:

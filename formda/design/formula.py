@@ -1,7 +1,5 @@
 """Read a formula into its response and terms. patsy does the algebra, on safe aliases."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ import patsy
 from formda.design.names import resolve
 from formda.design.tokens import Piece, Token, split
 from formda.design.variables import Variable
-from formda.errors import FormdaError, listing
+from formda.errors import FormdaError, quote_all
 
 # The variables that are multiplied, as positions in the formula's list of them.
 Term = tuple[int, ...]
@@ -36,6 +34,12 @@ class Formula:
     def term_names(self) -> list[str]:
         """The terms as the tables print them."""
         return [":".join(self.variables[i].name for i in term) for term in self.terms]
+
+    def require_response(self) -> Variable:
+        """The left side, for a method that needs one."""
+        if self.response is None:
+            raise FormdaError(f"The formula needs a left side, as in 'group {self.text.strip()}'.")
+        return self.response
 
     @property
     def columns(self) -> list[str]:
@@ -74,7 +78,7 @@ def parse(text: str, columns: Collection[str], reserved: Collection[str] = ()) -
     )
     if both := [column for column in formula.columns if column in labels]:
         raise FormdaError(
-            f"{listing(both)} is on both sides of the formula, so the groups would predict "
+            f"{quote_all(both)} is on both sides of the formula, so the groups would predict "
             "themselves. Take it off the right side."
         )
     return formula

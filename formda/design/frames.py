@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, listing, printed, suggestion
+from formda.errors import FormdaError, import_extra, plural, printed, quote_all, suggestion
 from formda.numerics.arrays import Array
 
 # Squares of larger numbers overflow when summed.
@@ -27,12 +27,21 @@ class Factor:
     declared: bool = False  # by a categorical dtype or factor(), so it is no misread number
     ordered: bool = False
     contrast: Any = None
+    categories: pd.Index | None = None  # the declared levels, if unused ones have been removed
+
+    @property
+    def all_levels(self) -> pd.Index:
+        """The levels with those that were declared but not used, which fix their order."""
+        return self.levels if self.categories is None else self.categories
 
     def used_in(self, rows: Array | slice) -> Factor:
         """Without the levels that these rows lack, which become missing elsewhere."""
         seen = np.zeros(len(self.levels) + 1, dtype=bool)
         seen[self.codes[rows]] = True
-        return self if seen[:-1].all() else self.on(self.levels[seen[:-1]])
+        if seen[:-1].all():
+            return self
+        categories = self.all_levels if self.declared else None
+        return replace(self.on(self.levels[seen[:-1]]), categories=categories)
 
     def on(self, levels: pd.Index) -> Factor:
         """Recoded to other levels; a value that is not among them becomes missing."""
@@ -51,14 +60,19 @@ class Factor:
         codes = new.on(self.levels).codes
         if (unseen := (codes < 0) & (new.codes >= 0)).any():
             raise FormdaError(
-                f"{name!r} has {listing(new.levels[np.unique(new.codes[unseen])])} (first in row "
-                f"{listing(index[unseen][:1])}), which the fit never saw. It knows "
-                f"{listing(self.levels, 10)}. Recode those rows or leave them out."
+                f"{name!r} has {quote_all(new.levels[np.unique(new.codes[unseen])])} (first in row "
+                f"{quote_all(index[unseen][:1])}), which the fit never saw. It knows "
+                f"{quote_all(self.levels, 10)}. Recode those rows or leave them out."
             )
         return codes
 
 
 Values = Array | Factor
+
+
+def without_rows(values: Values) -> Values:
+    """What kind of variable has these values: their shape, or their levels."""
+    return values.without_rows() if isinstance(values, Factor) else np.zeros((0, *values.shape[1:]))
 
 
 def as_pandas(data: Any) -> pd.DataFrame:
@@ -151,7 +165,7 @@ class Frame:
     def refuse_rows(self, bad: Array, what: str) -> None:
         """Refuse if any row is marked, naming the rows by the frame's index."""
         if bad.any():
-            rows = f"row{'s' * int(bad.sum() > 1)} {listing(self.index[bad])}"
+            rows = f"{plural('row', bad.sum())} {quote_all(self.index[bad])}"
             raise FormdaError(f"{what} in {rows}. Correct those values or set them to missing.")
 
 

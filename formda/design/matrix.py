@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from formda.design.columns import Column
 from formda.design.frames import Frame
@@ -36,6 +37,14 @@ class Design:
         """Where the rows are in the frame."""
         rows = self.rows
         return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows in the user's frame."""
+        rows, index = self.rows, self.frame.index
+        if not isinstance(rows, range):
+            return index[rows]
+        return index if len(rows) == len(index) else index[rows.start : rows.stop]
 
     def take(self, rows: Array | slice) -> Design:
         """Some of the rows, by position."""

@@ -12,8 +12,9 @@ from typing import Any
 import pandas as pd
 
 from formda.design.frames import no_column
-from formda.design.functions import FUNCTIONS, LEARNERS
+from formda.design.functions import FUNCTIONS
 from formda.design.tokens import Token
+from formda.design.transforms import LEARNERS
 from formda.design.variables import Variable
 from formda.errors import FormdaError, caller, suggestion
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from formda.design.frames import Factor, Values
-from formda.errors import FormdaError, listing
+from formda.errors import FormdaError, quote_all
 from formda.numerics.arrays import Array
 
 MAX_LEVELS = 2000
@@ -52,7 +52,7 @@ def not_numbers(values: Factor, name: str, index: pd.Index) -> str:
         )
     cell = str(values.levels[values.codes[rows[0]]])
     return (
-        f"{name!r} should hold numbers, but row {listing(index[rows[:1]])} holds {cell!r}. "
+        f"{name!r} should hold numbers, but row {quote_all(index[rows[:1]])} holds {cell!r}. "
         "Correct it or set it to missing."
     )
 
@@ -111,7 +111,7 @@ def _lookalikes(levels: pd.Index, name: str) -> list[str]:
     for level in levels.tolist():
         spellings["".join(str(level).split()).casefold()].append(level)
     return [
-        f"In {name!r}, {listing(alike)} differ only by case or spaces, but count as different."
+        f"In {name!r}, {quote_all(alike)} differ only by case or spaces, but count as different."
         for alike in spellings.values()
         if len(alike) > 1
     ]

@@ -6,6 +6,7 @@ import ast
 import importlib
 import itertools
 import pickle
+import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -18,8 +19,9 @@ import pandas as pd
 
 from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
-from formda.design.functions import FUNCTIONS, LEARNERS, LINEAR_LEARNERS, Transform
-from formda.design.screening import refuse_text
+from formda.design.functions import FUNCTIONS
+from formda.design.screening import not_numbers, refuse_text
+from formda.design.transforms import LEARNERS, LINEAR_LEARNERS, Transform
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
@@ -35,7 +37,8 @@ class Variable:
     learners: tuple[str, ...] = ()  # the calls that look at the training rows
     bare: tuple[str, ...] = ()  # the columns that it uses as they stand
     learned: tuple[Transform, ...] = field(default=(), compare=False)
-    operands: Mapping[str, Factor] = field(default_factory=dict, compare=False)
+    # What each column that it computes with was: numbers, these levels, or (None) any text.
+    operands: Mapping[str, Values | None] = field(default_factory=dict, compare=False)
 
     @staticmethod
     def of_column(column: str) -> Variable:
@@ -58,21 +61,25 @@ class Variable:
         self._run(frame, rows, learned, np.ones(len(rows)) if weights is None else weights)
         return replace(self, learned=tuple(learned))
 
-    def noting_levels(self, frame: Frame) -> Variable:
-        """A copy that holds new rows to the levels of each factor that it uses as it stands.
+    def noting_operands(self, frame: Frame) -> Variable:
+        """A copy that holds new rows to the type, and the levels, of the columns in its expression.
 
-        Otherwise sex == "male" would take "Male" for female. Dates, text that is taken apart and
-        what the caller's functions are given may be anything.
+        Otherwise sex == "male" would take "Male" for female, and k == 1 would take "1" for 0.
         """
-        if self.code is None or any(map(callable, self.scope.values())):
+        if self.code is None or not len(self.complete_rows(frame)):
             return self
-        found = {column: frame.values(column) for column in self.bare}
-        operands = {
-            c: f.without_rows()
-            for c, f in found.items()
-            if isinstance(f, Factor) and (f.declared or f.levels.inferred_type == "string")
-        }
-        return replace(self, operands=operands)
+        computed = [self.columns[int(i)] for i in re.findall(r"\b_column(\d+)", self.code)]
+        return replace(self, operands={c: self._kind_of(c, frame.values(c)) for c in computed})
+
+    def _kind_of(self, column: str, values: Values) -> Values | None:
+        """Dates, text that is taken apart and what the caller's functions get may be anything."""
+        if not isinstance(values, Factor):
+            return np.zeros(0)
+        if not values.declared and values.levels.inferred_type == "boolean":
+            return replace(values.without_rows(), levels=pd.Index([False, True]))
+        as_it_stands = column in self.bare and not any(map(callable, self.scope.values()))
+        is_nominal = values.declared or values.levels.inferred_type == "string"
+        return values.without_rows() if as_it_stands and is_nominal else None
 
     def values(self, frame: Frame, *, as_labels: bool = False) -> Values:
         """A value for each row of the frame, missing where a column that it uses is missing."""
@@ -178,14 +185,16 @@ class Variable:
     def _operand(
         self, frame: Frame, column: str, rows: Array, cells: pd.Series[Any]
     ) -> pd.Series[Any]:
-        values, known = frame.values(column), self.operands.get(column)
+        values = frame.values(column)
+        known = self.operands.get(column, None if isinstance(values, Factor) else values)
+        if isinstance(known, np.ndarray):
+            if isinstance(values, Factor):
+                raise FormdaError(not_numbers(values, column, frame.index))
+            return pd.Series(values[rows], dtype=float)  # integers would overflow in silence
         if known is None:
-            # Floats, because integers overflow in silence.
-            return (
-                cells.infer_objects()
-                if isinstance(values, Factor)
-                else pd.Series(values[rows], dtype=float)
-            )
+            if not isinstance(values, Factor):
+                raise FormdaError(f"{column!r} holds numbers, but was fitted as text or dates.")
+            return cells.infer_objects()
         codes = known.codes_of(read_factor(cells, column), column, frame.index[rows])
         if known.declared:
             return pd.Series(pd.Categorical.from_codes(codes, known.levels, known.ordered))

@@ -1,1 +1,1 @@
-"""Discriminant analysis: `model` holds the mathematics, and `results` labels and reports it."""
+"""Discriminant analysis: `solver` fits it, `inference` tests it, and `results` reports it."""

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formda.checks import check_seed
 from formda.design.response import Response
-from formda.errors import FormdaError, listing
-from formda.fitting.stakes import Stakes
+from formda.errors import FormdaError, plural, quote_all
+from formda.model.decision_rule import DecisionRule, least_cost
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
-from formda.options import check_seed
 
 DRAWS = 200_000
 TAIL = 1e-13
@@ -61,14 +61,14 @@ class BayesRule:
             raise FormdaError("densities must map at least two groups to their distributions.")
         if bad := [g for g, d in densities.items() if not (_log_density(d) or callable(d))]:
             raise FormdaError(
-                f"The density of {listing(bad)} must be a frozen distribution, such as "
+                f"The density of {quote_all(bad)} must be a frozen distribution, such as "
                 "stats.norm(0, 1), or a function."
             )
         if isinstance(priors, str) and priors == "proportional":
             raise FormdaError("Known populations have no sample sizes: give the priors as numbers.")
         self._populations, self._seed = list(densities.values()), check_seed(seed)
-        self._response = Response(pd.Index(list(densities)))
-        self._stakes = Stakes.of(priors, costs, self.groups, np.ones(len(densities)))
+        self._response = Response.of(pd.Index(list(densities)))
+        self._rule = DecisionRule.of(priors, costs, self.groups, np.ones(len(densities)))
         known = [d for d in self._populations if _log_density(d)]
         if len({hasattr(d, "logpmf") for d in known}) > 1:
             raise FormdaError(
@@ -87,7 +87,7 @@ class BayesRule:
     @property
     def priors(self) -> pd.Series[float]:
         """The prior probability of each group."""
-        return pd.Series(self._stakes.priors, self.groups, name="prior")
+        return pd.Series(self._rule.priors, self.groups, name="prior")
 
     def predict(self, x: Any) -> pd.Series[Any]:
         """The group of each case; missing where a value is, or where no group could give it."""
@@ -103,12 +103,12 @@ class BayesRule:
         """Each group's error rate, then the total: exact in one dimension, simulated in more."""
         rates = self._confusion.sum(axis=1) - np.diagonal(self._confusion)
         index = pd.Index([*self.groups, "total"], dtype=object)
-        return pd.Series([*rates, self._stakes.priors @ rates], index, name="error")
+        return pd.Series([*rates, self._rule.priors @ rates], index, name="error")
 
     def expected_cost(self) -> float:
         """The mean cost of a case."""
-        costs = self._stakes.cost_matrix
-        return float(self._stakes.priors @ (self._confusion * costs).sum(axis=1))
+        costs = self._rule.cost_matrix
+        return float(self._rule.priors @ (self._confusion * costs).sum(axis=1))
 
     def _cases(self, x: Any) -> tuple[Array, pd.Index]:
         try:
@@ -118,22 +118,20 @@ class BayesRule:
         d = self._dimension or (cases.shape[1] if cases.ndim > 1 else 1)
         if cases.ndim > 2 or (cases.shape[-1] != d and (cases.ndim == 2 or d > 1)):
             raise FormdaError(
-                f"Each case needs {d} value{'s' * (d > 1)}; the shape is {cases.shape}."
+                f"Each case needs {d} {plural('value', d)}; the shape is {cases.shape}."
             )
         cases = cases.reshape(-1, d) if d > 1 else cases.ravel()
-        labelled = isinstance(x, pd.Series | pd.DataFrame) and len(x) == len(cases)
-        return cases, x.index if labelled else pd.RangeIndex(len(cases))
+        labeled = isinstance(x, pd.Series | pd.DataFrame) and len(x) == len(cases)
+        return cases, x.index if labeled else pd.RangeIndex(len(cases))
 
     def _posteriors(self, cases: Array) -> Array:
         logs = np.array([_logs(population, cases) for population in self._populations])
         logs[:, np.isnan(cases).reshape(len(cases), cases[:1].size).any(axis=1)] = np.nan
         with np.errstate(invalid="ignore"):
-            return decisions.posterior(logs, self._stakes.priors)
+            return decisions.posterior(logs, self._rule.priors)
 
     def _assign(self, cases: Array) -> Array:
-        proba = self._posteriors(cases)
-        codes = decisions.first_best(decisions.merits(proba, self._stakes.costs))
-        return np.where(np.isnan(proba[0]), -1, codes)
+        return least_cost(self._posteriors(cases).T, self._rule.costs)
 
     @cached_property
     def _confusion(self) -> Array:
@@ -221,7 +219,7 @@ def _dimension(label: Any, distribution: Any) -> int:
         return int(np.size(distribution.rvs(random_state=0)))
     except (TypeError, ValueError) as error:
         raise FormdaError(
-            f"The distribution of {listing([label])} lacks valid parameters, as in "
+            f"The distribution of {quote_all([label])} lacks valid parameters, as in "
             "stats.poisson(2)."
         ) from error
 

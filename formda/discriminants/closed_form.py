@@ -1,60 +1,50 @@
-"""Validate a sample by the closed form of leave-one-out, refitting where that is unsafe."""
-
-from __future__ import annotations
-
-from collections.abc import Mapping
-from typing import Any
+"""The shortcut for leave-one-out that the discriminant methods offer."""
 
 import numpy as np
 
-from formda.discriminants.model.discriminant import Discriminant
-from formda.discriminants.model.leave_one_out import left_out_distances
-from formda.discriminants.model.rules import DISTANCE_RULES, distance_merits
-from formda.errors import FormdaError
-from formda.fitting.resampling import run_fold
-from formda.fitting.sample import Sample
-from formda.fitting.training import Trained
+from formda.discriminants import fits
+from formda.discriminants.solver.leave_one_out import left_out_distances
+from formda.discriminants.solver.rules import DISTANCE_RULES, distance_utilities
+from formda.model.fitted_model import FittedModel
+from formda.model.sample import Sample
 from formda.numerics import decisions
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, blocks
 from formda.numerics.threads import in_threads
 
 
-def has_closed_form(model: Discriminant, sample: Sample) -> bool:
-    """Whether the downdate equals a refit on the same columns."""
+def has_closed_form(fitted: FittedModel, sample: Sample) -> bool:
+    """Whether taking a case out of the moments equals a refit without it."""
+    model, spec = fitted.parameters, fitted.spec
+    # A plugin that is made from one of these methods may do anything in its own fit.
+    if spec.method.fit not in (fits.fit_lda, fits.fit_qda, fits.fit_rda, fits.fit_stepwise):
+        return False
     settings = model.settings
     return (
         settings.rule in DISTANCE_RULES
-        and not (settings.shrinkage or settings.pooling or settings.n_functions)
-        and sample.subjects is None
-        and sample.blueprint.span_is_fixed
+        and not (settings.shrinkage or settings.pooling or settings.n_functions or model.tuned)
+        and (model.selection is None or spec.options["max_steps"] == 0)
+        and sample.units is None
+        and fitted.blueprint.span_is_fixed
     )
 
 
-def leave_one_out(
-    trained: Trained, options: Mapping[str, Any], sample: Sample
-) -> tuple[Array, Array, Array]:
-    """Posteriors (g, n), assignments, and the cases without which nothing could be fitted."""
-    model, n = trained.model, len(sample)
+def leave_one_out(fitted: FittedModel, sample: Sample) -> tuple[Array, Array, Array] | None:
+    """Each case's posteriors and group under the fit without it, and the cases to refit."""
+    if not has_closed_form(fitted, sample):
+        return None
+    model, n = fitted.parameters, len(sample)
     proba, assigned = np.empty((len(sample.groups), n)), np.empty(n, dtype=np.int16)
 
     def fill(block: slice) -> Array:
-        points = trained.encoder.read(sample.design.take(block))
-        weights = None if sample.weights is None else sample.weights[block]
-        distances, unsafe = left_out_distances(model, points, sample.y[block].astype(int), weights)
-        proba[:, block] = posteriors = distances.posteriors(sample.priors)
+        points, rule = fitted.encoder.read(sample.design.take(block)), model.decision_rule
+        distances, unsafe = left_out_distances(model, points, sample.frame, block)
+        proba[:, block] = posteriors = distances.posteriors(rule.priors)
         if model.settings.rule == "bayes":
-            merits = decisions.merits(posteriors, model.stakes.costs)
+            utilities = decisions.utilities(posteriors, rule.costs)
         else:
-            merits = distance_merits(model.settings.rule, distances, model.stakes)
-        assigned[block] = decisions.first_best(merits)
+            utilities = distance_utilities(model.settings.rule, distances, rule)
+        assigned[block] = decisions.first_best(utilities)
         return np.asarray(block.start + np.flatnonzero(unsafe))
 
-    failed = []
-    for row in np.concatenate(in_threads(fill, sample.blocks())):
-        split = np.delete(np.arange(n), row), np.array([row])
-        try:
-            fold = run_fold(trained.method, options, sample, split, one_copy=True)
-            proba[:, row], assigned[row] = fold.proba[:, 0], fold.assigned[0]
-        except FormdaError:
-            failed.append(row)  # it keeps the posterior that rules out its own group
-    return proba, assigned, np.array(failed, dtype=int)
+    doubtful = in_threads(fill, list(blocks(n, len(fitted.blueprint.columns))))
+    return proba.T, assigned, np.concatenate(doubtful)

@@ -1,7 +1,5 @@
 """CSV and its kin. The encoding, the separator, and where the names and the data are."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

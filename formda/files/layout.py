@@ -1,7 +1,5 @@
 """Find the table on a page: its header under any title, and its end above any footnotes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, listing, printed
+from formda.errors import FormdaError, printed, quote_all
 from formda.files import numbers
 from formda.files.cells import Dialect
 
@@ -123,7 +121,7 @@ def count_footnotes(last_rows: Sequence[Row], dialect: Dialect) -> int:
             break
     if rows := [cells[0] for cells in filled[end:] if len(cells) > 1]:
         dialect.notes.append(
-            f"The last rows, {listing(rows)}, were taken for totals or remarks and left out."
+            f"The last rows, {quote_all(rows)}, were taken for totals or remarks and left out."
         )
     return len(filled) - end
 

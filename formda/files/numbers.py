@@ -1,7 +1,5 @@
 """Numbers as they are written in different countries."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence

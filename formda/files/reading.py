@@ -1,20 +1,18 @@
 """Read a data file, as people save it, into a clean DataFrame."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, listing, warn
+from formda.checks import check_choice, check_count, checked
+from formda.errors import FormdaError, import_extra, quote_all, warn
 from formda.files.cells import Dialect
 from formda.files.delimited import read_delimited
-from formda.files.labelled import READERS, read_labelled
+from formda.files.labeled import READERS, read_labeled
 from formda.files.sheets import read_sheet
 from formda.numerics.arrays import MAX_BYTES
-from formda.options import check_choice, check_count, checked
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -89,7 +87,9 @@ def read(
     if not file.is_file():
         raise FormdaError(f"There is no file {str(path)!r}.")
     if suffix not in known:
-        raise FormdaError(f"Cannot read {file.name!r}: its name must end in {listing(known, 20)}.")
+        raise FormdaError(
+            f"Cannot read {file.name!r}: its name must end in {quote_all(known, 20)}."
+        )
     if unused := [name for name in given if suffix not in SCOPES[name]]:
         raise FormdaError(f"{unused[0]} does not apply to a {suffix} file.")
     dialect = Dialect(
@@ -111,9 +111,7 @@ def read(
         elif suffix in SHEETS:
             data = read_sheet(file, dialect, sheet)
         elif suffix in READERS:
-            data = read_labelled(
-                file, labels is not False, encoding, dialect.missing or frozenset()
-            )
+            data = read_labeled(file, labels is not False, encoding, dialect.missing or frozenset())
         else:
             import_extra("pyarrow", "arrow", "A Parquet file")
             data = pd.read_parquet(file)

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, listing
+from formda.errors import FormdaError, import_extra, quote_all
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 EXCEL_ROWS = 2**20 - 1
@@ -21,7 +21,7 @@ def check_rows_path(path: str) -> str:
     """The ending of a file that rows can be saved in."""
     suffix = Path(path).suffix.lower()
     if suffix not in ENDINGS:
-        raise FormdaError(f"Cannot save rows as {path!r}: end the name in {listing(ENDINGS)}.")
+        raise FormdaError(f"Cannot save rows as {path!r}: end the name in {quote_all(ENDINGS)}.")
     return suffix
 
 

@@ -1,7 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-from __future__ import annotations
-
 import datetime
 import zipfile
 from collections.abc import Callable
@@ -12,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, listing, suggestion
+from formda.errors import FormdaError, import_extra, quote_all, suggestion
 from formda.files import layout
 from formda.files.cells import Dialect, convert
 from formda.numerics.arrays import MAX_BYTES
@@ -71,8 +69,8 @@ def _choose(book: Any, load: Callable[[str], Any], sheet: str | int | None, cala
         filled = [found for found in map(load, shown) if found.height]
         if len(filled) > 1:
             raise FormdaError(
-                f"it has several sheets, {listing((s.name for s in filled), 12)}. Choose one with "
-                "sheet=."
+                f"it has several sheets, {quote_all((s.name for s in filled), 12)}. Choose one "
+                "with sheet=."
             )
         if not filled:
             raise FormdaError("it is empty.")

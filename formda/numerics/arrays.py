@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from formda.errors import FormdaError
@@ -36,3 +37,9 @@ def check_size(cells: float, what: str, alternative: str) -> None:
             f"{what} would take {8 * cells / 2**30:,.1f} GiB of memory; "
             f"the limit is {MAX_BYTES // 2**30} GiB. {alternative}"
         )
+
+
+def whole(counts: Array) -> Array:
+    """Counts as integers, unless weights or repeats left fractions."""
+    rounded = np.round(counts)
+    return np.asarray(rounded.astype(int) if np.allclose(counts, rounded, 0, 1e-9) else counts)

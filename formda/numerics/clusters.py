@@ -1,7 +1,5 @@
 """Measures of a partition. Weights count as repeated rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

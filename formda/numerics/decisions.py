@@ -1,10 +1,10 @@
-"""From evidence to posteriors, and from posteriors to a group. Groups are rows, cases columns."""
+"""From densities to posteriors, and from posteriors to a group. Groups are rows, cases columns."""
 
 import numpy as np
 
 from formda.numerics.arrays import Array
 
-# Two merits this close differ only by rounding.
+# Two utilities this close differ only by rounding.
 TIE = 1e-12
 
 
@@ -23,22 +23,22 @@ def posterior(log_densities: Array, priors: Array) -> Array:
     return log_densities
 
 
-def merits(posteriors: Array, costs: Array | None) -> Array:
+def utilities(posteriors: Array, costs: Array | None) -> Array:
     """Minus the expected cost of each assignment, on a scale of 1; or the posteriors."""
     return posteriors if costs is None else (costs.T / -costs.max()) @ posteriors
 
 
-def leaders(merit: Array) -> Array:
+def leaders(utility: Array) -> Array:
     """Mark the best group of each case, and any that ties with it."""
-    best = merit.max(axis=0)
-    return np.asarray(merit >= best - TIE * np.maximum(1, abs(best)))
+    best = utility.max(axis=0)
+    return np.asarray(utility >= best - TIE * np.maximum(1, abs(best)))
 
 
-def first_best(merit: Array) -> Array:
-    """The group of greatest merit; a tie goes to the first."""
+def first_best(utility: Array) -> Array:
+    """The group of greatest utility; a tie goes to the first."""
     # Counting the groups before the first leader is several times faster than argmax.
-    behind = ~leaders(merit)
-    codes = np.zeros(merit.shape[1], dtype=np.int16)
+    behind = ~leaders(utility)
+    codes = np.zeros(utility.shape[1], dtype=np.int16)
     waiting = behind[0]
     for row in behind[1:]:
         codes += waiting

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from formda.checks import check_choice
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import TOLERANCE
-from formda.options import check_choice
 
 # Each is one of SciPy's metrics on coordinates that are made here.
 METRICS = {
@@ -26,6 +26,11 @@ METRICS = {
 }
 # These treat 0 as absence, so centring the columns would change their meaning.
 OF_AMOUNTS = ("canberra", "braycurtis", "jaccard")
+# Under these, a column that is the same in every row changes no dissimilarity.
+IGNORE_CONSTANTS = (
+    *("euclidean", "sqeuclidean", "seuclidean", "mahalanobis"),
+    *("manhattan", "cityblock", "chebyshev"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,6 @@ class Metric:
     base: Any
     levels: tuple[int, ...]  # of each column that is a nominal factor, and else 0
     scaling: Array | None = None  # a multiplier for each coordinate, or a matrix
-    shared: tuple[float, ...] = ()  # amounts that every row has besides its columns
 
     @staticmethod
     def learn(
@@ -64,7 +68,7 @@ class Metric:
             name = "gower" if mixed or any(levels) else "euclidean"
         if name in {"hamming", "jaccard"}:
             # Codes match or not as they are; to Jaccard, the second of two levels is presence.
-            levels = tuple(k if name == "jaccard" and k > 2 else 0 for k in levels)
+            levels = tuple(k if name == "jaccard" and k != 2 else 0 for k in levels)
         scaling = None
         if name == "gower":
             # Two indicators differ when a factor does, so each counts half.
@@ -90,8 +94,6 @@ class Metric:
         x = _with_indicators(x, self.levels)
         if self.scaling is not None:
             x = x * self.scaling if self.scaling.ndim == 1 else x @ self.scaling
-        if self.shared:
-            x = np.hstack([x, np.tile(self.shared, (len(x), 1))])
         return np.ascontiguousarray(x)
 
     def between(self, a: Array, b: Array) -> Array:

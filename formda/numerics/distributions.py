@@ -13,7 +13,13 @@ def _special(name: str, *arguments: ArrayLike) -> Array:
 
 
 def chi2_tail(value: ArrayLike, df: ArrayLike) -> Array:
-    """P(χ² > value)."""
+    """P(χ² > value).
+
+    Examples
+    --------
+    >>> float(chi2_tail(3.84, 1).round(2))
+    0.05
+    """
     return _special("chdtrc", df, np.maximum(value, 0))
 
 

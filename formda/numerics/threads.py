@@ -14,8 +14,38 @@ R = TypeVar("R")
 # More would queue for Python's own lock, and for memory.
 MAX_THREADS = 4
 
-# The limit is the whole process's, so only one caller at a time may set it and put it back.
-_owner = threading.Lock()
+# BLAS's limit is the whole process's, so the first caller notes it and the last puts it back.
+_lock = threading.Lock()
+_callers = 0
+_original: dict[str, tuple[Any, int]] = {}
+
+
+@contextmanager
+def restoring_threads() -> Iterator[bool]:
+    """Undo any limit on BLAS when the last thread leaves; say whether this one is the first.
+
+    scikit-learn sets such limits itself, and restores whatever another thread had just set.
+
+    Examples
+    --------
+    >>> with restoring_threads() as alone:
+    ...     alone
+    True
+    """
+    global _callers
+    with _lock:
+        for library in _libraries("blas"):
+            _original.setdefault(library.filepath, (library, library.num_threads))
+        _callers += 1
+        alone = _callers == 1
+    try:
+        yield alone
+    finally:
+        with _lock:
+            _callers -= 1
+            while _original and not _callers:
+                library, n_threads = _original.popitem()[1]
+                library.set_num_threads(n_threads)
 
 
 @contextmanager
@@ -31,14 +61,12 @@ def one_thread() -> Iterator[int]:
     ...     float(np.ones(3) @ np.ones(3))
     3.0
     """
-    if not _owner.acquire(blocking=False):
-        yield 1
-        return
-    try:
-        with _pools(len(sys.modules)).limit(limits=1) as limiter:
-            yield limiter.get_original_num_threads().get("blas") or 1
-    finally:
-        _owner.release()
+    with restoring_threads() as alone, _pools(len(sys.modules))["openmp"].limit(limits=1):
+        freed = min((library.num_threads for library in _libraries("blas")), default=1)
+        for library in _libraries("blas"):
+            if library.filepath in _original:
+                library.set_num_threads(1)
+        yield freed if alone else 1
 
 
 def threads_for(p: int) -> AbstractContextManager[object]:
@@ -57,9 +85,14 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list((pool.map if allowed > 1 else map)(function, items))
 
 
+def _libraries(api: str) -> list[Any]:
+    return list(_pools(len(sys.modules))[api].lib_controllers)
+
+
 @lru_cache(1)
-def _pools(n_modules: int) -> Any:
+def _pools(n_modules: int) -> dict[str, Any]:
     """Finding the libraries takes milliseconds, so it is done again only after an import."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController()
+    found = ThreadpoolController()
+    return {api: found.select(user_api=api) for api in ("blas", "openmp")}

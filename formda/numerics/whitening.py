@@ -59,7 +59,7 @@ class Whitener:
             return np.asarray(self._power(directions, -0.5) / self.sd[:, None])
         return np.asarray(self._matrix.mT @ directions)
 
-    def colour(self, z: Array) -> Array:
+    def color(self, z: Array) -> Array:
         """Undo `whiten`, which turns standard normal draws into draws with covariance Σ."""
         return np.asarray(self.sd[:, None] * self._power(z, 0.5))
 

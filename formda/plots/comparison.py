@@ -25,7 +25,7 @@ def scores(
 ) -> None:
     """A point and an interval for each method; the leading ones are filled."""
     resize(ax, 6.5, 1.7 + 0.3 * len(names))
-    rows, blue = np.arange(len(names)), style.colour(0)
+    rows, blue = np.arange(len(names)), style.color(0)
     ax.hlines(rows, intervals[:, 0], intervals[:, 1], color=blue, linewidth=1.4)
     ax.scatter(
         values, rows, 42, [blue if lead else "white" for lead in leading], edgecolor=blue, zorder=3
@@ -46,7 +46,7 @@ def scores(
     if as_percent:
         ax.xaxis.set_major_formatter(PercentFormatter(1))
         ax.set_xlim(right=min(ax.get_xlim()[1], 1.01))
-    blind = " † Without labels." * any(name.endswith("†") for name in names)
+    blind = " † Without labels." if any(name.endswith("†") for name in names) else ""
     groups.caption(ax, f"Filled: the best, and those not significantly worse.{blind}")
 
 

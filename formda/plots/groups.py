@@ -50,8 +50,8 @@ def scatter(
             points[rows, 1],
             s=size / 3 if small else size,
             marker=style.marker(j),
-            facecolor=to_rgba(style.colour(j), 0.35 if faint else 0.7),
-            edgecolor=to_rgba(style.colour(j), 0.55 if faint else 1),
+            facecolor=to_rgba(style.color(j), 0.35 if faint else 0.7),
+            edgecolor=to_rgba(style.color(j), 0.55 if faint else 1),
             linewidth=0.5,
             label=" " + style.short(label),  # a leading underscore would hide it from the legend
             zorder=2,
@@ -140,7 +140,7 @@ def regions(
     codes = _classify_grid(classify, np.stack(np.meshgrid(xs, ys), axis=-1))
     for j in np.intersect1d(codes, np.arange(n_groups)):
         inside = gaussian_filter((codes == j).astype(float), 1.3)  # smooths the grid's staircase
-        ax.contourf(xs, ys, inside, [0.5, 2], colors=[style.colour(j)], alpha=0.12, zorder=0)
+        ax.contourf(xs, ys, inside, [0.5, 2], colors=[style.color(j)], alpha=0.12, zorder=0)
         if inside.min() < 0.5 < inside.max():
             ax.contour(xs, ys, inside, [0.5], colors=["#555555"], linewidths=0.7, zorder=1)
         if names:
@@ -180,8 +180,8 @@ def distributions(
             np.histogram(values[codes == j], edges, weights=own)[0],
             edges,
             fill=True,
-            facecolor=to_rgba(style.colour(j), 0.35),
-            edgecolor=style.colour(j),
+            facecolor=to_rgba(style.color(j), 0.35),
+            edgecolor=style.color(j),
             linewidth=1.2,
             hatch=style.HATCHES[j % len(style.HATCHES)],
             label=" " + style.short(label),

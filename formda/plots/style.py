@@ -25,7 +25,7 @@ INK = "#333333"
 FAINT = "#999999"
 
 
-def colour(j: int) -> str:
+def color(j: int) -> str:
     """The colour of the j-th group."""
     return COLOURS[j % len(COLOURS)]
 
@@ -37,7 +37,7 @@ def marker(j: int) -> str:
 
 def line(j: int) -> dict[str, Any]:
     """The line style of the j-th group."""
-    return {"color": colour(j), "linestyle": DASHES[j % len(DASHES)], "linewidth": 1.6}
+    return {"color": color(j), "linestyle": DASHES[j % len(DASHES)], "linewidth": 1.6}
 
 
 def short(label: object, width: int = 24) -> str:

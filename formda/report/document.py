@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from formda.errors import FormdaError, listing
+from formda.errors import FormdaError, quote_all
 from formda.files.writing import write_whole
+from formda.report.formats import one_line
 from formda.report.grid import Grid
-from formda.report.numbers import one_line
 
 RENDERERS = {
     ".txt": "text",
@@ -53,7 +53,7 @@ def check_report_path(path: str | os.PathLike[str]) -> str:
     """The renderer for a file's ending."""
     suffix = Path(path).suffix.lower()
     if suffix not in RENDERERS:
-        raise FormdaError(f"Cannot save {str(path)!r}: end its name in {listing(RENDERERS)}.")
+        raise FormdaError(f"Cannot save {str(path)!r}: end its name in {quote_all(RENDERERS)}.")
     return RENDERERS[suffix]
 
 
@@ -118,4 +118,4 @@ class Report(Renderable):
     parts: tuple[Renderable, ...]
 
     def _documents(self) -> list[Document]:
-        return [document for part in self.parts for document in part._documents()]
+        return [document for part in self.parts for document in part._documents()]  # noqa: SLF001

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import wcwidth
 from wcwidth import width
 
-from formda.report.numbers import Format
+from formda.report.formats import Format
 
 CONTINUED = " (continued)"
 GAP = 2

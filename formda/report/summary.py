@@ -1,17 +1,17 @@
 """A header, tables and notes."""
 
-from __future__ import annotations
-
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from formda.errors import FormdaError, suggestion
 from formda.report.document import Document, Picture, Renderable
-from formda.report.numbers import one_line
+from formda.report.formats import one_line
 from formda.report.table import Table
+
+T = TypeVar("T")
 
 
 class NoSuchTableError(FormdaError, KeyError):
@@ -79,15 +79,9 @@ class Summary(Renderable):
         return [document]
 
 
-class ShowsSummary(ABC):
-    """A result that a notebook displays as its summary."""
-
-    @abstractmethod
-    def summary(self) -> Summary:
-        """The printed account."""
-
-    def _repr_html_(self) -> str:
-        return self.summary().as_html()
-
-    def _repr_markdown_(self) -> str:
-        return self.summary().as_markdown()
+def shows_summary(cls: type[T]) -> type[T]:
+    """Have a notebook display a class of results as its ``summary()``."""
+    shown: Any = cls
+    shown._repr_html_ = lambda self: self.summary().as_html()
+    shown._repr_markdown_ = lambda self: self.summary().as_markdown()
+    return cls

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from formda.report.document import Document, Renderable
+from formda.report.formats import Format, is_number, one_line, show
 from formda.report.grid import Cell, Grid
-from formda.report.numbers import Format, is_number, one_line, show
 
 # Headings for the column names that results share.
 HEADINGS: dict[Hashable, str] = {

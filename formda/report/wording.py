@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from formda.errors import plural
+
 ALPHA = 0.05
 
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -23,7 +25,7 @@ def left_to_right(text: str) -> str:
 
 def in_words(count: int, noun: str) -> str:
     """A count with its noun; under ten, in words."""
-    return f"{_WORDS[count] if count < len(_WORDS) else f'{count:,}'} {noun}{'s' * (count != 1)}"
+    return f"{_WORDS[count] if count < len(_WORDS) else f'{count:,}'} {plural(noun, count)}"
 
 
 def bounded(value: float) -> str:

@@ -1,41 +1,49 @@
 """What the results of every method have: the cases, notes, a summary and plots."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from functools import cached_property
+from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 
+from formda.checks import check_choice, check_flag
+from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
-from formda.errors import FormdaError
-from formda.fitting.method import Method
-from formda.fitting.sample import Encoder, Sample
-from formda.fitting.study import Fit
-from formda.numerics.arrays import Array
-from formda.options import check_choice, check_flag
+from formda.design.model_frame import ModelFrame
+from formda.errors import FormdaError, Unavailable, require
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Method
+from formda.model.sample import Sample
+from formda.numerics.arrays import Array, whole
+from formda.plots import Axes, Figure
 from formda.report.document import Picture
-from formda.report.numbers import show
-from formda.report.summary import ShowsSummary, Summary
+from formda.report.formats import show
+from formda.report.summary import Summary, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_table
-from formda.validation.assessment import whole
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
-Drawing = Callable[["Axes"], object]
+Drawing = Callable[[Axes], object]
 
 
-class Results(ShowsSummary, Generic[Model]):
+def no_rows(cause: str) -> Unavailable:
+    """What results hold in place of a model frame."""
+    return Unavailable(f"This needs the rows of the data, and {cause}.")
+
+
+@shows_summary
+class Results(Generic[Model]):
     """The results of a fit. Read-only: each member is computed when asked for.
 
-    A plugin's subclass adds members that read `model`, and extends `_header`, `_tables`,
-    `_conventions` and `_plots`.
+    A plugin's subclass adds members that read `model`, and extends the hooks whose names begin
+    with an underscore.
+
+    Attributes
+    ----------
+    fitted_model : FittedModel
+        All that was learned.
 
     Examples
     --------
@@ -45,39 +53,51 @@ class Results(ShowsSummary, Generic[Model]):
     (203, 'group ~ price + lot', [])
     """
 
-    def __init__(self, fit: Fit) -> None:
-        self._fit, self._study, self._trained = fit, fit.study, fit.trained
+    def __init__(
+        self,
+        fitted_model: FittedModel,
+        model_frame: ModelFrame | Unavailable,
+        collection: Any = None,
+    ) -> None:
+        self.fitted_model, self.model_frame = fitted_model, model_frame
+        self.collection = collection  # the Dask DataFrame, if the data was one
 
     @property
     def model(self) -> Model:
         """What the method's ``fit`` returned."""
-        model: Model = self._trained.model
+        model: Model = self.fitted_model.parameters
         return model
 
-    @property
+    @cached_property
     def sample(self) -> Sample:
         """The training cases as the method saw them."""
-        return self._study.require_sample()
+        fitted = self.fitted_model
+        return Sample(fitted.blueprint, require(self.model_frame), fitted.rule, fitted.seed)
 
     @property
     def method(self) -> Method:
         """The description of the method that was fitted."""
-        return self._trained.method
+        return self.fitted_model.spec.method
+
+    @property
+    def title(self) -> str:
+        """The name of the analysis, as it heads the summary."""
+        return self.method.title or self.method.name
 
     @property
     def is_classifier(self) -> bool:
         """Whether the formula's left side gave groups."""
-        return self._study.response is not None
+        return self.fitted_model.rule is not None
 
     @property
     def has_rows(self) -> bool:
         """Whether the fit holds its training rows."""
-        return self._study.sample is not None
+        return isinstance(self.model_frame, ModelFrame)
 
     @property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> Blueprint:
         """The columns that the model reads, with their scaling."""
-        return self._trained.encoder
+        return self.fitted_model.encoder
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -92,33 +112,47 @@ class Results(ShowsSummary, Generic[Model]):
     @property
     def formula(self) -> str:
         """The formula as it was given."""
-        return self._study.blueprint.formula.text
+        return self.encoder.formula.text
 
     @property
     def options(self) -> dict[str, Any]:
         """The method's own options, defaults included."""
-        return {**self._trained.method.defaults, **self._fit.options}
+        return dict(self.fitted_model.spec.options)
 
     @property
     def nobs(self) -> float:
         """The number of cases used: the sum of the weights, if there are any."""
-        return whole(self._study.counts.sum()).item()  # type: ignore[no-any-return]
+        return whole(self.fitted_model.counts.sum()).item()  # type: ignore[no-any-return]
 
     @property
     def notes(self) -> list[str]:
         """The warnings of the fit, as text."""
-        return list(self._study.notes)
+        return list(self.fitted_model.notes)
+
+    def objection(self, claim: Claim) -> Unavailable | None:
+        """Why a kind of test or interval does not hold for this fit, or None if it does.
+
+        Parameters
+        ----------
+        claim : {"pvalue", "manova", "difference", "region", "bootstrap", "likelihood"}
+            A p-value that takes rows for independent; a statistic that inverts the pooled
+            covariance; that the groups differ, by Wilks' tests; a membership region; a bootstrap
+            interval; a test from the likelihood. The model's ``conditions`` may be "selected",
+            "shrunk", "blended" or "penalized"; the core adds "repeated" for subjects.
+        """
+        return objection(claim, conditions_of(self.fitted_model))
 
     def without_data(self) -> Self:
         """A copy that predicts but holds no rows, to share."""
-        fit = self._fit.detached(why_no_rows="without_data() removed them")
-        return type(self)(replace(fit, trained=self._trained.without_data()))
+        return type(self)(self.fitted_model.without_data(), no_rows("without_data() removed them"))
 
     def summary(self, full: bool = False) -> Summary:
         """The tables that a paper reports; with `full`, every table."""
-        title = " ".join(word[0].upper() + word[1:] for word in f"{self._title} results".split())
+        title = " ".join(word[0].upper() + word[1:] for word in f"{self.title} results".split())
         header = {"Formula": self.formula, "No. cases": show(self.nobs, "count"), **self._header()}
-        tables = self._all_tables(check_flag("full", full))
+        full = check_flag("full", full)
+        cases = [cases_table(self.fitted_model)] if self.encoder.objects is None else []
+        tables = [*cases, *self._tables(full), *self._validation_tables(full)]
         notes = [*self._conventions(), *self.notes]
         return Summary(title, header, tables, notes, self._prose, self._pictures)
 
@@ -142,50 +176,55 @@ class Results(ShowsSummary, Generic[Model]):
         """The method's own tables, which stand between the cases and the classification."""
         return []
 
+    def _validation_tables(self, full: bool) -> list[Table]:
+        """The tables on how well the fit predicts, which end the summary."""
+        return []
+
     def _conventions(self) -> list[str]:
         """Sentences for the end of the summary that say how to read it."""
         return []
+
+    def _prose(self) -> str:
+        """The paragraphs with which a saved report opens."""
+        return ""
 
     def _plots(self) -> dict[str, Drawing]:
         """Functions that draw on given axes, by kind; the default comes first."""
         return {}
 
+    def _figure_captions(self) -> dict[str, str]:
+        """The kinds of plot that a saved report includes, with their captions."""
+        return {kind: f"{self.title}: {kind} plot." for kind in self.plot_kinds[:1]}
+
     def _design(self, newdata: Any, also: tuple[str, ...] = ()) -> Design:
-        return self._fit.design(newdata, also)
+        """The model's variables on every row of new data, or else of the data that was fitted."""
+        if newdata is not None:
+            return self.fitted_model.design(newdata, also)
+        return self.fitted_model.for_own_rows().encoder.design(self.sample.design.frame)
 
     def _evaluate(
         self, function: Callable[[Array], Array], newdata: Any, names: Any
     ) -> pd.DataFrame:
-        """A function of the model's rows as a frame: one row out per row in, NaN where missing."""
+        """A function of the model's `x`, as a frame on the rows' index; NaN for gaps."""
         design = self._design(newdata)
-        values = self._trained.apply(function, design, len(names))
-        return pd.DataFrame(values.T, design.frame.index, names, copy=False)
+        values = self.fitted_model.evaluate(function, design, len(names))
+        return pd.DataFrame(values, design.index, names, copy=False)
 
-    @property
-    def _title(self) -> str:
-        return self._trained.method.title or self._trained.method.name
-
-    def _all_tables(self, full: bool) -> list[Table]:
-        cases = [cases_table(self._study)] if self._study.objects is None else []
-        return [*cases, *self._tables(full)]
-
-    def _prose(self) -> str:
-        return ""
-
-    def _figure_captions(self) -> dict[str, str]:
-        """The plots that a saved report includes, with their captions."""
-        return {kind: f"{self._title}: {kind} plot." for kind in self.plot_kinds[:1]}
-
-    def _pictures(self, captions: dict[str, str] | None = None) -> list[Picture]:
-        from formda.plots.canvas import png
-
-        pictures = []
-        for kind, caption in (captions or self._figure_captions()).items():
-            try:
-                pictures.append(Picture(caption, png(self.plot(kind))))
-            except FormdaError:
-                continue  # a plot that needs rows, which the summary says are not there
-        return pictures
+    def _pictures(self) -> list[Picture]:
+        return pictures(self, self._figure_captions())
 
     def __repr__(self) -> str:
-        return f"<{self._title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
+        return f"<{self.title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
+
+
+def pictures(results: Results[Any], captions: dict[str, str]) -> list[Picture]:
+    """Some kinds of plot, drawn for a report."""
+    from formda.plots.canvas import png
+
+    drawn = []
+    for kind, caption in captions.items():
+        try:
+            drawn.append(Picture(caption, png(results.plot(kind))))
+        except FormdaError:
+            continue  # a plot that needs rows, which the summary says are not there
+    return drawn

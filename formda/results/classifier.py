@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from formda.design.response import Response
-from formda.errors import FormdaError
-from formda.fitting import assessing
-from formda.fitting.resampling import Scheme
-from formda.fitting.stakes import Stakes
-from formda.report.numbers import show
+from formda.errors import FormdaError, Unavailable, attempt
+from formda.model.decision_rule import DecisionRule
+from formda.numerics.arrays import whole
+from formda.plots import Axes
+from formda.report.formats import show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model, Results
 from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
-from formda.validation import assessment
-from formda.validation.assessment import Assessment, whole
-from formda.validation.tables import (
+from formda.validation import assessing
+from formda.validation.assessment import PLOTS, TRAINING, Assessment
+from formda.validation.performance_tables import (
     chance_table,
     classification_table,
     group_table,
     performance_table,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.validation.schemes import Scheme
 
 
 class ClassifierResults(Results[Model]):
@@ -45,45 +41,40 @@ class ClassifierResults(Results[Model]):
     """
 
     @property
-    def _response(self) -> Response:
-        return self._study.require_groups()[0]
-
-    @property
-    def _stakes(self) -> Stakes:
-        return self._study.require_groups()[1]
+    def decision_rule(self) -> DecisionRule:
+        """The priors and costs as arrays, and where they come from."""
+        return self.fitted_model.decision_rule
 
     @property
     def groups(self) -> pd.Index:
         """The groups, in a categorical's order or else sorted."""
-        return self._response.groups.copy()
+        return self.fitted_model.response.groups.copy()
 
     @property
     def counts(self) -> pd.Series[Any]:
         """The cases used in each group."""
-        return pd.Series(whole(self._study.counts), self.groups, name="count")
+        return pd.Series(whole(self.fitted_model.counts), self.groups, name="count")
 
     @property
     def priors(self) -> pd.Series[float]:
         """The prior probability of each group."""
-        return pd.Series(self._stakes.priors, self.groups, name="prior")
+        return pd.Series(self.decision_rule.priors, self.groups, name="prior")
 
     @property
     def costs(self) -> pd.DataFrame:
         """The cost of each assignment (columns) for each true group (rows)."""
-        matrix, groups = self._stakes.cost_matrix, self.groups
+        matrix, groups = self.decision_rule.cost_matrix, self.groups
         return pd.DataFrame(matrix, groups.rename("actual"), groups.rename("predicted"))
 
     @lazy_on_dask
     def predict(self, newdata: Any = None) -> pd.Series[Any]:
         """The group of each row, on the rows' index; missing where a predictor is."""
-        response, design = self._response, self._design(newdata)
-        return response.labels(self._trained.assign(design), design.frame.index)
+        return self.fitted_model.predict(self._design(newdata))
 
     @lazy_on_dask
     def predict_proba(self, newdata: Any = None) -> pd.DataFrame:
         """The posterior probability of each group for each row."""
-        groups, design = self.groups, self._design(newdata)
-        return pd.DataFrame(self._trained.proba(design).T, design.frame.index, groups, copy=False)
+        return self.fitted_model.predict_proba(self._design(newdata))
 
     def assess(self, newdata: Any = None) -> Assessment:
         """Hold the predictions against the true groups of the training rows, or of new rows.
@@ -91,11 +82,15 @@ class ClassifierResults(Results[Model]):
         New rows are weighted if the fit's weights are a column that they have too. Data in chunks,
         or a Dask DataFrame, is reduced to counts, which give all but the AUC and the curves.
         """
-        return assessing.assess(self._fit, newdata)
+        if newdata is not None:
+            return assessing.assess_new(self.fitted_model, newdata)
+        if self.collection is not None:
+            return assessing.assess_own_chunks(self.fitted_model, self.collection)
+        return assessing.assess_cases(self.fitted_model, self.sample.frame, TRAINING)
 
     def loo(self) -> Assessment:
         """Leave out each case, or each subject, in turn, holding the priors."""
-        return self._validate(Scheme.of(self.sample, "loo"))
+        return self.cross_validate("loo")
 
     def cross_validate(self, cv: Any = 10, repeats: int = 1, seed: int | None = None) -> Assessment:
         """Validate on stratified folds, learning everything again in each.
@@ -107,50 +102,42 @@ class ClassifierResults(Results[Model]):
         seed : int, optional
             For the folds; by default the fit's, which is 0 unless another was given.
         """
-        return self._validate(Scheme.of(self.sample, cv, repeats, seed))
-
-    def _validate(self, scheme: Scheme) -> Assessment:
-        return assessing.validate(self._fit, scheme)
-
-    def _default_validation(self) -> Assessment:
-        """The validation that summaries and plots show."""
-        return self._validate(Scheme.default(self.sample))
+        scheme = Scheme.of(self.sample, cv, repeats, seed)
+        return assessing.validate(self.fitted_model, self.sample, scheme)
 
     @cached_property
-    def _validated(self) -> Assessment | str:
-        """That validation, or why there is none."""
-        if not self.has_rows:
-            return f"Validation needs the rows of the data, and {self._study.why_no_rows}."
-        try:
-            return self._default_validation()
-        except FormdaError as error:
-            return f"There is no cross-validation. {error}"
+    def validation(self) -> Assessment | Unavailable:
+        """The validation that the summary and the plots show, or the reason why there is none.
+
+        It is leave-one-out where that has a closed form or the data is a small table of counts,
+        and else ten folds.
+        """
+        found = attempt(lambda: assessing.validate(self.fitted_model, self.sample))
+        if isinstance(found, Unavailable):
+            return Unavailable(f"There is no cross-validation. {found.reason}")
+        return found
 
     def _assessments(self) -> list[Assessment]:
         """What the summary sets side by side, ending with the one to trust."""
-        if not self.has_rows and self._study.collection is None:
+        if not self.has_rows and self.collection is None:
             return []
-        return [self.assess(), *([] if isinstance(self._validated, str) else [self._validated])]
+        validated = [] if isinstance(self.validation, Unavailable) else [self.validation]
+        return [self.assess(), *validated]
 
     def _header(self) -> dict[str, str]:
-        if self._study.response is None:
-            return {}
-        stakes, sample = self._stakes, self._study.sample
         header = {
             "No. groups": str(len(self.groups)),
             "No. predictors": show(len(self.columns), "count"),
-            "Priors": stakes.source,
-            "Costs": "equal" if stakes.costs is None else "given",
+            "Priors": self.decision_rule.source,
+            "Costs": "equal" if self.decision_rule.costs is None else "given",
         }
-        if sample is not None and sample.subjects is not None:
-            header["No. subjects"] = show(len(np.unique(sample.subjects)), "count")
+        if n_subjects := self.fitted_model.case_counts.n_subjects:
+            header["No. subjects"] = show(n_subjects, "count")
         return header
 
-    def _all_tables(self, full: bool) -> list[Table]:
-        tables = super()._all_tables(full)
-        if self._study.response is None:
-            return tables
-        if self._stakes.costs is not None:
+    def _validation_tables(self, full: bool) -> list[Table]:
+        tables, has_costs = [], self.decision_rule.costs is not None
+        if has_costs:
             note = "Rows are the actual groups, columns the predicted."
             tables.append(Table("Costs", self.costs.rename_axis(index=None), "number", [note]))
         if not (shown := self._assessments()):
@@ -158,28 +145,21 @@ class ClassifierResults(Results[Model]):
         tables.append(classification_table({a.label: a.confusion for a in shown}))
         chance = chance_table({a.label: a.chance for a in shown})
         tables.append(chance.noting(*dict.fromkeys(note for a in shown for note in a.notes)))
-        if full or self._stakes.costs is not None:
+        if full or has_costs:
             tables.append(performance_table({a.label: a.metrics for a in shown}, chance=False))
         if full:
             tables.append(group_table(shown[-1].by_group).noting(f"{shown[-1].label} predictions."))
         return tables
 
     def _conventions(self) -> list[str]:
-        if self._study.response is not None and isinstance(self._validated, str):
-            return [self._validated]
-        return []
+        return [self.validation.reason] if isinstance(self.validation, Unavailable) else []
 
     def _plots(self) -> dict[str, Drawing]:
-        if self._study.response is None:
-            return {}
-        plots: dict[str, Drawing] = {k: partial(self._draw_assessment, k) for k in assessment.PLOTS}
-        return plots | {"partition": self._draw_partition}
+        plots: dict[str, Drawing] = {kind: partial(self._draw_assessment, kind) for kind in PLOTS}
+        return plots | {"partition": lambda ax: draw_partition(ax, self.fitted_model, self.sample)}
 
     def _draw_assessment(self, kind: str, ax: Axes) -> None:
         """From validated predictions, since those for the training rows flatter."""
-        if isinstance(self._validated, str):
-            raise FormdaError(f"{self._validated} Plot assess() or assess(newdata) instead.")
-        self._validated.plot(kind, ax)
-
-    def _draw_partition(self, ax: Axes) -> None:
-        draw_partition(ax, self._trained, self.sample)
+        if isinstance(self.validation, Unavailable):
+            raise FormdaError(f"{self.validation.reason} Plot assess() or assess(newdata) instead.")
+        self.validation.plot(kind, ax)

@@ -1,20 +1,15 @@
 """Clusters drawn on the user's own two columns, or on the plane that shows most of them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.fitting.objects import Objects
-from formda.fitting.sample import Sample
+from formda.model.objects import Objects
+from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.scaling import classical_scaling
-from formda.plots import clusters, groups
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.plots import Axes, cluster_plots, groups
 
 MAX_SCALED = 2000
 
@@ -43,7 +38,7 @@ def draw_clusters(
         names = [f"Classical scaling, dimension {h + 1}" for h in range(points.shape[1])]
     labels = sample.index[rows].tolist() if sample.given is not None else None
     rings = (title, np.searchsorted(rows, marked)) if exemplars else None
-    clusters.labelled_map(
+    cluster_plots.labeled_map(
         ax, points, labels, codes[rows], numbers.rename("Cluster"), names, not plain, rings
     )
     if len(rows) < len(sample):
@@ -51,9 +46,11 @@ def draw_clusters(
 
 
 def _principal_plane(x: Array, weights: Array | None) -> tuple[Array, list[str]]:
-    centred = x - np.average(x, axis=0, weights=weights)
-    scaled = centred if weights is None else centred * np.sqrt(weights)[:, None]
+    centered = x - np.average(x, axis=0, weights=weights)
+    scaled = centered if weights is None else centered * np.sqrt(weights)[:, None]
     _, singular, axes = np.linalg.svd(np.linalg.qr(scaled, mode="r"), full_matrices=False)
     axes = axes[:2] * np.where(axes[:2].sum(axis=1, keepdims=True) < 0, -1, 1)
     shares = singular[:2] ** 2 / (singular**2).sum()
-    return centred @ axes.T, [f"Principal component {h} ({s:.0%})" for h, s in enumerate(shares, 1)]
+    return centered @ axes.T, [
+        f"Principal component {h} ({s:.0%})" for h, s in enumerate(shares, 1)
+    ]

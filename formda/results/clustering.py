@@ -2,40 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from formda.design.frames import Factor
 from formda.errors import FormdaError
-from formda.fitting.training import train
-from formda.fitting.unlabelled import (
-    MAX_JUDGED,
+from formda.model.training import train
+from formda.model.unsupervised import (
+    MAX_SILHOUETTES,
     Clustering,
     count_distinct,
     extend,
-    judge,
     selection_table,
+    silhouettes,
 )
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, whole
 from formda.numerics.clusters import Quality, adjusted_rand, cross_table
 from formda.numerics.dissimilarities import Metric
-from formda.report.numbers import Format, show
+from formda.plots import Axes
+from formda.report.formats import Format, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model
-from formda.results.unlabelled import UnlabelledResults
-from formda.validation.assessment import whole
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.results.unlabeled import UnlabeledResults
 
 N_TYPICAL = 3
 
 
-class ClusterResults(UnlabelledResults[Model]):
+class ClusterResults(UnlabeledResults[Model]):
     """Clusters, numbered from 1. With a left side, they also classify.
 
     Examples
@@ -48,7 +44,7 @@ class ClusterResults(UnlabelledResults[Model]):
 
     @property
     def _clustering(self) -> Clustering:
-        clustering: Clustering = self._trained.model
+        clustering: Clustering = self.fitted_model.parameters
         return clustering
 
     @property
@@ -72,7 +68,7 @@ class ClusterResults(UnlabelledResults[Model]):
         return self._numbered(self._codes)
 
     def _labels_by(self, model: Any) -> pd.Series[int]:
-        """The same for another partition of the fitted cases."""
+        """What `labels` would be under another partition of the fitted cases."""
         return self._numbered(
             extend(model.labels, model.assign, self.sample, self._clustering.fitted)
         )
@@ -100,23 +96,23 @@ class ClusterResults(UnlabelledResults[Model]):
 
     def predict(self, newdata: Any = None) -> pd.Series[Any]:
         """The group of each row; without a left side, its cluster."""
-        return super().predict(newdata) if self._study.response else self.assign(newdata)
+        return self.classifier.predict(newdata) if self.is_classifier else self.assign(newdata)
 
     @cached_property
-    def _judged(self) -> tuple[Array, Array, Quality]:
-        rows, w, (found,) = judge(self.sample, self._clustering.metric, [self._codes])
+    def _silhouettes(self) -> tuple[Array, Array, Quality]:
+        rows, w, (found,) = silhouettes(self.sample, self._clustering.metric, [self._codes])
         return rows, w, found
 
     @property
     def silhouette(self) -> pd.Series[float]:
         """Each case's silhouette width; of more than 5,000 cases, those of a seeded sample."""
-        rows, _, found = self._judged
+        rows, _, found = self._silhouettes
         return pd.Series(found.silhouettes, self.sample.index[rows], name="silhouette")
 
     @property
     def typical(self) -> pd.Series[Any]:
         """For each cluster, the labels of the three cases nearest to its other cases."""
-        rows, _, found = self._judged
+        rows, _, found = self._silhouettes
         order = rows[np.argsort(found.remoteness, kind="stable")]
         index, codes = self.sample.index, self._codes[order]
         cases = [index[order[codes == c][:N_TYPICAL]].tolist() for c in range(self.k)]
@@ -142,7 +138,7 @@ class ClusterResults(UnlabelledResults[Model]):
             raise FormdaError("A profile needs columns, and this fit has only dissimilarities.")
         terms, names, sums, squares = {c.term for c in self.columns}, [], [], []
         w = sample.frequencies
-        for column in sample.blueprint.columns("indicators"):
+        for column in sample.blueprint.all_columns("indicators"):
             if column.term in terms:
                 (x,) = sample.design.read([column])
                 names.append(column.name)
@@ -174,7 +170,7 @@ class ClusterResults(UnlabelledResults[Model]):
         tables = [*chosen, self._clusters_table(), *self._own_tables()]
         if self.sample.given is None:
             tables.append(self._profile_table())
-        if self._study.response is not None:
+        if self.is_classifier:
             tables.append(self._groups_table())
         return tables
 
@@ -196,7 +192,7 @@ class ClusterResults(UnlabelledResults[Model]):
         return []
 
     def _exemplars(self) -> tuple[str, Array] | None:
-        """If a case stands for each cluster: its title, and the positions of those cases."""
+        """If a case stands for each cluster: its title, and their positions in `fitted_sample`."""
         return None
 
     def _conventions(self) -> list[str]:
@@ -213,9 +209,8 @@ class ClusterResults(UnlabelledResults[Model]):
             "calinski_harabasz": "Calinski–Harabasz",
         }
         formats: dict[str, Format] = {"silhouette": "fixed", "calinski_harabasz": "statistic"}
-        census, fitted = self._study.census, self._clustering.fitted
-        n = self.nobs if census is None else census.used.sum()
-        judged = min(MAX_JUDGED, n if fitted is None else len(fitted))
+        fitted, n = self._clustering.fitted, self.fitted_model.case_counts.used.total() or self.nobs
+        judged = min(MAX_SILHOUETTES, n if fitted is None else len(fitted))
         metric = self._clustering.metric
         exact = fitted is None and isinstance(metric, Metric) and metric.base == "euclidean"
         which = "The silhouettes are from" if exact else "From"
@@ -233,7 +228,7 @@ class ClusterResults(UnlabelledResults[Model]):
         return Table("Profile", data, "number", [f"Means in the original units{shares}."])
 
     def _clusters_table(self) -> Table:
-        (rows, w, found), sizes = self._judged, self.sizes
+        (rows, w, found), sizes = self._silhouettes, self.sizes
         widths = pd.Series(
             np.bincount(self._codes[rows], w * found.silhouettes, self.k), self.clusters
         )
@@ -262,17 +257,19 @@ class ClusterResults(UnlabelledResults[Model]):
             "elbow": self._draw_elbow,
             "silhouette": self._draw_silhouette,
         }
-        profile = {"profile": self._draw_profile} if self._study.objects is None else {}
+        profile = {"profile": self._draw_profile} if self.encoder.objects is None else {}
         return {**own, **profile, **super()._plots()}
 
     def _draw_clusters(self, ax: Axes) -> None:
         from formda.results.cluster_plane import draw_clusters
 
-        metric = self._clustering.metric
-        draw_clusters(ax, self.sample, metric, self._codes, self.clusters, self._exemplars())
+        marked, fitted = self._exemplars(), self._clustering.fitted
+        if marked is not None and fitted is not None:
+            marked = marked[0], fitted[marked[1]]
+        draw_clusters(ax, self.sample, self._clustering.metric, self._codes, self.clusters, marked)
 
     def _draw_elbow(self, ax: Axes) -> None:
-        from formda.plots.clusters import elbow
+        from formda.plots.cluster_plots import elbow
 
         table = self._elbow_table
         within, widths = table[["within_ss", "silhouette"]].to_numpy().T
@@ -286,21 +283,20 @@ class ClusterResults(UnlabelledResults[Model]):
         last = count_distinct(self.fitted_sample, max(10, self.k + 3))
         if last < 2:
             raise FormdaError("An elbow needs at least two distinct cases.")
-        options = {**self._fit.options, "k": range(max(1, last - 14), last + 1)}
-        trained, _ = train(self._trained.method, replace(self.sample, notes=[]), options)
-        table: pd.DataFrame = trained.model.selection
+        spec = self.fitted_model.spec.changing(k=range(max(1, last - 14), last + 1))
+        table: pd.DataFrame = train(spec, self.sample).parameters.selection
         return table
 
     def _draw_silhouette(self, ax: Axes) -> None:
-        from formda.plots.clusters import silhouettes
+        from formda.plots.cluster_plots import silhouette_bars
 
         if self.k == 1:
             raise FormdaError("Silhouettes need at least two clusters.")
-        rows, w, found = self._judged
-        silhouettes(ax, found.silhouettes, self._codes[rows], w, self.k)
+        rows, w, found = self._silhouettes
+        silhouette_bars(ax, found.silhouettes, self._codes[rows], w, self.k)
 
     def _draw_profile(self, ax: Axes) -> None:
-        from formda.plots.clusters import profiles
+        from formda.plots.cluster_plots import profiles
 
         means, overall, sds = self._profile
         profiles(

@@ -1,19 +1,15 @@
 """What the results of every embedding share."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from formda.plots import Axes
 from formda.results.base import Drawing, Model
-from formda.results.unlabelled import UnlabelledResults
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.results.unlabeled import UnlabeledResults
 
 
-class EmbeddingResults(UnlabelledResults[Model]):
+class EmbeddingResults(UnlabeledResults[Model]):
     """A map of the cases. With a left side, new rows are classified in it by LDA.
 
     Examples
@@ -26,13 +22,13 @@ class EmbeddingResults(UnlabelledResults[Model]):
     @property
     def dimensions(self) -> pd.Index:
         """The names of the map's axes: Dim1, Dim2, …."""
-        return pd.Index([f"Dim{h + 1}" for h in range(self._trained.model.n_dims)])
+        return pd.Index([f"Dim{h + 1}" for h in range(self.fitted_model.parameters.n_dims)])
 
     @property
     def points(self) -> pd.DataFrame:
         """The place of each case that was used."""
         index = self.sample.index
-        return pd.DataFrame(self._trained.model.points, index, self.dimensions)
+        return pd.DataFrame(self.fitted_model.parameters.points, index, self.dimensions)
 
     def transform(self, newdata: Any = None) -> pd.DataFrame:
         """Place rows in the fitted map, which stays as it is.
@@ -40,24 +36,24 @@ class EmbeddingResults(UnlabelledResults[Model]):
         After a fit to given dissimilarities, `newdata` holds those from each new object (rows) to
         the fitted ones (columns).
         """
-        embedding = self._trained.model
+        embedding = self.fitted_model.parameters
         return self._place(embedding.inner.transform, newdata, self.dimensions, embedding.points)
 
     def predict(self, newdata: Any = None) -> Any:
         """The group of each row; without a left side, its place in the map."""
-        return super().predict(newdata) if self._study.response else self.transform(newdata)
+        return self.classifier.predict(newdata) if self.is_classifier else self.transform(newdata)
 
     def _plots(self) -> dict[str, Drawing]:
         return {"map": self._draw_map, **super()._plots()}
 
     def _draw_map(self, ax: Axes) -> None:
-        from formda.plots.clusters import labelled_map
+        from formda.plots.cluster_plots import labeled_map
         from formda.plots.groups import caption
 
-        sample, points = self.sample, self._trained.model.points
-        named = self._study.objects is not None or not pd.api.types.is_integer_dtype(sample.index)
+        sample, points = self.sample, self.fitted_model.parameters.points
+        named = self.encoder.objects is not None or not pd.api.types.is_integer_dtype(sample.index)
         names = sample.index.tolist() if named or len(sample) <= 30 else None
-        labelled_map(ax, points, names, sample.strata, sample.groups)
+        labeled_map(ax, points, names, sample.strata, sample.groups)
         if points.shape[1] == 1:
             caption(ax, "The map has one dimension; height only keeps the points apart.")
         elif points.shape[1] > 2:

@@ -1,12 +1,11 @@
 """Let a result's row-by-row methods take a Dask DataFrame and answer with one."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from formda.design.chunks import is_dask
+from formda.design.chunks import is_dask, peek
+from formda.results.base import no_rows
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,12 +15,13 @@ def lazy_on_dask(method: F) -> F:
 
     @functools.wraps(method)
     def call(self: Any, newdata: Any = None, *arguments: Any, **options: Any) -> Any:
-        source = self._study.collection if newdata is None else newdata
+        source = self.collection if newdata is None else newdata
         if not is_dask(source):
             return method(self, newdata, *arguments, **options)
-        light = type(self)(self._fit.detached(is_own=newdata is None))
+        fitted = self.fitted_model.for_own_rows() if newdata is None else self.fitted_model
+        light = type(self)(fitted, no_rows("a worker has only its own partition"))
         task = functools.partial(_on_partition, getattr(light, method.__name__), arguments, options)
-        return source.map_partitions(task, meta=task(source._meta), enforce_metadata=False)
+        return source.map_partitions(task, meta=task(peek(source)[0]), enforce_metadata=False)
 
     return cast(F, call)
 

@@ -1,21 +1,16 @@
 """A classifier's decision regions on the plane of two of the user's own columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from formda.design.frames import Factor, Frame
+from formda.design.frames import Factor
 from formda.errors import FormdaError
-from formda.fitting.sample import Sample
-from formda.fitting.training import Trained
+from formda.model.fitted_model import FittedModel
+from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.plots import Axes
 
 OTHERS = "Other predictors follow their linear trend on the axes; factors are at their mode."
 
@@ -34,19 +29,22 @@ def telling_columns(sample: Sample, names: list[str]) -> list[str]:
 
 
 def draw_partition(
-    ax: Axes, trained: Trained, sample: Sample, axes: list[str] | None = None, small: bool = False
+    ax: Axes,
+    fitted: FittedModel,
+    sample: Sample,
+    axes: list[str] | None = None,
+    small: bool = False,
 ) -> None:
     """The regions on the plane that lies closest to the cases, with the cases on top."""
     from formda.plots import groups
 
-    blueprint, columns = sample.blueprint, trained.encoder.columns
-    names = list(dict.fromkeys(c for v in blueprint.needs(columns).values() for c in v.columns))
+    names = fitted.encoder.sources
     axes = axes or telling_columns(sample, names)
     points = np.column_stack(list(_numeric(sample, axes).values()))
     rows_at = _plane(sample, points, names)
 
     def classify(grid: Array) -> Array:
-        return trained.assign(blueprint.design(Frame(rows_at(grid), names), columns))
+        return fitted.assign(fitted.design(rows_at(grid)))
 
     labels = sample.groups.tolist()
     if len(axes) == 1:
@@ -78,8 +76,8 @@ def _plane(sample: Sample, points: Array, names: list[str]) -> Callable[[Array],
     Holding correlated columns at their means would give rows that no case resembles.
     """
     numeric, frame = _numeric(sample, names), sample.design.frame
-    centre, spread = points.mean(axis=0), points.std(axis=0)
-    solver = np.linalg.pinv((points - centre) / spread)
+    center, spread = points.mean(axis=0), points.std(axis=0)
+    solver = np.linalg.pinv((points - center) / spread)
     trends = {name: (x.mean(), solver @ (x - x.mean())) for name, x in numeric.items()}
     # A term such as log(x) may be undefined outside the range of the cases.
     bounded = {c for v in sample.blueprint.formula.variables if v.code for c in v.columns}
@@ -91,7 +89,7 @@ def _plane(sample: Sample, points: Array, names: list[str]) -> Callable[[Array],
     modes = {name: column.mode().iloc[0] for name, column in cells.items()}
 
     def rows_at(grid: Array) -> pd.DataFrame:
-        z = (grid - centre) / spread
+        z = (grid - center) / spread
         data = {name: mean + z @ slopes for name, (mean, slopes) in trends.items()}
         for name in bounded.intersection(data):
             data[name] = data[name].clip(numeric[name].min(), numeric[name].max())

@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.design.frames import Factor
-from formda.design.screening import not_numbers
-from formda.errors import FormdaError
-from formda.fitting.resampling import Scheme
-from formda.fitting.training import train
+from formda.design.frames import as_pandas
+from formda.design.matrix import Design
+from formda.design.preparation import labeled_rows
+from formda.errors import FormdaError, Unavailable, attempt
+from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
-from formda.progress import progress
 from formda.report.table import Table
 from formda.results.base import Model, Results
+from formda.validation.resampling import held_out_weights, over_folds
+from formda.validation.schemes import Scheme
 
 
 class RegressionResults(Results[Model]):
@@ -31,27 +32,20 @@ class RegressionResults(Results[Model]):
 
     def predict(self, newdata: Any = None) -> pd.Series[float]:
         """The predicted value of each row, on the rows' index; missing where a predictor is."""
-        response = self._study.blueprint.formula.response
-        assert response is not None
-        return self._evaluate(self._trained.model.predict, newdata, [response.name])[response.name]
+        name = self.encoder.formula.require_response().name
+        return self._evaluate(self.fitted_model.parameters.predict, newdata, [name])[name]
 
     def assess(self, newdata: Any = None) -> pd.Series[float]:
-        """The root mean squared error, mean absolute error and R², on new or training rows."""
-        trained, response = self._trained, self._study.blueprint.formula.response
-        if newdata is None or response is None:
-            (predicted,) = trained.apply(trained.model.predict, self.sample.design, 1)
-            return _errors(self.sample.y, predicted, self.sample.frequencies, "Original")
-        design = self._design(newdata, response.columns)
-        (predicted,), y = (
-            trained.apply(trained.model.predict, design, 1),
-            response.values(design.frame),
-        )
-        if isinstance(y, Factor):
-            raise FormdaError(not_numbers(y, response.name, design.frame.index))
-        known = np.isfinite(y + predicted)
-        if not known.any():
+        """The root mean squared error, mean absolute error and R², on new or training rows.
+
+        New rows are weighted if the fit's weights are a column that they have too.
+        """
+        own = newdata is None
+        cases = self.sample.frame if own else labeled_rows(self.encoder, as_pandas(newdata))
+        if cases.y is None or not len(cases):
             raise FormdaError("No new row has both a response and all the predictors.")
-        return _errors(y[known], predicted[known], np.ones(known.sum()), "Hold-out")
+        predicted = _predict(self.fitted_model, cases.design)
+        return _errors(cases.y, predicted, cases.weights, "Original" if own else "Hold-out")
 
     def loo(self) -> pd.Series[float]:
         """The same measures, leaving out each row or subject in turn."""
@@ -61,33 +55,31 @@ class RegressionResults(Results[Model]):
         self, cv: Any = 10, repeats: int = 1, seed: int | None = None
     ) -> pd.Series[float]:
         """The same measures over folds, learning everything again in each."""
-        sample, rows, predicted = self.sample, [], []
-        scheme = Scheme.of(sample, cv, repeats, seed)
-        for kept, test in progress(scheme.splits(), scheme.label, scheme.size):
-            fold, held_out = sample.split(kept, test)
-            trained = train(self._trained.method, fold, self._fit.options)[0]
-            predicted.append(trained.apply(trained.model.predict, held_out, 1)[0])
-            rows.append(test)
-        tested = np.concatenate(rows)
-        return _errors(
-            sample.y[tested], np.concatenate(predicted), sample.frequencies[tested], scheme.label
-        )
+        sample, scheme = self.sample, Scheme.of(self.sample, cv, repeats, seed)
+        folds = over_folds(self.fitted_model.spec, sample, scheme, _predict)
+        parts = [(sample.y[test], found, held_out_weights(sample, test)) for test, found in folds]
+        y, predicted, weights = map(np.concatenate, zip(*parts, strict=True))
+        return _errors(y, predicted, weights, scheme.label)
 
-    def _all_tables(self, full: bool) -> list[Table]:
+    def _validation_tables(self, full: bool) -> list[Table]:
         if not self.has_rows:
-            return super()._all_tables(full)
+            return []
         columns, notes = [self.assess()], []
-        try:
-            columns.append(self.cross_validate())
-        except FormdaError as error:
-            notes.append(f"There is no cross-validation. {error}")
-        errors = pd.concat(columns, axis=1).set_axis(
-            ["Root mean squared error", "Mean absolute error", "R²"]
-        )
-        return [*super()._all_tables(full), Table("Prediction error", errors, "number", notes)]
+        if isinstance(validated := attempt(self.cross_validate), Unavailable):
+            notes.append(f"There is no cross-validation. {validated.reason}")
+        else:
+            columns.append(validated)
+        names = ["Root mean squared error", "Mean absolute error", "R²"]
+        return [
+            Table("Prediction error", pd.concat(columns, axis=1).set_axis(names), "number", notes)
+        ]
 
 
-def _errors(y: Array, predicted: Array, w: Array, label: str) -> pd.Series[float]:
+def _predict(fitted: FittedModel, design: Design) -> Array:
+    return fitted.evaluate(fitted.parameters.predict, design, 1)[:, 0]
+
+
+def _errors(y: Array, predicted: Array, w: Array | None, label: str) -> pd.Series[float]:
     squared = np.average((y - predicted) ** 2, weights=w)
     variance = np.average((y - np.average(y, weights=w)) ** 2, weights=w)
     errors = {"rmse": np.sqrt(squared), "mae": np.average(abs(y - predicted), weights=w)}

@@ -1,1 +1,1 @@
-"""Folds, and the assessment of predictions against the truth."""
+"""Resampling, tuning, and the assessment of predictions against the truth."""

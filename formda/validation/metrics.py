@@ -13,6 +13,29 @@ from formda.numerics.distributions import binomial_tail, chi2_tail, exact_interv
 FLOOR = 1e-15
 
 
+def log_loss(y: Array, proba: Array) -> Array:
+    """Minus the log of each case's posterior for its true group, which is floored at 1e-15.
+
+    Examples
+    --------
+    >>> log_loss(np.array([0]), np.array([[0.5, 0.5]])).round(3).tolist()
+    [0.693]
+    """
+    return np.asarray(-np.log(np.maximum(proba[np.arange(len(y)), y], FLOOR)))
+
+
+def brier(y: Array, proba: Array) -> Array:
+    """Each case's squared errors, summed over the groups; with two groups, one of the equal two.
+
+    Examples
+    --------
+    >>> brier(np.array([0]), np.array([[0.5, 0.5]])).tolist()
+    [0.25]
+    """
+    squares = np.einsum("ij,ij->i", proba, proba) - 2 * proba[np.arange(len(y)), y] + 1
+    return np.asarray(squares / 2 if proba.shape[1] == 2 else squares)
+
+
 @dataclass(frozen=True, eq=False)
 class Tally:
     """The confusion matrix and the summed losses. Adding two merges their cases."""
@@ -23,18 +46,15 @@ class Tally:
 
     @staticmethod
     def of(y: Array, predicted: Array, proba: Array, weights: Array | None) -> Tally:
-        """Count cases; `proba` has groups as rows."""
-        g = len(proba)
-        confusion, log_loss, brier = np.zeros(g * g), 0.0, 0.0
+        """Count cases, from their true and predicted groups and their posteriors."""
+        g = proba.shape[1]
+        confusion, losses = np.zeros(g * g), np.zeros(2)
         for block in blocks(len(y), g):
-            truth, p = y[block].astype(int), proba[:, block]
+            truth, p = y[block].astype(int), proba[block]
             w = np.ones(len(truth)) if weights is None else weights[block]
             confusion += np.bincount(truth * g + predicted[block], w, g * g)
-            own = p[truth, np.arange(len(truth))]
-            log_loss -= w @ np.log(np.maximum(own, FLOOR))
-            brier += w @ (np.einsum("ij,ij->j", p, p) - 2 * own + 1)
-        # With two groups the usual Brier score counts one of the two equal squares.
-        return Tally(confusion.reshape(g, g), log_loss, brier / 2 if g == 2 else brier)
+            losses += w @ log_loss(truth, p), w @ brier(truth, p)
+        return Tally(confusion.reshape(g, g), *losses)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally(

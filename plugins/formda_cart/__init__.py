@@ -1,8 +1,10 @@
 """Classification and regression trees (Breiman, Friedman, Olshen and Stone)."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from formda.plugin import FormdaError, Method, Sample, check_choice, check_count, check_number
 from formda_cart.growing import Limits
@@ -15,11 +17,11 @@ __all__ = ["METHOD", "ClassificationTreeResults", "RegressionTreeResults", "fit"
 def fit(
     sample: Sample,
     *,
-    cp: float | str = "cv",
+    cp: float | Literal["cv"] = "cv",
     min_split: int = 20,
     min_leaf: int = 7,
     max_depth: int = 30,
-    task: str = "classification",
+    task: Literal["classification", "regression"] = "classification",
 ) -> Cart:
     """Grow a classification or regression tree, and prune it by cost-complexity.
 
@@ -39,6 +41,11 @@ def fit(
         The most splits between the root and a leaf.
     task : {"classification", "regression"}
         Whether the left side is a group or a number.
+
+    References
+    ----------
+    Breiman, L., Friedman, J. H., Olshen, R. A., & Stone, C. J. (1984). *Classification and
+    regression trees*. Wadsworth.
 
     Examples
     --------

@@ -1,7 +1,5 @@
 """Grow trees a depth at a time. Each column is sorted once, and its order is then divided."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,7 +9,7 @@ import numpy as np
 from formda.plugin import Array, Column, Sample
 from formda_cart.layer import Layer, first_best
 from formda_cart.subsets import divide
-from formda_cart.targets import Target
+from formda_cart.targets import target_of
 from formda_cart.tree import LEVELS, TIE, Tree
 
 # The cells that are worked on at once, few enough to stay in the processor's cache.
@@ -48,13 +46,14 @@ def by_subsets(column: Column) -> bool:
     return column.levels is not None and not column.ordered and len(column.levels) > 2
 
 
-def grow(sample: Sample, target: Target, parts: Sequence[Array], limits: Limits) -> Tree:
+def grow(sample: Sample, parts: Sequence[Array], limits: Limits) -> Tree:
     """A tree on each set of rows. Growing them together shares the cost of each NumPy call."""
     rows, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
-    columns, layer = _Columns(sample, rows, sizes), Layer(target, rows, limits.min_leaf)
+    target = target_of(sample, parts)
+    columns, layer = _Columns(sample, rows, sizes), Layer(target, limits.min_leaf)
     members, right = np.arange(len(rows)), np.zeros(len(rows), dtype=bool)
     node = np.arange(len(parts)).repeat(sizes)
-    cases, value, risk = target.describe(rows, node, len(parts))
+    cases, value, risk = target.describe(members, node, len(parts))
     # No branch can save more than its node's risk, so pruning would remove any split below this.
     floor = limits.cp * risk
     least = max(limits.min_split, 2 * limits.min_leaf) - 1e-6
@@ -82,7 +81,7 @@ def grow(sample: Sample, target: Target, parts: Sequence[Array], limits: Limits)
         members, right = found.members[moved], found.right[moved]
         node = np.arange(k).repeat(layer.nodes.sizes[made]) + k * right
         sizes, floor = np.bincount(node), np.append(floor[parents], floor[parents])
-        layers.append(Tree.of_leaves(*target.describe(rows.take(members), node, 2 * k), first))
+        layers.append(Tree.of_leaves(*target.describe(members, node, 2 * k), first))
     return Tree.joined(layers)
 
 

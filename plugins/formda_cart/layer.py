@@ -5,8 +5,6 @@ node, so one cumulative sum serves all nodes, and a cut with a share s of the no
 removes |S|² / (s (1 − s)) of the node's impurity.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from formda.plugin import Array
@@ -72,8 +70,8 @@ class Layer:
         Each member's part of its node's pull, and its cases.
     """
 
-    def __init__(self, target: Target, rows: Array, min_leaf: int) -> None:
-        self.target, self.rows, self.min_leaf = target, rows, min_leaf
+    def __init__(self, target: Target, min_leaf: int) -> None:
+        self.target, self.min_leaf, rows = target, min_leaf, np.arange(len(target.y))
         self.counts = target.weigh(rows, np.ones(len(rows)))
         self.shares = np.empty(len(rows))
         # Two dimensions travel as one complex number, which halves the gathering and the summing.
@@ -85,7 +83,7 @@ class Layer:
     def enter(self, members: Array, sizes: Array, cases: Array) -> None:
         """Move on to the next nodes, given their members in any order within each."""
         self.nodes = nodes = Runs(sizes)
-        self.cases, rows = cases, self.rows.take(members)
+        self.cases, rows = cases, members
         pull = np.ones(len(rows)) if self.target.pull is None else self.target.pull.take(rows)
         mass = nodes.sum(pull)
         shares = pull / nodes.spread(mass)

@@ -1,12 +1,10 @@
 """Grow a tree, prune it, and predict with it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, Sample
+from formda.plugin import Array, Sample, Tuning
 from formda_cart.growing import Limits, grow
 from formda_cart.pruning import Subtrees, complexities, cross_validate, subtrees, survives
 from formda_cart.targets import target_of
@@ -48,20 +46,21 @@ class Cart:
 
 def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
     """The best subtree at the limits' cp or, to tune, the one of least cross-validated loss."""
-    target = target_of(sample)
-    grown = grow(sample, target, [np.arange(len(sample))], limits)
+    whole = [np.arange(len(sample))]
+    grown = grow(sample, whole, limits)
     complexity = complexities(grown)
     nested = subtrees(grown, complexity, limits.cp)
     chosen, held_out = len(nested.cp) - 1, None
     if tune and chosen:
-        held_out = cross_validate(sample, target, limits, nested.typical_cp)
-        chosen = int(np.argmax(held_out[0] <= held_out[0].min() * (1 + TIE)))
+        held_out = cross_validate(sample, limits, nested.typical_cp)
+        chosen = Tuning.of(nested.cp, held_out[0], margin=TIE * held_out[0].min()).chosen
     tree = grown.keeping(survives(complexity, nested.cp[chosen]))
     if len(tree) == 1:
         sample.note(
             f"The tree has no split: {_why_no_split(grown, limits, chosen < len(nested.cp) - 1)}."
         )
-    return Cart(tree, target.predictions(tree.value), limits, nested, chosen, held_out)
+    predicted = target_of(sample, [whole[0][:0]]).predictions(tree.value)
+    return Cart(tree, predicted, limits, nested, chosen, held_out)
 
 
 def _why_no_split(grown: Tree, limits: Limits, by_validation: bool) -> str:

@@ -1,7 +1,5 @@
 """The drawn tree and the pruning curve."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 
@@ -61,9 +59,9 @@ def draw_tree(ax: Axes, tree: Tree, columns: Sequence[Column], tip: Callable[[in
             lines = max(lines, used + write(wrap(branch.side, stop - start), start, node, False, 3))
         if node in ends:
             label, remark, look = tip(node)
-            colour = drawing.colour(look)
-            face = "white" if splits[node] else colour
-            ax.plot(stop, y[node], marker=drawing.marker(look), ms=8, mfc=face, mec=colour)
+            color = drawing.color(look)
+            face = "white" if splits[node] else color
+            ax.plot(stop, y[node], marker=drawing.marker(look), ms=8, mfc=face, mec=color)
             used = write(wrap(label, TIP_WIDTH - 0.2), stop, node, True, 9, fontweight="bold")
             remark = wrap(f"n = {show(tree.cases[node], 'count')}, {remark}", TIP_WIDTH)
             lines = max(lines, used + write(remark, stop, node, False, 9, color=drawing.INK))
@@ -101,7 +99,7 @@ def draw_pruning(ax: Axes, table: pd.DataFrame, chosen: int, cp: float) -> None:
     ax.plot(leaves, table["rel error"], **drawing.line(1), marker="^", ms=size, label="Training")
     if error.notna().all():
         ax.plot(leaves, error, **drawing.line(0), marker="o", ms=size, label="10-fold, ± 1 SE")
-        ax.fill_between(leaves, error - se, error + se, color=drawing.colour(0), alpha=0.15, lw=0)
+        ax.fill_between(leaves, error - se, error + se, color=drawing.color(0), alpha=0.15, lw=0)
     label = f"Chosen, cp = {cp:.3g}"
     ax.axvline(leaves[chosen], color=drawing.INK, linestyle=":", linewidth=1.1, label=label)
     if leaves[-1] > 40:

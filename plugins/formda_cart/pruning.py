@@ -1,14 +1,12 @@
 """Cost-complexity pruning: the nested best subtrees, and their cross-validated errors."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
 
 from formda.plugin import Array, Sample
 from formda_cart.growing import Limits, grow
-from formda_cart.targets import Target
+from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
 
 # The trees of several folds grow together while they have no more cells than this.
@@ -72,16 +70,18 @@ def subtrees(tree: Tree, complexity: Array, cp: float) -> Subtrees:
     return Subtrees(np.append(steps[last], cp), n_splits, error)
 
 
-def cross_validate(sample: Sample, target: Target, limits: Limits, cps: Array) -> Array:
+def cross_validate(sample: Sample, limits: Limits, cps: Array) -> Array:
     """The held-out loss at each of some falling cps, and its standard error, as two rows."""
     folds = sample.folds()
     step, sums = max(BATCH // sample.x.size, 1), np.zeros((2, len(cps)))
     for start in range(0, len(folds), step):
         trains, tests = zip(*folds[start : start + step], strict=True)
-        forest = grow(sample, target, trains, limits)
+        forest, target = grow(sample, trains, limits), target_of(sample, tests)
         predicted, losses = target.predictions(forest.value), np.zeros((2, len(forest)))
         roots = np.arange(len(tests)).repeat([len(test) for test in tests])
-        for rows, node in forest.descend(sample.x, np.concatenate(tests), roots):
+        for rows, node in forest.descend(
+            sample.x[np.concatenate(tests)], np.arange(len(roots)), roots
+        ):
             loss = target.loss(rows, predicted[node])
             for total, values in zip(losses, (loss, loss**2), strict=True):
                 total += np.bincount(node, target.weigh(rows, values), len(forest))

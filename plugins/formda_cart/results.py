@@ -11,6 +11,7 @@ import pandas as pd
 
 from formda.plugin import (
     Array,
+    Axes,
     ClassifierResults,
     Drawing,
     Format,
@@ -22,12 +23,9 @@ from formda.plugin import (
 )
 from formda_cart.model import Cart
 from formda_cart.pruning import cross_validate
-from formda_cart.targets import target_of
 from formda_cart.wording import Branch, branches, decimal, fitting_depth
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from formda_cart.plots import Tip
 
 # What a summary that is not full shows of a large tree.
@@ -116,11 +114,8 @@ class TreeResults(Results[Cart], ABC):
         model = self.model
         if model.held_out is not None or not self.has_rows:
             return model.held_out
-        sample = self.sample
         try:
-            return cross_validate(
-                sample, target_of(sample), model.limits, model.subtrees.typical_cp
-            )
+            return cross_validate(self.sample, model.limits, model.subtrees.typical_cp)
         except FormdaError:  # one subject makes no folds
             return None
 

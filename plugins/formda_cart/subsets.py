@@ -5,8 +5,6 @@ means (Fisher; Breiman et al.). With more, all subsets of a few levels are tried
 are ordered along their principal axis (Coppersmith, Hong and Hosking).
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

@@ -4,17 +4,16 @@ Both kinds are split by least squares on `Target.points`: with each group at a c
 simplex, a node's sum of squares is its Gini impurity.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
-from formda.plugin import Array, Sample, decisions
+from formda.plugin import Array, Sample, least_cost
 
 
 class Target(ABC):
-    """The left side of a sample.
+    """The left side of some parts of a sample, one part after another.
 
     Attributes
     ----------
@@ -25,8 +24,11 @@ class Target(ABC):
         Each row's weight in the choice of a split; None if always one.
     """
 
-    def __init__(self, sample: Sample) -> None:
-        self.y, self.counts, self.pull = sample.y, sample.weights, sample.weights
+    def __init__(self, sample: Sample, parts: Sequence[Array]) -> None:
+        self.y, self.counts = sample.y[np.concatenate(parts)], None
+        if sample.weights is not None:
+            self.counts = np.concatenate([sample.take(part).frequencies for part in parts])
+        self.pull = self.counts
 
     def weigh(self, rows: Array, values: Array) -> Array:
         """Values of some rows, times the cases that those stand for."""
@@ -52,8 +54,8 @@ class Target(ABC):
 class Groups(Target):
     """Groups with priors and costs. A node's value is its posteriors."""
 
-    def __init__(self, sample: Sample) -> None:
-        super().__init__(sample)
+    def __init__(self, sample: Sample, parts: Sequence[Array]) -> None:
+        super().__init__(sample, parts)
         self.class_weights = sample.class_weights
         # What a case costs even at best is nothing that a tree can change.
         self.costs = sample.costs - sample.costs.min(axis=1, keepdims=True)
@@ -80,7 +82,7 @@ class Groups(Target):
     def predictions(self, values: Array) -> Array:
         """The group of least expected cost."""
         costs = self.costs if self.costs.any() else None  # in a fold that lacks the dear groups
-        return decisions.first_best(decisions.merits(values.T, costs))
+        return least_cost(values, costs)
 
     def loss(self, rows: Array, predicted: Array) -> Array:
         """The cost of the assignment, under the priors."""
@@ -115,6 +117,6 @@ class Numbers(Target):
         return np.asarray((self.y[rows] - predicted) ** 2)
 
 
-def target_of(sample: Sample) -> Target:
+def target_of(sample: Sample, parts: Sequence[Array]) -> Target:
     """The target that suits the sample's left side."""
-    return Groups(sample) if len(sample.groups) else Numbers(sample)
+    return (Groups if len(sample.groups) else Numbers)(sample, parts)

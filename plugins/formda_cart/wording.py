@@ -1,7 +1,5 @@
 """A tree's splits in the user's names, units and labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple

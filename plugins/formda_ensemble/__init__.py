@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from formda.plugin import Method, Sample, check_choice
-from formda_ensemble.members import Choice, read_members
-from formda_ensemble.model import Ensemble
+from formda.plugin import FormdaError, Method, Sample, check_choice, read_methods
+from formda_ensemble.model import Ensemble, train_members
 from formda_ensemble.results import EnsembleResults
 from formda_ensemble.stacking import OutOfFold
 
 __all__ = ["METHOD", "EnsembleResults", "fit"]
 
 # They err in different ways, and each takes collinear columns, tiny groups and p > n.
-DEFAULT_METHODS: tuple[Choice, ...] = (("lda", {"shrinkage": "auto"}), "cart", "knn", "mlp")
+DEFAULT_METHODS = (("lda", {"shrinkage": "auto"}), "cart", "knn", "mlp")
 
 
 def fit(
     sample: Sample,
     *,
-    methods: Sequence[Choice] | Mapping[str, Choice] | None = None,
+    methods: Sequence[Any] | Mapping[str, Any] | None = None,
     combine: Literal["average", "stack"] = "average",
 ) -> Ensemble:
     """An ensemble: the weighted mean of several classifiers' posteriors.
@@ -30,11 +29,15 @@ def fit(
     Parameters
     ----------
     methods : list or mapping, optional
-        Names, or (name, options) pairs, or a mapping from labels to either. By default lda with
-        shrinkage="auto", cart, knn and mlp. All get the same cases, priors and costs.
+        As for `compare`. By default lda with shrinkage="auto", cart, knn and mlp. All get the
+        same cases, priors and costs.
     combine : {"average", "stack"}
         Equal weights, or the weights of least log loss over five folds, none negative and
         summing to 1.
+
+    References
+    ----------
+    Wolpert, D. H. (1992). Stacked generalization. *Neural Networks*, 5, 241–259.
 
     Examples
     --------
@@ -45,13 +48,19 @@ def fit(
     {'lda': 0.5, 'knn': 0.5}
     """
     check_choice("combine", combine, ("average", "stack"))
-    members = tuple(read_members(DEFAULT_METHODS if methods is None else methods))
-    trained = tuple(member.train(sample) for member in members)
+    specs = read_methods(DEFAULT_METHODS if methods is None else methods, "an ensemble")
+    if len(specs) < 2:
+        raise FormdaError("An ensemble needs at least two methods, as in ['lda', 'knn'].")
+    if ruled := [spec for spec in specs.values() if spec.options.get("rule", "bayes") != "bayes"]:
+        raise FormdaError(f"An ensemble combines posteriors, so {ruled[0]} cannot have a rule.")
+    members = train_members(specs, sample)
+    terms = {column.term for member in members.values() for column in member.encoder.columns}
+    used = np.flatnonzero([column.term in terms for column in sample.columns])
     if combine == "average":
-        return Ensemble(members, trained, np.full(len(members), 1 / len(members)))
+        return Ensemble(members, np.full(len(members), 1 / len(members)), used)
     out_of_fold = OutOfFold.of(members, sample)
     weights = out_of_fold.best_weights()
-    return Ensemble(members, trained, weights, out_of_fold.scores(weights))
+    return Ensemble(members, weights, used, out_of_fold.scores(weights))
 
 
 METHOD = Method(

@@ -2,34 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array, Design, FormdaError, Trained
-from formda_ensemble.members import Member
+from formda.plugin import Array, Design, FittedModel, FormdaError, Sample, Spec, train
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Trained members. Each has applied the priors, so their mean needs nothing more."""
+    """Fitted members by label. Each has applied the priors, so their mean needs nothing more."""
 
-    members: tuple[Member, ...]
-    trained: tuple[Trained, ...]
+    members: dict[str, FittedModel]
     weights: Array
+    used: Array  # the columns of the terms that any member reads
     scores: Array | None = None  # out of fold, if the weights were learned there
 
     def predict_proba(self, design: Design) -> Array:
         """The weighted mean of the members' posteriors."""
-        pairs = zip(self.weights, self.trained, strict=True)
-        return np.asarray(sum(w * trained.proba(design) for w, trained in pairs if w)).T
+        pairs = zip(self.weights, self.members.values(), strict=True)
+        return np.asarray(sum(w * member.posteriors(design) for w, member in pairs if w))
 
     def without_data(self) -> Ensemble:
         """Every member without its rows, unless one of them refuses."""
-        light = []
-        for member, trained in zip(self.members, self.trained, strict=True):
-            try:
-                light.append(trained.without_data())
-            except FormdaError as error:
-                raise FormdaError(f"The member {member.label!r} needs the data. {error}") from error
-        return replace(self, trained=tuple(light))
+        light = {}
+        for label, member in self.members.items():
+            with naming(label, "needs the data."):
+                light[label] = member.without_data()
+        return replace(self, members=light)
+
+
+@contextmanager
+def naming(label: str, trouble: str) -> Iterator[None]:
+    """Put a member's name to its refusal."""
+    try:
+        yield
+    except FormdaError as error:
+        raise FormdaError(f"The member {label!r} {trouble} {error}") from error
+
+
+def train_members(specs: Mapping[Any, Spec], sample: Sample) -> dict[str, FittedModel]:
+    """Train the members, and pass on their notes: under a label, unless all have the same."""
+    members = {}
+    for label, spec in specs.items():
+        with naming(str(label), "cannot be fitted:"):
+            members[str(label)] = train(spec, sample)
+    for label, member in members.items():
+        for text in member.notes:
+            is_shared = all(text in other.notes for other in members.values())
+            sample.note(text if is_shared else f"Member {label!r}: {text}")
+    return members

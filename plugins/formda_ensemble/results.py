@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, ClassifierResults, Drawing, Format, FormdaError, Table
+from formda.plugin import Array, Axes, ClassifierResults, Drawing, Format, FormdaError, Table
 from formda_ensemble.model import Ensemble
 from formda_ensemble.stacking import N_FOLDS, OutOfFold
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class EnsembleResults(ClassifierResults[Ensemble]):
@@ -30,7 +26,7 @@ class EnsembleResults(ClassifierResults[Ensemble]):
     @property
     def member_weights(self) -> pd.Series[float]:
         """Each member's share in the posteriors."""
-        labels = pd.Index([member.label for member in self.model.members], name="member")
+        labels = pd.Index(list(self.model.members), name="member")
         return pd.Series(self.model.weights, labels, name="weight", copy=True)
 
     @property
@@ -49,9 +45,9 @@ class EnsembleResults(ClassifierResults[Ensemble]):
     @property
     def _scores_note(self) -> str:
         text = f"Scores are from {N_FOLDS}-fold cross-validation"
-        text += ", weighted by the priors." if self._stakes.source != "proportional" else "."
+        text += ", weighted by the priors." if self.decision_rule.source != "proportional" else "."
         stacked = " The weights were fitted to the same folds, which flatters the combination."
-        return text + stacked * (self.model.scores is not None)
+        return text if self.model.scores is None else text + stacked
 
     def _header(self) -> dict[str, str]:
         how = "average" if self.model.scores is None else "stacking"
@@ -59,7 +55,7 @@ class EnsembleResults(ClassifierResults[Ensemble]):
 
     def _tables(self, full: bool) -> list[Table]:
         data = self.member_weights.to_frame()
-        calls = [f"{m.label} is {m.call}" for m in self.model.members if m.label != m.call]
+        calls = [f"{k} is {m.spec}" for k, m in self.model.members.items() if k != str(m.spec)]
         try:
             data, note = self.member_scores.join(data), self._scores_note
             data = data[["weight", "accuracy", "log_loss"]]
@@ -89,9 +85,9 @@ class EnsembleResults(ClassifierResults[Ensemble]):
         losses, weights = self.member_scores["log_loss"], self.model.weights
         rows = np.arange(len(losses))
         drawing.resize(ax, 6.5, 1.6 + 0.36 * len(rows))
-        own = ax.barh(rows[:-1], losses.iloc[:-1], 0.65, color=drawing.colour(0))
+        own = ax.barh(rows[:-1], losses.iloc[:-1], 0.65, color=drawing.color(0))
         ax.bar_label(own, [f"weight {w:.2f}" for w in weights], padding=4, fontsize=8)
-        ax.barh(rows[-1], losses.iloc[-1], 0.65, color=drawing.colour(1))
+        ax.barh(rows[-1], losses.iloc[-1], 0.65, color=drawing.color(1))
         ax.set_yticks(rows, [drawing.short(label, 30) for label in losses.index], fontsize=9)
         ax.invert_yaxis()
         ax.margins(x=0.2)

@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, Sample, decisions
-from formda_ensemble.members import Member
+from formda.plugin import Array, FittedModel, Sample, cross_predict, least_cost, log_loss
+from formda_ensemble.model import naming
 
 N_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """Each member's posteriors for the cases it did not see, as (members, groups, cases)."""
+    """Each member's posteriors for the cases that it did not see."""
 
-    proba: Array
-    sample: Sample
+    proba: Array  # (members, cases, groups)
+    y: Array
+    shares: Array  # what each case counts for in the population that the priors describe
+    costs: Array
 
     @staticmethod
-    def of(members: Sequence[Member], sample: Sample) -> OutOfFold:
+    def of(members: Mapping[str, FittedModel], sample: Sample) -> OutOfFold:
         """Train every member again in each fold."""
-        proba = np.empty((len(members), len(sample.groups), len(sample)))
-        for kept, test in sample.folds(N_FOLDS):
-            fold, held_out = sample.split(kept, test)
-            for own, member in zip(proba, members, strict=True):
-                own[:, test] = member.train(fold, " in every fold").proba(held_out)
-        return OutOfFold(proba, sample)
+        folds, runs = sample.folds(N_FOLDS), []
+        for label, member in members.items():
+            with naming(label, "fails in validation."):
+                runs += cross_predict(member.spec, sample, folds)
+        y, weights = runs[0].y, runs[0].weights
+        shares = sample.class_weights[y] * (1 if weights is None else weights)
+        return OutOfFold(
+            np.array([run.proba for run in runs]), y, shares / shares.sum(), sample.costs
+        )
 
     def best_weights(self) -> Array:
         """The mixture of least log loss, which is convex in the weights."""
         from scipy.optimize import minimize
 
-        likelihoods, shares, m = self._likelihoods(self.proba), self._shares(), len(self.proba)
+        likelihoods = self.proba[:, np.arange(len(self.y)), self.y]
+        shares, m = self.shares, len(self.proba)
 
         # Over all w ≥ 0, the least of this sums to 1 by itself, so bounds are the only constraint.
         def loss(w: Array) -> tuple[float, Array]:
@@ -49,16 +55,6 @@ class OutOfFold:
 
     def scores(self, weights: Array) -> Array:
         """The hit rate and log loss of each member, and last of their mixture."""
-        proba = np.concatenate([self.proba, np.tensordot(weights, self.proba, 1)[None]])
-        assigned = [decisions.first_best(decisions.merits(p, self.sample.costs)) for p in proba]
-        hits, losses = np.array(assigned) == self.sample.y, -np.log(self._likelihoods(proba))
-        return np.column_stack([hits @ self._shares(), losses @ self._shares()])
-
-    def _likelihoods(self, proba: Array) -> Array:
-        return np.maximum(proba[:, self.sample.y, np.arange(len(self.sample))], 1e-15)
-
-    def _shares(self) -> Array:
-        """What each case counts for in the population that the priors describe."""
-        sample = self.sample
-        shares = sample.class_weights[sample.y] * sample.frequencies
-        return np.asarray(shares / shares.sum())
+        each = [*self.proba, np.tensordot(weights, self.proba, 1)]
+        measures = [[least_cost(p, self.costs) == self.y, log_loss(self.y, p)] for p in each]
+        return np.asarray(np.array(measures) @ self.shares)

@@ -1,5 +1,7 @@
 """Agglomerative hierarchical clustering."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -50,6 +52,11 @@ def fit(
         As for `kmedoids`: "auto" is "euclidean" for numbers and "gower" when there is a factor.
         Ward's, centroid and median linkage need Euclidean distances, so for them "auto" is always
         "euclidean", where a change of level counts as a distance of 1.
+
+    References
+    ----------
+    Ward, J. H. (1963). Hierarchical grouping to optimize an objective function. *Journal of the
+    American Statistical Association*, 58, 236–244.
 
     Examples
     --------

@@ -1,17 +1,12 @@
 """The dendrogram, with its cut and its largest jump."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array
+from formda.plugin import Array, Axes
 from formda_hierarchical.tree import Tree
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_NAMED = 60
 MAX_NUMBERED = 25
@@ -34,8 +29,8 @@ def draw_dendrogram(
     x = tree.starts + (tree.sizes - 1) / 2 + space * spaces[tree.starts]
     for node, (left, right) in enumerate(tree.children[first:], n + first):
         x[node] = (x[left] + x[right]) / 2
-    colours = np.array([*map(drawing.colour, range(k)), drawing.INK])
-    _branches(ax, tree, first, x, colours[np.where(np.arange(len(x)) < 2 * n - k, clusters, k)])
+    colors = np.array([*map(drawing.color, range(k)), drawing.INK])
+    _branches(ax, tree, first, x, colors[np.where(np.arange(len(x)) < 2 * n - k, clusters, k)])
 
     top, right = tree.heights.max() or 1, n - 0.5 + space * (k - 1)
     ax.set(xlim=(-0.5 - n / 80, right + n / 80), ylim=(0, 1.04 * top))
@@ -66,7 +61,7 @@ def draw_dendrogram(
         drawing.annotate(ax, spots, (clusters[tops] + 1).tolist(), fontsize=9, fontweight="bold")
 
 
-def _branches(ax: Axes, tree: Tree, first: int, x: Array, colours: Array) -> None:
+def _branches(ax: Axes, tree: Tree, first: int, x: Array, colors: Array) -> None:
     """The merges from `first` on, and a wedge for each branch below them."""
     from matplotlib.collections import LineCollection, PolyCollection
 
@@ -78,11 +73,11 @@ def _branches(ax: Axes, tree: Tree, first: int, x: Array, colours: Array) -> Non
         ((x[nodes], y[above]), (x[above], y[above]), above),
     ):
         lines = LineCollection(list(np.transpose([start, end], (2, 0, 1))), capstyle="projecting")
-        lines.set(color=colours[owners].tolist(), linewidth=1.3 if n <= MAX_NAMED else 0.7)
+        lines.set(color=colors[owners].tolist(), linewidth=1.3 if n <= MAX_NAMED else 0.7)
         ax.add_collection(lines)
     folded = nodes[(nodes >= n) & (nodes < n + first)]
     corners = [
         [(x[node] - half, 0), (x[node], y[node]), (x[node] + half, 0)]
         for node, half in zip(folded, tree.sizes[folded] / 2, strict=True)
     ]
-    ax.add_collection(PolyCollection(corners, facecolors=colours[folded].tolist(), alpha=0.45))
+    ax.add_collection(PolyCollection(corners, facecolors=colors[folded].tolist(), alpha=0.45))

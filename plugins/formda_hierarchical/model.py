@@ -43,20 +43,20 @@ class Hierarchy:
     def assign(self, x: Array) -> Array:
         """The cluster that each row, as a cluster of one, is nearest to by the linkage."""
         if self.linkage in CENTRAL and self.metric is not None:
-            return self._centres.assign(x)
+            return self._centers.assign(x)
         labels = np.empty(len(x), dtype=np.intp)
         for block in blocks(len(x), len(self.objects)):
             labels[block] = self._links(x[block]).argmin(axis=1)
         return labels
 
-    def without_data(self) -> Centres:
+    def without_data(self) -> Centers:
         """The centres alone, if the linkage has any."""
         if self.linkage not in CENTRAL or self.metric is None:
             raise FormdaError(
                 "This fit places new rows by their dissimilarities to the fitted cases, so it "
                 "cannot predict without them. A Ward, centroid or median fit to a formula can."
             )
-        return self._centres
+        return self._centers
 
     @cached_property
     def _masses(self) -> Array:
@@ -78,10 +78,10 @@ class Hierarchy:
         return sizes / (sizes + 1) if self.linkage == "ward" else np.ones(self.k)
 
     @cached_property
-    def _centres(self) -> Centres:
+    def _centers(self) -> Centers:
         order, starts = self._members
         points = np.add.reduceat((self.objects.points * self._masses[:, None])[order], starts)
-        return Centres(self.linkage, replace(self.objects, points=points), self._factors)
+        return Centers(self.linkage, replace(self.objects, points=points), self._factors)
 
     @cached_property
     def _spreads(self) -> Array:
@@ -110,7 +110,7 @@ class Hierarchy:
 
 
 @dataclass(frozen=True, eq=False)
-class Centres:
+class Centers:
     """All that Ward's, centroid and median linkage need to place a new row."""
 
     linkage: str

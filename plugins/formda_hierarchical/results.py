@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, ClusterResults, Drawing, FormdaError, Table, check_count, show
+from formda.plugin import (
+    Array,
+    Axes,
+    ClusterResults,
+    Drawing,
+    FormdaError,
+    Table,
+    check_count,
+    show,
+)
 from formda_hierarchical.dendrogram import draw_dendrogram
-from formda_hierarchical.model import Centres, Hierarchy
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda_hierarchical.model import Centers, Hierarchy
 
 MERGES_SHOWN = 10
 
 
-class HierarchicalResults(ClusterResults[Hierarchy | Centres]):
+class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
     """A tree of merges, and the clusters at its cut.
 
     Examples

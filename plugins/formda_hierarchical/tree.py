@@ -3,8 +3,6 @@
 Leaves are nodes 0 to n − 1, and row i of the linkage matrix makes node n + i.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

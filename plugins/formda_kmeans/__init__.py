@@ -1,5 +1,7 @@
 """k-means clustering."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
 import numpy as np
@@ -27,6 +29,11 @@ def fit(
     n_init : int, optional
         The number of k-means++ starts; the best is kept. By default 50, or 10 above 2,000 rows.
 
+    References
+    ----------
+    Hartigan, J. A., & Wong, M. A. (1979). A k-means clustering algorithm. *Applied Statistics*, 28,
+    100–108.
+
     Examples
     --------
     >>> import formda
@@ -44,23 +51,21 @@ def fit(
     origin = w @ sample.x / w.sum()
     x, steps = np.subtract(sample.x, origin, order="C"), _steps(sample)
     x *= steps
-    found, centres = search(x, w, k, n_init, sample.seed)
+    found, centers = search(x, w, k, n_init, sample.seed)
     labels, order = number_by_size(found, w)
     if len(order) < k:
         raise FormdaError(f"k is {k:,}, but only {len(order):,} rows differ by more than rounding.")
-    centres, within, total = centres[order], np.zeros(k), 0.0
+    centers, within, total = centers[order], np.zeros(k), 0.0
     for block in blocks(*x.shape):
-        gaps = x[block] - centres[labels[block]]
+        gaps = x[block] - centers[labels[block]]
         within += np.bincount(labels[block], w[block] * np.vecdot(gaps, gaps), k)
         total += w[block] @ np.vecdot(x[block], x[block])
-    return KMeans(origin, steps, centres, labels, within, float(total), n_init)
+    return KMeans(origin, steps, centers, labels, within, float(total), n_init)
 
 
 def _steps(sample: Sample) -> Array:
     """What to multiply each column by. A change of level moves two indicators, by √½ each."""
-    scale = 1.0 if sample.encoder.scale is None else sample.encoder.scale
-    indicators = [all(isinstance(take, np.ndarray) for _, take in c.parts) for c in sample.columns]
-    return np.where(indicators, scale * 0.5**0.5, 1.0)
+    return np.where([c.is_indicator for c in sample.columns], sample.scales * 0.5**0.5, 1.0)
 
 
 METHOD = Method(

@@ -15,7 +15,7 @@ class KMeans:
 
     origin: Array
     steps: Array  # the distance that a unit of each column counts for, in the centres too
-    centres: Array
+    centers: Array
     labels: Array | None
     within: Array  # each cluster's sum of squares
     total: float
@@ -28,7 +28,7 @@ class KMeans:
 
     def assign(self, x: Array) -> Array:
         """The nearest centre."""
-        closeness = (x - self.origin) @ (self.centres * self.steps).T - (self.centres**2).sum(
+        closeness = (x - self.origin) @ (self.centers * self.steps).T - (self.centers**2).sum(
             axis=1
         ) / 2
         return np.asarray(closeness.argmax(axis=1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from formda.plugin import ClusterResults, Table, show
+from formda.plugin import ClusterResults, Table, plural, show
 from formda_kmeans.model import KMeans
 
 
@@ -22,8 +22,8 @@ class KMeansResults(ClusterResults[KMeans]):
     @property
     def centers(self) -> pd.DataFrame:
         """Each cluster's centre, in the user's units."""
-        centres = self.encoder.to_units(self.model.origin + self.model.centres / self.model.steps)
-        return pd.DataFrame(centres, self.clusters, self.predictors)
+        centers = self.encoder.to_units(self.model.origin + self.model.centers / self.model.steps)
+        return pd.DataFrame(centers, self.clusters, self.predictors)
 
     @property
     def within_ss(self) -> pd.Series[float]:
@@ -54,12 +54,5 @@ class KMeansResults(ClusterResults[KMeans]):
         return [Table("Centres", data, "number", ["In the original units."])]
 
     def _conventions(self) -> list[str]:
-        starts = (
-            "1 k-means++ start"
-            if self.model.n_init == 1
-            else f"{self.model.n_init} k-means++ starts"
-        )
-        return [
-            f"The partition is the best of {starts}.",
-            *super()._conventions(),
-        ]
+        starts = f"{self.model.n_init} k-means++ {plural('start', self.model.n_init)}"
+        return [f"The partition is the best of {starts}.", *super()._conventions()]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, one_thread
+from formda.plugin import Array, one_thread, restoring_threads
 
 # Up to this many rows a start is cheap, so there are more of them and the best are refined.
 SMALL = 2000
@@ -17,12 +17,12 @@ class Partition(NamedTuple):
 
     labels: Array
     sizes: Array
-    centres: Array
+    centers: Array
 
     @property
     def between(self) -> float:
         """The sum of squares between clusters of centred data, which k-means makes greatest."""
-        return float(self.sizes @ np.vecdot(self.centres, self.centres))
+        return float(self.sizes @ np.vecdot(self.centers, self.centers))
 
 
 def default_starts(n: int) -> int:
@@ -32,18 +32,19 @@ def default_starts(n: int) -> int:
 
 def search(x: Array, w: Array, k: int, n_init: int, seed: int) -> tuple[Array, Array]:
     """The labels and centres of the best of several starts. x is centred."""
-    state = np.random.RandomState(seed)
-    if len(x) > SMALL:
-        return _lloyd(x, w, k, n_init, state)
     import sklearn.cluster  # noqa: F401  (only libraries that are loaded can be limited)
 
+    state = np.random.RandomState(seed)
+    if len(x) > SMALL:
+        with restoring_threads():
+            return _lloyd(x, w, k, n_init, state)
     with one_thread():
         refined = []
         for done in range(0, n_init, STARTS_PER_REFINEMENT):
             labels, _ = _lloyd(x, w, k, min(STARTS_PER_REFINEMENT, n_init - done), state)
             refined.append(_refine(x, w, _partition(x, w, labels, k)))
     best = max(refined, key=lambda partition: partition.between)
-    return best.labels, best.centres
+    return best.labels, best.centers
 
 
 def _lloyd(x: Array, w: Array, k: int, n_init: int, state: Any) -> tuple[Array, Array]:
@@ -86,9 +87,9 @@ def _transfers(x: Array, w: Array, current: Partition) -> tuple[Array, Array]:
     """
     from scipy.spatial.distance import cdist
 
-    labels, sizes, centres = current
+    labels, sizes, centers = current
     cases, rest = np.arange(len(x)), sizes[labels] - w
-    squares = cdist(x, centres, "sqeuclidean") * w[:, None] * sizes
+    squares = cdist(x, centers, "sqeuclidean") * w[:, None] * sizes
     saved = np.divide(squares[cases, labels], rest, np.zeros(len(x)), where=rest > 0)
     added = squares / (sizes + w[:, None])
     added[cases, labels] = np.inf

@@ -1,5 +1,7 @@
 """k-medoids clustering, by FasterPAM."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -35,6 +37,11 @@ def fit(
     n_init : int
         The number of random starts; the best is kept.
 
+    References
+    ----------
+    Schubert, E., & Rousseeuw, P. J. (2021). Fast and eager k-medoids clustering. *Information
+    Systems*, 101, 101804.
+
     Examples
     --------
     >>> import formda
@@ -56,7 +63,7 @@ def fit(
     nearest[medoids] = np.arange(k)  # even if two medoids are no distance apart
     labels, order = number_by_size(nearest, w)
     medoids = medoids[order]
-    return KMedoids(objects.take(medoids), sample.design.positions[medoids], labels, total)
+    return KMedoids(objects.take(medoids), medoids, labels, total)
 
 
 METHOD = Method(

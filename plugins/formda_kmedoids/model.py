@@ -1,7 +1,5 @@
 """A partition around medoids."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -15,7 +13,7 @@ class KMedoids:
     """The medoids in the clusters' order, and the cluster of each fitted case."""
 
     medoids: Objects
-    rows: Array  # of the medoids, in the user's frame
+    rows: Array  # of the medoids, among the fitted cases
     labels: Array
     total: float
 

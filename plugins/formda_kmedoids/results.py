@@ -1,13 +1,11 @@
 """The results of k-medoids."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, ClusterResults, Table, show
+from formda.plugin import Array, ClusterResults, Table, plural, show
 from formda_kmedoids.model import KMedoids
 
 
@@ -28,14 +26,8 @@ class KMedoidsResults(ClusterResults[KMedoids]):
 
         Objects known only by their dissimilarities have one column, `cluster`.
         """
-        frame, rows = self.sample.design.frame, self.model.rows
-        variables = self.sample.blueprint.needs(self.columns).values()
-        columns = {
-            name: frame.series[name].iloc[rows].array
-            for variable in variables
-            for name in variable.columns
-        }
-        return pd.DataFrame(columns or {"cluster": self.clusters}, frame.index[rows])
+        rows = self.fitted_sample.original(self.model.rows)
+        return rows if self.columns else rows.assign(cluster=self.clusters)
 
     @cached_property
     def total_dissimilarity(self) -> float:
@@ -72,9 +64,9 @@ class KMedoidsResults(ClusterResults[KMedoids]):
         starts = self.options["n_init"]
         return [
             "A medoid is the case with the least total dissimilarity to its cluster. They are "
-            f"found by FasterPAM, from {starts} random start{'s' * (starts > 1)}.",
+            f"found by FasterPAM, from {starts} random {plural('start', starts)}.",
             *super()._conventions(),
         ]
 
     def _exemplars(self) -> tuple[str, Array]:
-        return "Medoid", np.searchsorted(self.sample.design.positions, self.model.rows)
+        return "Medoid", self.model.rows

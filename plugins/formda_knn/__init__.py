@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from formda.plugin import Array, FormdaError, Method, Sample, check_count, check_number, show
-from formda_knn.model import Neighbours
-from formda_knn.results import NeighboursResults
-from formda_knn.tuning import tune
+from formda_knn.model import Neighbors
+from formda_knn.results import NeighborsResults
+from formda_knn.tuning import choose_k
 from formda_knn.voters import Voters
 
-__all__ = ["METHOD", "NeighboursResults", "fit"]
+__all__ = ["METHOD", "NeighborsResults", "fit"]
 
 
 def fit(
@@ -20,7 +20,7 @@ def fit(
     k: int | Literal["cv"] = "cv",
     metric: str | Callable[[Array, Array], float] = "auto",
     smoothing: float | Literal["auto"] = "auto",
-) -> Neighbours:
+) -> Neighbors:
     """Nearest neighbours: the k training cases most like a row vote on its group.
 
     Cases that tie with the last neighbour all vote, and a tied vote goes to the group whose
@@ -38,6 +38,11 @@ def fit(
         Votes added to every count and shared by the priors, so that no posterior is 0. "auto" is
         none when k is given, and else the amount, up to one vote, of least log loss.
 
+    References
+    ----------
+    Cover, T., & Hart, P. (1967). Nearest neighbor pattern classification. *IEEE Transactions on
+    Information Theory*, 13, 21–27.
+
     Examples
     --------
     >>> import formda
@@ -52,9 +57,9 @@ def fit(
     size = 1 if _is(k, "cv") else check_count("k, unless 'cv',", k)
     if size > (n := sample.counts.sum()) + 1e-9:
         raise FormdaError(f"k is {size:,}, but there are only {show(n, 'count')} cases.")
-    stakes = sample.priors, sample.class_weights, sample.costs
-    model = Neighbours(Voters.of(sample, metric), size, amount or 0.0, *stakes)
-    return tune(model, sample, amount) if k == "cv" else model
+    rule = sample.priors, sample.class_weights, sample.costs
+    model = Neighbors(Voters.of(sample, metric), size, amount or 0.0, *rule)
+    return choose_k(model, sample, amount) if k == "cv" else model
 
 
 def _is(value: object, word: str) -> bool:
@@ -69,5 +74,5 @@ METHOD = Method(
     scaled=True,
     weights=True,
     priors=True,
-    results=NeighboursResults,
+    results=NeighborsResults,
 )

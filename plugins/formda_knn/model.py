@@ -1,7 +1,5 @@
 """From votes to posteriors and to a group."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
@@ -9,7 +7,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, decisions
+from formda.plugin import Array, FormdaError, cheapest
 from formda_knn.voters import TIE, Poll, Voters, signature
 
 
@@ -21,7 +19,7 @@ def shares(votes: Array, priors: Array, smoothing: float) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours:
+class Neighbors:
     """A fitted nearest-neighbour rule."""
 
     voters: Voters
@@ -30,7 +28,7 @@ class Neighbours:
     priors: Array
     class_weights: Array
     costs: Array
-    trials: pd.DataFrame | None = None  # if k was chosen: the scores of each k tried,
+    k_table: pd.DataFrame | None = None  # if k was chosen: the scores of each k tried,
     n_queries: int = 0  # and on how many rows
 
     def classify(self, x: Array) -> tuple[Array, Array]:
@@ -60,7 +58,7 @@ class Neighbours:
         ballots, g = poll.ballots(self.k), len(self.priors)
         votes = poll.tally(ballots, g)
         proba = shares(votes * self.class_weights[:, None], self.priors, self.smoothing)
-        leading = decisions.leaders(decisions.merits(proba, self.costs))
+        leading = cheapest(proba.T, self.costs).T
         if leading.sum() > len(queries):
             total = poll.tally(ballots * poll.distances, g)
             mean = np.divide(total, votes, out=np.full(votes.shape, np.inf), where=votes > 0)
@@ -71,7 +69,7 @@ class Neighbours:
 
     def _by_centroids(self, queries: Array, leading: Array) -> Array:
         """The nearest centroid; between equally near ones, an order that ignores the names."""
-        gaps = np.array([np.linalg.norm(queries - centre, axis=1) for centre in self._centroids])
+        gaps = np.array([np.linalg.norm(queries - center, axis=1) for center in self._centroids])
         ranks = signature(self._centroids).argsort().argsort()
         return _least(ranks[:, None], _least(gaps, leading))
 

@@ -1,21 +1,15 @@
 """The results of nearest neighbours."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from formda.plugin import ClassifierResults, Drawing, Table
-from formda_knn.model import Neighbours
-from formda_knn.tuning import tune
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.plugin import Axes, ClassifierResults, Drawing, Table
+from formda_knn.model import Neighbors
+from formda_knn.tuning import choose_k
 
 
-class NeighboursResults(ClassifierResults[Neighbours]):
+class NeighborsResults(ClassifierResults[Neighbors]):
     """A nearest-neighbour classifier.
 
     Examples
@@ -47,26 +41,26 @@ class NeighboursResults(ClassifierResults[Neighbours]):
 
         If k was given, these are the values that ``k="cv"`` would have chosen from.
         """
-        assert self._tuned.trials is not None
-        return self._tuned.trials.copy()
+        assert self._tuned.k_table is not None
+        return self._tuned.k_table.copy()
 
     @cached_property
-    def _tuned(self) -> Neighbours:
-        if self.model.trials is not None:
+    def _tuned(self) -> Neighbors:
+        if self.model.k_table is not None:
             return self.model
         given = self.options["smoothing"]
-        return tune(self.model, self.sample, None if given == "auto" else self.smoothing)
+        return choose_k(self.model, self.sample, None if given == "auto" else self.smoothing)
 
     @property
     def _scheme(self) -> str:
-        scheme = "Leave-one-out" if self.sample.subjects is None else "Leave-one-subject-out"
-        used, n = self._tuned.n_queries, len(self.sample)
+        scheme = "Leave-one-out" if self.sample.units is None else "Leave-one-subject-out"
+        used, n = self._tuned.n_queries, self.sample.n_cases
         rows = f" on {used:,} of the {n:,} rows" if used < n else ""
-        weighted = "" if self._stakes.source == "proportional" else ", weighted by the priors"
+        weighted = "" if self.decision_rule.source == "proportional" else ", weighted by the priors"
         return scheme + rows + weighted
 
     def _header(self) -> dict[str, str]:
-        how = "given" if self.model.trials is None else "chosen"
+        how = "given" if self.model.k_table is None else "chosen"
         scaled = self.options["standardize"] and self.metric != "gower"
         return super()._header() | {
             "Neighbours (k)": f"{self.k:,} ({how})",
@@ -74,7 +68,7 @@ class NeighboursResults(ClassifierResults[Neighbours]):
         }
 
     def _tables(self, full: bool) -> list[Table]:
-        if self.model.trials is None:
+        if self.model.k_table is None:
             return super()._tables(full)
         data = self.k_table
         data["chosen"] = ["*" if k == self.k else "" for k in data.index]
@@ -103,8 +97,9 @@ class NeighboursResults(ClassifierResults[Neighbours]):
 
     def _conventions(self) -> list[str]:
         added = f", with {self.smoothing:.3g} added to the count and shared by the priors"
+        added = added if self.smoothing else ""
         return [
-            f"Posteriors are shares of the neighbours' votes{added * bool(self.smoothing)}. "
+            f"Posteriors are shares of the neighbours' votes{added}. "
             "Cases tied with the last neighbour all vote; a tied vote goes to the nearer group.",
             "Each training row is its own nearest neighbour, so the original hit rate flatters.",
             *super()._conventions(),
@@ -124,7 +119,7 @@ class NeighboursResults(ClassifierResults[Neighbours]):
         for j, (label, curve) in enumerate(curves.items()):
             look = drawing.line(j)
             ax.plot(table.index, curve, label=label, marker=drawing.marker(j), markersize=5, **look)
-        how = "Given" if self.model.trials is None else "Chosen"
+        how = "Given" if self.model.k_table is None else "Chosen"
         ax.axvline(self.k, color=drawing.INK, linestyle=":", label=f"{how}, k = {self.k:,}")
         ax.set(xscale="log", xlabel="Number of neighbours, k", ylabel="Error rate or Brier score")
         ax.set_ylim(0, 1.1 * max(0.01, *map(max, curves.values())))

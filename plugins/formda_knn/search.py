@@ -1,7 +1,5 @@
 """Find the points nearest to each query: by a tree in few dimensions, and else by a scan."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,11 +60,11 @@ class Search:
         origin, unit, table = self._table
         p = self.points.shape[1]
         # A query too remote for single precision is clipped, and all points tie for it anyway.
-        centred = np.clip((queries - origin) / unit, -1e15, 1e15)
+        centered = np.clip((queries - origin) / unit, -1e15, 1e15)
         left = np.ones((len(queries), p + 1), dtype=np.float32)
-        left[:, :p] = -2 * centred
+        left[:, :p] = -2 * centered
         positions, scores = smallest(left @ table, m)
-        norms = np.einsum("ij,ij->i", centred, centred)
+        norms = np.einsum("ij,ij->i", centered, centered)
         reach = np.maximum(scores.max(axis=1) + norms, 0)
         rounding = (p + 4) * 2.0**-24 * (2 * np.sqrt(norms) + np.sqrt(reach)) ** 2
         horizon = unit * np.sqrt(np.maximum(reach - rounding, 0))
@@ -79,11 +77,11 @@ class Search:
         """An origin and a unit that suit single precision, and a column (x, |x|²) a point."""
         n, p = self.points.shape
         origin = np.full(n, 1 / n) @ self.points
-        centred = self.points - origin
-        norms = np.einsum("ij,ij->i", centred, centred)
+        centered = self.points - origin
+        norms = np.einsum("ij,ij->i", centered, centered)
         unit = math.sqrt(norms.max()) or 1.0
         table = np.empty((n, p + 1), dtype=np.float32)
-        np.multiply(centred, 1 / unit, out=table[:, :p], casting="same_kind")
+        np.multiply(centered, 1 / unit, out=table[:, :p], casting="same_kind")
         table[:, p] = norms / unit**2
         return origin, unit, np.ascontiguousarray(table.T)
 

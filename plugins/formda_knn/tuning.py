@@ -1,14 +1,12 @@
 """Choose k by leave-one-out, from one search for the largest k tried."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, Sample
-from formda_knn.model import Neighbours, shares
+from formda.plugin import Array, FormdaError, Sample, Tuning, brier, log_loss
+from formda_knn.model import Neighbors, shares
 from formda_knn.voters import Poll, Voters, signature
 
 MAX_QUERIES = 2000
@@ -16,7 +14,7 @@ KS = np.array([1, 3, 5, 7, 11, 15, 21, 31, 45, 65, 101, 151, 225, 351])
 SMOOTHINGS = np.array([0.03, 0.1, 0.3, 1])
 
 
-def tune(model: Neighbours, sample: Sample, smoothing: float | None) -> Neighbours:
+def choose_k(model: Neighbors, sample: Sample, smoothing: float | None) -> Neighbors:
     """The model with the k of least Brier score, and with the table of those tried.
 
     Unless it is given, each k has the smoothing of least log loss.
@@ -24,9 +22,9 @@ def tune(model: Neighbours, sample: Sample, smoothing: float | None) -> Neighbou
     voters, g = model.voters, len(model.priors)
     if voters.units is not None and not np.ptp(voters.units):
         raise FormdaError("Choosing k needs at least two subjects. Give k as a number.")
-    # A weighted row votes whole, so the steps of k are in rows of average weight.
-    row = max(sample.counts.sum() / len(sample), 1)
-    most = max(min(3 * len(sample) ** 0.5, sample.counts.sum() / row / 2), 1)
+    # A row with a fractional weight votes whole, so the steps of k are in cases of average weight.
+    row = max(sample.counts.sum() / sample.n_cases, 1)
+    most = max(min(3 * sample.n_cases**0.5, sample.counts.sum() / row / 2), 1)
     ks = np.unique(np.append(1, np.rint(row * KS[most >= KS])).astype(int))
     smoothings = row * SMOOTHINGS if smoothing is None else np.array([smoothing])
 
@@ -37,7 +35,6 @@ def tune(model: Neighbours, sample: Sample, smoothing: float | None) -> Neighbou
     polls = [_trimmed(poll, ks[-1]) for poll in voters.poll(queries, ks[-1], own)]
     order = np.concatenate([poll.rows for poll in polls])
     truth, weights = truth[order], weights[order]
-    actual = truth, np.arange(len(truth))
 
     scores = {}
     for k in ks.tolist():
@@ -45,21 +42,21 @@ def tune(model: Neighbours, sample: Sample, smoothing: float | None) -> Neighbou
         votes = np.hstack([poll.tally(poll.ballots(k), g) for poll in near])
         votes *= model.class_weights[:, None]
         tried = [shares(votes, model.priors, amount) for amount in smoothings]
-        losses = [-weights @ np.log(np.maximum(proba[actual], 1e-15)) for proba in tried]
-        best = _last_least(np.array(losses))
+        losses = [weights @ log_loss(truth, proba.T) for proba in tried]
+        best = _smoothest_best(losses)
         proba, rule = tried[best], replace(model, k=k, smoothing=smoothings[best])
-        brier = weights @ ((proba**2).sum(axis=0) - 2 * proba[actual] + 1) / (1 + (g == 2))
         assigned = np.concatenate([rule.count(poll, queries[poll.rows])[1] for poll in near])
-        scores[k] = weights @ (assigned == truth), brier, losses[best], smoothings[best]
+        hits, squares = weights @ (assigned == truth), weights @ brier(truth, proba.T)
+        scores[k] = hits, squares, losses[best], smoothings[best]
 
     columns = ["accuracy", "brier", "log_loss", "smoothing"]
     table = np.array(list(scores.values()))
-    best = _last_least(table[:, 1])
+    best = _smoothest_best(table[:, 1])
     return replace(
         model,
         k=int(ks[best]),
         smoothing=float(table[best, 3]),
-        trials=pd.DataFrame(table, pd.Index(ks, name="k"), columns),
+        k_table=pd.DataFrame(table, pd.Index(ks, name="k"), columns),
         n_queries=round((voters.weights / voters.row_weights)[own].sum()),
     )
 
@@ -88,6 +85,6 @@ def _trimmed(poll: Poll, k: int) -> Poll:
     return Poll(poll.rows, *(np.ascontiguousarray(part[:, :width]) for part in poll[1:]))
 
 
-def _last_least(scores: Array) -> int:
-    """Of scores that differ only by rounding, the last, which is the smoother rule."""
-    return int(np.flatnonzero(scores <= scores.min() + 1e-10)[-1])
+def _smoothest_best(losses: list[float] | Array) -> int:
+    """Of losses that differ only by rounding, the last, which is the smoother rule."""
+    return Tuning.of(range(len(losses)), losses, margin=1e-10, prefer="last").chosen

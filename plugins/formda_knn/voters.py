@@ -51,7 +51,7 @@ class Voters:
     search: Search
     groups: Array
     weights: Array  # of all a voter's rows
-    row_weights: Array  # of each one
+    row_weights: Array  # of each one, or of each copy
     units: Array | None
 
     @staticmethod
@@ -61,10 +61,11 @@ class Voters:
         assert objects.metric is not None
         points, groups, units = objects.points, sample.y.astype(np.intp), sample.units
         weights = sample.frequencies
+        each = np.ones(len(sample)) if sample.has_copies else weights
         keys = signature(points)
         if np.diff(np.sort(keys)).all():
-            return Voters(Search(objects.metric, points), groups, weights, weights, units)
-        traits = [weights, groups] if units is None else [units, weights, groups]
+            return Voters(Search(objects.metric, points), groups, weights, each, units)
+        traits = [each, groups] if units is None else [units, each, groups]
         order = np.lexsort([*traits, keys])
         rows = np.column_stack([points, *traits])[order]
         starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(axis=1)))
@@ -73,7 +74,7 @@ class Voters:
             Search(objects.metric, points[first]),
             groups[first],
             np.add.reduceat(weights[order], starts),
-            weights[first],
+            each[first],
             None if units is None else units[first],
         )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formda.plugin import FormdaError, Method, Sample, listing
+from formda.plugin import FormdaError, Method, Sample, quote_all
 from formda_linear.regression import IndicatorRegression, regress, separating_columns
 from formda_linear.results import LinearResults
 
@@ -16,6 +16,11 @@ def fit(sample: Sample) -> IndicatorRegression:
     probabilities come from a linear discriminant analysis of them. Priors reweight the groups, and
     with costs the fitted values take the place of posteriors in the expected cost.
 
+    References
+    ----------
+    Hastie, T., Tibshirani, R., & Friedman, J. (2009). *The elements of statistical learning* (2nd
+    ed., section 4.2). Springer.
+
     Examples
     --------
     >>> import formda
@@ -27,12 +32,12 @@ def fit(sample: Sample) -> IndicatorRegression:
         raise FormdaError("linear always has an intercept. Take '- 1' or '0 +' out of the formula.")
     if not sample.priors.all():
         raise FormdaError(
-            f"linear cannot give {listing(sample.groups[sample.priors == 0])} a prior of 0. "
+            f"linear cannot give {quote_all(sample.groups[sample.priors == 0])} a prior of 0. "
             "Leave those rows out instead."
         )
     if len(sample.columns) > len(sample) - len(sample.groups):
         raise FormdaError(
-            f"{len(sample.blueprint.columns('contrasts')):,} columns are too many for "
+            f"{sample.n_asked:,} columns are too many for "
             f"{len(sample):,} rows in {len(sample.groups)} groups. Use fewer predictors, "
             "discriminant() with shrinkage='auto', or stepwise()."
         )
@@ -40,7 +45,7 @@ def fit(sample: Sample) -> IndicatorRegression:
     if sample.in_fold:
         return model
     if len(exact := separating_columns(sample.moments)):
-        what = listing(sample.names[j] for j in exact)
+        what = quote_all(sample.names[j] for j in exact)
         if len(exact) > 1:
             what = f"a combination of {what}"
         raise FormdaError(
@@ -49,9 +54,9 @@ def fit(sample: Sample) -> IndicatorRegression:
         )
     if len(masked := np.setdiff1d(range(len(sample.groups)), model.decide(sample.x))):
         sample.note(
-            f"No training case is assigned to {listing(sample.groups[masked])}. Least squares can "
-            "mask a group that is small or lies between others; compare with discriminant() or "
-            "logistic()."
+            f"No training case is assigned to {quote_all(sample.groups[masked])}. Least squares "
+            "can mask a group that is small or lies between others; compare with discriminant() "
+            "or logistic()."
         )
     return model
 

@@ -1,12 +1,10 @@
 """Least squares of group indicators, from the groups' moments."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, LinearClassifier, Moments, Sample, decisions
+from formda.plugin import Array, LinearClassifier, Moments, Sample, least_cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +24,7 @@ class IndicatorRegression:
 
     def decide(self, x: Array) -> Array:
         """The group of least expected cost; with equal costs, of the largest fitted value."""
-        return decisions.first_best(decisions.merits(self.fitted(x).T, self.costs))
+        return least_cost(self.fitted(x), self.costs)
 
     def predict_proba(self, x: Array) -> Array:
         """The posteriors of a linear discriminant analysis of the fitted values."""
@@ -42,8 +40,8 @@ def regress(sample: Sample) -> IndicatorRegression:
     slopes = np.linalg.solve(total / norms / norms.T, gaps.T * moments.counts / norms) / norms
     shares = moments.counts / moments.n
     # Left centred, the fitted values of a weak effect keep their digits.
-    centred = (sample.x - center) @ slopes
-    discriminant = LinearClassifier.fit(centred, sample.y, sample.priors, sample.weights)
+    centered = (sample.x - center) @ slopes
+    discriminant = LinearClassifier.fit(centered, sample.y, sample.priors, sample.weights)
     mean_fitted = shares + gaps @ slopes
     return IndicatorRegression(center, slopes, shares, mean_fitted, sample.costs, discriminant)
 

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import ClassifierResults, Drawing, Table
+from formda.plugin import Axes, ClassifierResults, Drawing, Table
 from formda_linear.regression import IndicatorRegression
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class LinearResults(ClassifierResults[IndicatorRegression]):
@@ -57,14 +54,14 @@ class LinearResults(ClassifierResults[IndicatorRegression]):
     def _conventions(self) -> list[str]:
         rule = (
             "the largest fitted value"
-            if self._stakes.costs is None
+            if self.decision_rule.costs is None
             else "the least expected cost, with fitted values in place of probabilities"
         )
         sentences = [
             f"A case goes to the group with {rule}. Probabilities come from a linear discriminant "
             "analysis of the fitted values, and may favour another group."
         ]
-        if self._stakes.source != "proportional":
+        if self.decision_rule.source != "proportional":
             sentences.append("The groups are reweighted to the priors, in R² too.")
         return [*sentences, *super()._conventions()]
 
@@ -79,10 +76,10 @@ class LinearResults(ClassifierResults[IndicatorRegression]):
         rows = np.arange(len(groups))
         drawing.resize(ax, 6.5, 1.9 + 0.4 * min(len(groups), 20))
         for j, (group, means) in enumerate(zip(groups, self.model.mean_fitted.T, strict=True)):
-            colour, marker, label = drawing.colour(j), drawing.marker(j), " " + drawing.short(group)
+            color, marker, label = drawing.color(j), drawing.marker(j), " " + drawing.short(group)
             ax.axhline(j, color="#E5E5E5", linewidth=0.8, zorder=0)
-            ax.plot(means[rows != j], rows[rows != j], marker, color=colour, fillstyle="none")
-            ax.plot(means[j], j, marker, color=colour, markersize=8, label=label, zorder=3)
+            ax.plot(means[rows != j], rows[rows != j], marker, color=color, fillstyle="none")
+            ax.plot(means[j], j, marker, color=color, markersize=8, label=label, zorder=3)
         ax.set_yticks(rows, [drawing.short(group) for group in groups], fontsize=9)
         ax.set(ylim=(len(groups) - 0.5, -0.5), xlabel="Mean fitted value", ylabel="Actual group")
         drawing.legend(ax, "Indicator")

@@ -1,5 +1,7 @@
 """Logistic regression for two groups, for counts of successes and failures, and for many groups."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -30,6 +32,11 @@ def fit(
         from the log-likelihood. "cv" chooses it by cross-validated log loss. It allows more columns
         than cases, and withholds standard errors and tests.
 
+    References
+    ----------
+    Albert, A., & Anderson, J. A. (1984). On the existence of maximum likelihood estimates in
+    logistic regression models. *Biometrika*, 71, 1–10.
+
     Examples
     --------
     >>> import formda
@@ -53,7 +60,7 @@ def fit(
     return replace(
         model,
         reference=0 if reference is None else group_position(reference, sample.groups, "reference"),
-        tallies=count_tallies(sample) if sample.tallied else None,
+        tallies=count_tallies(sample) if sample.trials is not None else None,
     )
 
 
@@ -62,7 +69,7 @@ def _check_cases(sample: Sample, penalized: bool) -> None:
     if n <= 1:
         raise FormdaError(f"There are only {n:g} cases. Weights are frequencies, not shares.")
     # Dependent columns are gone by now, so count those that the formula asked for too.
-    asked = len(sample.blueprint.columns("contrasts"))
+    asked = sample.n_asked
     if not penalized and (len(sample.columns) + 1 >= len(sample) or asked > max(n, len(sample))):
         raise FormdaError(
             f"{asked:,} columns are too many for {len(sample):,} rows: any groups at all would be "

@@ -1,12 +1,11 @@
 """From a sample to a fitted model: by maximum likelihood, or with a ridge penalty."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, decisions
+from formda.plugin import Array, FormdaError, Sample, Tuning, posteriors, tune
 from formda_logistic.coordinates import Coordinates
 from formda_logistic.likelihood import Likelihood, Point
 from formda_logistic.newton import Penalty, maximize
@@ -36,10 +35,15 @@ class Logit:
     loss: float  # under separation, its lower bound
     reference: int = 0
     penalty: float | None = None
-    tuning: Array | None = None  # rows of a penalty and its cross-validated log loss
+    tuning: Tuning[float] | None = None
     information: Array | None = None  # only where Wald tests hold
     unbounded: Array | None = None  # under separation, (g, g, 1 + p): of one group against another
     tallies: Tallies | None = None
+
+    @property
+    def conditions(self) -> list[str]:
+        """What the usual tests do not allow for."""
+        return [] if self.penalty is None else ["penalized"]
 
     def scores(self, x: Array) -> Array:
         """The log odds of each group against the first, (g, rows)."""
@@ -48,7 +52,7 @@ class Logit:
 
     def predict_proba(self, x: Array) -> Array:
         """Posteriors at the sample's own priors, a row for each row of x."""
-        return decisions.posterior(self.scores(x), np.ones(len(self.coef))).T
+        return posteriors(self.scores(x).T, np.ones(len(self.coef)))
 
 
 def estimate(sample: Sample, penalty: float | str | None) -> Logit:
@@ -66,14 +70,14 @@ def estimate(sample: Sample, penalty: float | str | None) -> Logit:
     tuning = None
     if isinstance(penalty, str):
         tuning = _tune(sample, likelihood, ridge, coordinates.variances.sum())
-        penalty = float(tuning[tuning[:, 1].argmin(), 0])
+        penalty = tuning.best
     top = maximize(likelihood.without_slopes(), Penalty(ridge, penalty))
     return Logit(coordinates, _by_group(top), top.loss, penalty=penalty, tuning=tuning)
 
 
 def least_loss(sample: Sample, columns: Array) -> float:
     """The lower bound of the loss with only some of the columns."""
-    sample = replace(sample, encoder=sample.encoder.select(columns))
+    sample = sample.select(columns)
     coordinates = Coordinates.of(sample)
     guess = coordinates.likelihood(sample).first_guess()
     return _bound(maximize(guess, enough=1e-10, rough=guess.rough_information))
@@ -121,35 +125,27 @@ def _unbounded(separation: Separation, coordinates: Coordinates) -> Array:
     return np.array([np.linalg.norm(moves - own, axis=2) > 1e-6 for own in moves])
 
 
-def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -> Array:
+def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -> Tuning[float]:
     """Cross-validate penalties from strong to weak, each fit starting from the one before."""
-    folds = []
-    for train, test in sample.folds(10 if len(sample) < 1000 else 5):
-        cases = likelihood.take(train)
-        # No penalty helps with a group that the fold has never seen.
-        folds.append(
-            (cases.without_slopes(), likelihood.take(test[cases.counts[sample.y[test]] > 0]))
-        )
-    points, tests = zip(*folds, strict=True)
-    n_tested = max(sum(test.counts.sum() for test in tests), 1)
     strongest = np.ceil(2 * np.log10(likelihood.counts.sum() * np.sqrt(spread)))
-    path: list[tuple[float, float]] = []
-    for strength in 10 ** (np.arange(strongest, -9, -1) / 2):
-        points = tuple(maximize(point, Penalty(ridge, strength), enough=1e-4) for point in points)
-        losses = [test.at(point.coef).loss for point, test in zip(points, tests, strict=True)]
-        path.append((strength, sum(losses) / n_tested))
-        if len(path) > 3 and min(loss for _, loss in path[-3:]) > path[-4][1] - 1e-6:
-            break
-    return np.array(path)
+    strengths = (10 ** (np.arange(strongest, -9, -1) / 2)).tolist()
+
+    def path(train: Array, test: Array) -> Iterator[Array]:
+        point = likelihood.take(train, sample.take(train).weights).without_slopes()
+        held_out = likelihood.take(test, None)
+        for strength in strengths:
+            point = maximize(point, Penalty(ridge, strength), enough=1e-4)
+            yield held_out.at(point.coef).proba.T
+
+    folds = sample.folds(10 if sample.n_cases < 1000 else 5)
+    return tune(sample, strengths, path, folds=folds, priors=False, patience=3)
 
 
 def count_tallies(sample: Sample) -> Tallies:
     """The binomial coefficients and the saturated model of grouped rows."""
     from scipy.special import gammaln
 
-    left, weights = sample.blueprint.formula.response, sample.weights
-    assert left is not None and weights is not None
-    counts = np.asarray(left.values(sample.design.frame), dtype=float)[sample.design.positions]
+    counts, weights = np.asarray(sample.trials), sample.frequencies
     own, trials = counts[np.arange(len(counts)), 1 - sample.y], counts.sum(axis=1)
     # A case stands for own/trials of its row, and the row itself has the weight weights/own.
     rows = weights / trials

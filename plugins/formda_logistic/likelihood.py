@@ -45,9 +45,8 @@ class Likelihood:
         """The least loss that a misclassified case can cause."""
         return float(np.log(2) * (1 if self.weights is None else self.weights.min()))
 
-    def take(self, cases: Array) -> Likelihood:
-        """The likelihood of some of the cases."""
-        weights = None if self.weights is None else self.weights[cases]
+    def take(self, cases: Array, weights: Array | None) -> Likelihood:
+        """The likelihood of some of the cases, with these weights."""
         return Likelihood(self.z.take(cases, axis=1), self.y[cases], self.n_groups, weights)
 
     def weigh(self, values: Array) -> Array:
@@ -147,7 +146,8 @@ class Point:
         if (stride := len(cases.y) // (500 * len(self.coef))) < 2:
             return None
         part = np.arange(0, len(cases.y), stride)
-        return stride * cases.take(part).information(self.proba[:, part])
+        weights = None if cases.weights is None else cases.weights[part]
+        return stride * cases.take(part, weights).information(self.proba[:, part])
 
     @property
     def is_perfect(self) -> bool:

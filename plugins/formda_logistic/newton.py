@@ -1,7 +1,5 @@
 """Newton's method on the likelihood, with or without a penalty."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

@@ -1,17 +1,12 @@
 """The plots of a logistic regression."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Column
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from formda.plugin import Array, Axes, Column
 
 MAX_COLUMNS = 25
 MAX_MARKS = 72
@@ -22,7 +17,7 @@ def round_steps(columns: Sequence[Column], center: Array, sd: Array) -> Array:
     """A change worth plotting in each column: the power of ten nearest its sd, or 1 for a level."""
     share = center * (1 - center)
     binary = (share <= sd**2) & (sd**2 <= 1.1 * share)
-    levels = [all(isinstance(take, np.ndarray) for _, take in c.parts) for c in columns]
+    levels = [column.is_indicator for column in columns]
     return np.where(binary | levels, 1, 10 ** np.round(np.log10(sd)))
 
 
@@ -46,12 +41,12 @@ def odds(
     for j, group in enumerate(groups):
         middle, lower, upper = ratios[:, j]
         heights = np.arange(len(shown)) + 0.8 * ((j + 0.5) / len(groups) - 0.5)
-        colour, label = drawing.colour(j), " " + drawing.short(group)
-        ax.hlines(heights, lower, upper, color=colour, linewidth=1.4)
-        ax.plot(middle, heights, drawing.marker(j), color=colour, markersize=5, label=label)
+        color, label = drawing.color(j), " " + drawing.short(group)
+        ax.hlines(heights, lower, upper, color=color, linewidth=1.4)
+        ax.plot(middle, heights, drawing.marker(j), color=color, markersize=5, label=label)
         for height in heights[np.isnan(middle)]:
             text = ax.text(0.5, height, "no finite estimate", transform=ax.get_yaxis_transform())
-            text.set(color=colour, fontsize=7, ha="center", va="center")
+            text.set(color=color, fontsize=7, ha="center", va="center")
             text.set_bbox({"color": "white", "pad": 0})
     labels = [
         drawing.short(names[k], 30) + ("" if steps[k] == 1 else f" (per {_plain(steps[k])})")

@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from formda.plugin import (
     Array,
+    Axes,
     ClassifierResults,
     Drawing,
     FormdaError,
     Table,
     check_number,
-    decisions,
-    distributions,
+    chi2_tail,
     progress,
     show,
 )
 from formda_logistic import plots, tables
 from formda_logistic.estimation import Logit, Tallies, least_loss
 from formda_logistic.likelihood import null_loss
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Terms × rows × coefficients², past which the refits for each term would hold up a summary.
 MAX_SUMMARY_WORK = 1e11
@@ -65,22 +62,22 @@ class LogisticResults(ClassifierResults[Logit]):
     @property
     def params(self) -> Any:
         """The coefficients of the log odds against the reference, as predictions use them."""
-        return self._labelled(self._params)
+        return self._labeled(self._params)
 
     @property
     def bse(self) -> Any:
         """The standard errors of `params`."""
-        return self._labelled(self._bse)
+        return self._labeled(self._bse)
 
     @property
     def pvalues(self) -> Any:
         """The two-sided Wald test of each coefficient."""
-        return self._labelled(self._wald.pvalue.reshape(self._params.shape))
+        return self._labeled(self._wald.pvalue.reshape(self._params.shape))
 
     @property
     def odds_ratios(self) -> Any:
         """The exponentials of `params`; NaN where separation leaves no finite estimate."""
-        return self._labelled(tables.exp(np.where(self._unbounded, np.nan, self._params)))
+        return self._labeled(tables.exp(np.where(self._unbounded, np.nan, self._params)))
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Wald intervals for `params`: `lower` and `upper`, by group and column if need be."""
@@ -148,7 +145,7 @@ class LogisticResults(ClassifierResults[Logit]):
         sample, terms = self.sample, np.array([column.term for column in self.columns])
         variables: dict[str, set[int]] = {}
         for column in self.columns:
-            variables.setdefault(column.term, set()).update(i for i, _ in column.parts)
+            variables.setdefault(column.term, set()).update(column.variables)
 
         @cache
         def loss_without(dropped: frozenset[str]) -> float:
@@ -168,12 +165,12 @@ class LogisticResults(ClassifierResults[Logit]):
         """From each gain in log-likelihood, and the number of columns that brought it."""
         gain, width = map(np.array, zip(*gains.values(), strict=True))
         chi2, df = np.where(gain > 1e-9, 2 * gain, 0), width * len(self._others)
-        pvalue = distributions.chi2_tail(chi2, df)
+        pvalue = chi2_tail(chi2, df)
         return pd.DataFrame({"chi2": chi2, "df": df, "pvalue": pvalue}, list(gains))
 
     def _refuse_penalty(self) -> None:
-        if self.penalty is not None:
-            raise FormdaError("Likelihood-ratio tests do not hold under a penalty. Fit without it.")
+        if why := self.objection("likelihood"):
+            raise FormdaError(f"{why.reason} Fit without it.")
 
     @property
     def _null_loss(self) -> float:
@@ -201,7 +198,7 @@ class LogisticResults(ClassifierResults[Logit]):
             return self._names
         return pd.MultiIndex.from_product([self._others, self._names])
 
-    def _labelled(self, values: Array) -> Any:
+    def _labeled(self, values: Array) -> Any:
         frame = pd.DataFrame(values.T, self._names, self._others, copy=True)
         return frame.iloc[:, 0] if len(values) == 1 else frame
 
@@ -212,7 +209,8 @@ class LogisticResults(ClassifierResults[Logit]):
 
     @property
     def _prior_shifts(self) -> Array:
-        return decisions.log(self._stakes.class_weights)
+        with np.errstate(divide="ignore"):  # a prior may be 0
+            return np.log(self.decision_rule.class_weights(self.fitted_model.counts))
 
     @cached_property
     def _params(self) -> Array:
@@ -260,12 +258,23 @@ class LogisticResults(ClassifierResults[Logit]):
         return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
 
     def _tables(self, full: bool) -> list[Table]:
-        shown = [*super()._tables(full), tables.model_fit(self)]
+        test = self.overall_test().to_dict() if self.penalty is None else {}
+        shown = [tables.model_fit(self.llf, test, self.pseudo_rsquared)]
+        if self.model.tallies is not None:
+            shown[0] = shown[0].noting(tables.deviance_note(self.deviance, self.df_resid))
         if self.penalty is None and not self._why_no_term_tests:
-            shown.append(tables.term_tests(self))
+            shown.append(tables.term_tests(self.lr_tests(), self.separated))
         if full and self.model.tuning is not None:
             shown.append(tables.tuning(self.model.tuning))
-        return [*shown, *tables.coefficients(self)]
+        b, se, odds = self._params, self._bse, pd.DataFrame(self.odds_ratios).to_numpy().T
+        lower, upper = tables.exp(self.conf_int().to_numpy()).T.reshape(2, *b.shape)
+        columns = {"B": b, "SE": se, "z": b / se, "pvalue": self._wald.pvalue.reshape(b.shape)}
+        columns |= {"Odds ratio": odds, "95% lower": lower, "95% upper": upper}
+        for j, group in enumerate(self._others):
+            data = pd.DataFrame({name: values[j] for name, values in columns.items()}, self._names)
+            title = "Coefficients" if len(b) == 1 else f"Coefficients: {group}"
+            shown.append(tables.coefficients(title, data, group, self.reference))
+        return shown
 
     @property
     def _why_no_term_tests(self) -> str:
@@ -284,14 +293,11 @@ class LogisticResults(ClassifierResults[Logit]):
 
     def _conventions(self) -> list[str]:
         sentences = []
-        if self.penalty is not None:
-            sentences.append(
-                "The penalty shrinks the slopes toward 0, so standard errors, tests and the AIC "
-                "are withheld."
-            )
+        if why := self.objection("likelihood"):
+            sentences.append(why.reason)
         elif self._why_no_term_tests:
             sentences.append(self._why_no_term_tests)
-        if self.penalty is None and self._study.subject is not None:
+        if self.penalty is None and self.objection("pvalue"):
             sentences.append(
                 "Standard errors and likelihood-ratio tests treat a subject's rows as independent, "
                 "so they may overstate the evidence."

@@ -5,15 +5,13 @@ the coefficients loses no contest and wins at least one (Albert and Anderson): a
 likelihood rises for ever.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array, listing
+from formda.plugin import Array, plural, quote_all
 from formda_logistic.likelihood import Point
 from formda_logistic.newton import maximize
 
@@ -102,14 +100,15 @@ def _findings(
         alone = ((high[j] < low[others]) | (low[j] > high[others])).all(axis=0)
         how = _by(names[alone], "each of") or _by(names[free[j, others].any(axis=0)])
         yield (
-            f"{listing([groups[j]])} is separated from {listing(groups[k] for k in others)} by "
+            f"{quote_all([groups[j]])} is separated from {quote_all(groups[k] for k in others)} by "
             f"{how}"
         )
     for k, group in enumerate(groups):
         if n_rows := int((rows := won[k] & ~apart[k, y]).sum()):
             how = _by(names[free[k, np.unique(y[rows])].any(axis=0)])
-            yield f"{listing([group])} is ruled out in {n_rows:,} row{'s' * (n_rows > 1)} by {how}"
+            where = f"in {n_rows:,} {plural('row', n_rows)}"
+            yield f"{quote_all([group])} is ruled out {where} by {how}"
 
 
 def _by(names: Array, several: str = "a combination of") -> str:
-    return f"{several} {listing(names)}" if len(names) > 1 else listing(names)
+    return f"{several} {quote_all(names)}" if len(names) > 1 else quote_all(names)

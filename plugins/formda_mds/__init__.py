@@ -1,8 +1,12 @@
 """Multidimensional scaling: classical, by SMACOF, and for individual differences."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Literal
 
 from formda.plugin import (
+    Array,
     FormdaError,
     Method,
     Objects,
@@ -25,10 +29,10 @@ def fit(
     sample: Sample,
     *,
     n_dims: int = 2,
-    scaling: str = "classical",
+    scaling: Literal["classical", "ratio", "interval", "ordinal"] = "classical",
     individual: bool = False,
-    metric: Any = "auto",
-    ties: str = "primary",
+    metric: str | Callable[[Array, Array], float] = "auto",
+    ties: Literal["primary", "secondary"] = "primary",
     n_init: int = 1,
     max_iter: int = 1000,
     tol: float = 1e-6,
@@ -59,6 +63,10 @@ def fit(
         The most iterations from each start.
     tol : float
         Stop when an iteration lowers the stress by less than this share of it.
+
+    References
+    ----------
+    Borg, I., & Groenen, P. J. F. (2005). *Modern multidimensional scaling* (2nd ed.). Springer.
 
     Examples
     --------

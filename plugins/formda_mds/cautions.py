@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from formda.plugin import listing
+from formda.plugin import quote_all
 from formda_mds.maps import Map
 from formda_mds.pairs import Dissimilarities, condense, distances
 
@@ -29,7 +29,7 @@ def cautions(fitted: Map, data: Dissimilarities, names: pd.Index) -> Iterator[st
         n_known = (~np.isnan(data.given).all(axis=0)).sum(axis=1) - 1
         if len(loose := names[n_known <= min(used, len(names) - 2)]):
             yield (
-                f"The place of {listing(loose)} is not fixed: that takes at least {used + 1} "
+                f"The place of {quote_all(loose)} is not fixed: that takes at least {used + 1} "
                 "known dissimilarities."
             )
     if settings.scaling == "classical" and data.given is not None and len(data.given) > 1:

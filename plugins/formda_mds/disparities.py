@@ -1,7 +1,5 @@
 """Disparities: the values nearest to a map's distances that the dissimilarities allow."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from formda.plugin import Array

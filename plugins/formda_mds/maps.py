@@ -158,12 +158,12 @@ def _group_space(
 def _principal_axes(x: Array, n_dims: int) -> tuple[Array, Array, Array]:
     """The centre, the leading axes (p, n_dims), and the sums of squares along all axes."""
     center = x.mean(axis=0)
-    centred = x - center
-    _, spreads, vectors = np.linalg.svd(np.linalg.qr(centred, mode="r"), full_matrices=False)
+    centered = x - center
+    _, spreads, vectors = np.linalg.svd(np.linalg.qr(centered, mode="r"), full_matrices=False)
     rank = min(n_dims, (spreads > EMPTY * spreads[0]).sum())
     axes = np.zeros((x.shape[1], n_dims))
     axes[:, :rank] = vectors[:rank].T
-    return center, axes * _signs(centred @ axes), spreads**2
+    return center, axes * _signs(centered @ axes), spreads**2
 
 
 def _signs(points: Array) -> Array:

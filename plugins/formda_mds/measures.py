@@ -1,7 +1,5 @@
 """How well a map fits."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,14 +1,12 @@
 """The dissimilarities to be scaled. A value for each pair is kept in SciPy's condensed order."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, Objects, listing
+from formda.plugin import Array, FormdaError, Objects, quote_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +67,7 @@ class Dissimilarities:
             if n_parts > 1:
                 apart = names[parts != np.bincount(parts).argmax()]
                 raise FormdaError(
-                    f"Every dissimilarity from {listing(apart)} to the other objects is missing, "
+                    f"Every dissimilarity from {quote_all(apart)} to the other objects is missing, "
                     "so one map cannot hold them. Give some of those, or scale the sets apart."
                 )
 

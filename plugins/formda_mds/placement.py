@@ -1,7 +1,5 @@
 """Place new objects in a fixed map, each by itself."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,7 +84,7 @@ class LeastStress(Anchored):
 
         known, e = ~np.isnan(e), np.nan_to_num(e)
         counts = known.sum(axis=1, keepdims=True)
-        centres, slack = known @ self.points / counts, TOLERANCE * self.points.std()
+        centers, slack = known @ self.points / counts, TOLERANCE * self.points.std()
         rows = np.arange(len(places))
         for _ in range(MAX_STEPS):
             if not len(rows):
@@ -95,7 +93,7 @@ class LeastStress(Anchored):
             d = cdist(here, self.points)
             ratios = np.divide(e[rows], np.maximum(d, slack, out=d), out=d)
             push = ratios.sum(axis=1, keepdims=True) * here - ratios @ self.points
-            steps = centres[rows] + push / counts[rows] - here
+            steps = centers[rows] + push / counts[rows] - here
             places[rows] = here + OVERSHOOT * steps
             rows = rows[abs(steps).max(axis=1) > slack]
         return places, (known * (cdist(places, self.points) - e) ** 2).sum(axis=1)
@@ -105,8 +103,8 @@ def triangulate(points: Array, squares: Array, delta: Array) -> Array:
     """Solve δ²_j = squares_j − 2 x_j·y + constant for y, by least squares over the known j."""
 
     def solve(anchors: Array, products: Array) -> Array:
-        centred = products - products.mean(axis=-1, keepdims=True)
-        return np.asarray(centred @ np.linalg.pinv(anchors - anchors.mean(axis=0), 1e-9).T)
+        centered = products - products.mean(axis=-1, keepdims=True)
+        return np.asarray(centered @ np.linalg.pinv(anchors - anchors.mean(axis=0), 1e-9).T)
 
     products = (squares - delta**2) / 2
     places = solve(points, products)

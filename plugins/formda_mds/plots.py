@@ -17,7 +17,7 @@ def shepard(ax: Axes, matrices: Sequence[tuple[Array, Array, Array, Array]]) -> 
     """Each matrix's dissimilarities and distances, under its curve (knots, disparities)."""
     rng, quota = np.random.default_rng(0), max(MAX_PAIRS // len(matrices), 1)
     total = sum(len(delta) for delta, *_ in matrices)
-    dots: dict[str, Any] = {"color": drawing.colour(4), "linewidth": 0, "alpha": 0.7}
+    dots: dict[str, Any] = {"color": drawing.color(4), "linewidth": 0, "alpha": 0.7}
     for k, (delta, d, knots, e) in enumerate(matrices):
         shown = rng.choice(len(d), min(quota, len(d)), replace=False)
         size = 16 if total < 500 else 5
@@ -52,7 +52,7 @@ def subject_weights(ax: Axes, weights: pd.DataFrame) -> None:
     drawing.resize(ax, 5, 5)
     reach = 1.15 * values.max()
     ax.axline((0, 0), slope=1, color=drawing.FAINT, linestyle="--", linewidth=0.8)
-    ax.scatter(values[:, 0], values[:, 1], 26, color=drawing.colour(0), zorder=3, clip_on=False)
+    ax.scatter(values[:, 0], values[:, 1], 26, color=drawing.color(0), zorder=3, clip_on=False)
     ax.set(xlabel="Weight on dimension 1", ylabel="Weight on dimension 2")
     ax.set(xlim=(0, reach), ylim=(0, reach), aspect="equal")
     if len(names) <= MAX_NAMED:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from formda.plugin import (
     Array,
+    Axes,
     Drawing,
     EmbeddingResults,
     FormdaError,
@@ -25,9 +25,6 @@ from formda_mds.maps import Map, all_eigenvalues, fit_map
 from formda_mds.measures import NAMES, Measures, fitted_pairs, measure
 from formda_mds.pairs import Dissimilarities
 from formda_mds.placement import Projection
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # All eigenvalues cost n³, so beyond this many objects only the full summary has them.
 MAX_DECOMPOSED = 2000

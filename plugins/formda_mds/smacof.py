@@ -3,8 +3,6 @@
 The loss is Kruskal's stress-1 itself, which does not depend on the size of the map.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Format, Table, show
+from formda.plugin import Array, Format, Table, plural, show
 from formda_mds.maps import Map
 from formda_mds.measures import NAMES
 from formda_mds.pairs import Dissimilarities
@@ -119,10 +119,11 @@ def prose(fitted: Map, data: Dissimilarities, overall: Array) -> str:
     if data.given is not None:
         several = f"{data.n_matrices:,} matrices of dissimilarities"
         source = "The dissimilarities" if data.n_matrices == 1 else f"The {several}"
+    indscal = " with individual differences (INDSCAL)" if settings.individual else ""
     return (
         f"{source} among {len(fitted.points):,} objects were mapped in {settings.n_dims} "
-        f"dimension{'s' * (settings.n_dims > 1)} by {settings.scaling} multidimensional scaling"
-        f"{' with individual differences (INDSCAL)' * settings.individual}. Kruskal's stress-1 was "
+        f"{plural('dimension', settings.n_dims)} by {settings.scaling} multidimensional scaling"
+        f"{indscal}. Kruskal's stress-1 was "
         f"{show(stress, 'fixed')}, s-stress {show(sstress, 'fixed')} and RSQ "
         f"{show(rsq, 'fixed') or 'undefined'}."
     )

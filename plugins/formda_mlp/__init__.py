@@ -34,6 +34,11 @@ def fit(
         The summed log loss is penalized by decay / 2 times the sum of the squared weights. "auto"
         chooses by cross-validation; with over 10,000 rows it is 1, since training stops early.
 
+    References
+    ----------
+    Ripley, B. D. (1996). *Pattern recognition and neural networks* (chapter 5). Cambridge
+    University Press.
+
     Examples
     --------
     >>> import formda

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from formda.plugin import Array
+from formda.plugin import Array, Tuning, log_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +18,7 @@ class Network:
     decay: float
     converged: bool
     iterations: int
-    trials: pd.Series[float] | None = None  # the held-out log loss of each decay tried
+    tuning: Tuning[float] | None = None  # of the decay
 
     def predict_proba(self, x: Array) -> Array:
         """The network's outputs."""
@@ -33,19 +32,12 @@ class Cases(NamedTuple):
     y: Array
     weights: Array | None
 
-    def take(self, rows: Array) -> Cases:
-        """Some of the cases."""
-        weights = None if self.weights is None else self.weights[rows]
+    def take(self, rows: Array, weights: Array | None) -> Cases:
+        """Some of the cases, with these weights."""
         return Cases(self.x[rows], self.y[rows], weights)
 
-    @property
-    def size(self) -> float:
-        """The weighted number of cases."""
-        return len(self.y) if self.weights is None else float(self.weights.sum())
-
     def log_loss(self, classifier: Any) -> float:
-        """The mean loss. A group that the network never saw costs the same for every network."""
-        known = classifier.classes_
-        proba = classifier.predict_proba(self.x)[:, : len(known)]
-        own = (proba * (self.y[:, None] == known)).sum(axis=1)
-        return float(np.average(-np.log(np.maximum(own, 1e-15)), weights=self.weights))
+        """The mean loss under a network that knows every group."""
+        return float(
+            np.average(log_loss(self.y, classifier.predict_proba(self.x)), weights=self.weights)
+        )

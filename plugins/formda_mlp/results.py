@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import ClassifierResults, Drawing, FormdaError, Table
+from formda.plugin import Axes, ClassifierResults, Drawing, FormdaError, Table
 from formda_mlp.network import Cases, Network
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 IMPORTANCE_ROWS = 4000
 MAX_LISTED = 20
@@ -57,9 +54,10 @@ class NetworkResults(ClassifierResults[Network]):
     @property
     def decay_table(self) -> pd.DataFrame:
         """The cross-validated `log_loss` of each decay tried."""
-        if self.model.trials is None:
+        if self.model.tuning is None:
             raise FormdaError("The decay was not chosen by cross-validation, so there is no table.")
-        return self.model.trials.to_frame().copy()
+        decays = pd.Index(self.model.tuning.candidates, name="decay")
+        return pd.DataFrame({"log_loss": self.model.tuning.losses}, decays)
 
     @property
     def importance(self) -> pd.Series[float]:
@@ -96,14 +94,14 @@ class NetworkResults(ClassifierResults[Network]):
             "Hidden units": ", ".join(map(str, self.hidden)) + " (tanh)",
             "No. parameters": f"{self.n_parameters:,}",
             "Weight decay": f"{self.decay:.4g}"
-            + ("" if self.model.trials is None else " (chosen)"),
+            + ("" if self.model.tuning is None else " (chosen)"),
             "Training": steps.format(self.model.iterations),
             "Converged": "yes" if self.converged else "no",
         }
 
     def _tables(self, full: bool) -> list[Table]:
         tables = super()._tables(full)
-        if self.model.trials is not None:
+        if self.model.tuning is not None:
             tables.append(self._decay_table())
         if self.has_rows:
             shown = self.importance[: None if full else MAX_LISTED]
@@ -132,7 +130,7 @@ class NetworkResults(ClassifierResults[Network]):
         text = f"The inputs are {inputs}, and the starting weights are random and seeded."
         if self._by_adam:
             text += " A tenth of the cases was held out of training to decide when to stop."
-        if self._stakes.source != "proportional":
+        if self.decision_rule.source != "proportional":
             text += " The network's outputs are reweighted by the priors."
         return [text, *super()._conventions()]
 

@@ -1,16 +1,14 @@
 """Train scikit-learn's network: by L-BFGS with a tuned decay, or on many rows by Adam."""
 
-from __future__ import annotations
-
 import copy
 import math
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from formda.plugin import Array, Sample, one_thread
+from formda.plugin import Array, Sample, Tuning, one_thread, tune
 from formda_mlp.network import Cases, Network
 
 MAX_LBFGS_ROWS = 10_000
@@ -39,21 +37,21 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
     from sklearn.exceptions import ConvergenceWarning
 
     # Unstandardized columns are centred at least, or every unit might start saturated.
-    centre = np.average(sample.x, axis=0, weights=sample.weights)
-    cases = Cases(np.subtract(sample.x, centre, order="C"), sample.y, sample.weights)
+    center = np.average(sample.x, axis=0, weights=sample.weights)
+    cases = Cases(np.subtract(sample.x, center, order="C"), sample.y, sample.weights)
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         config_context(assume_finite=True, skip_parameter_validation=True),
         one_thread(),
     ):
         if split := _stopping_split(sample):
-            known, held_out = map(cases.take, split)
+            known, held_out = (cases.take(side, sample.take(side).weights) for side in split)
             network = _by_adam(
                 known, held_out, hidden, 1.0 if decay is None else decay, sample.seed
             )
         else:
             network = _by_lbfgs(sample, cases, hidden, decay)
-    network.classifier.intercepts_[0] -= centre @ network.classifier.coefs_[0]
+    network.classifier.intercepts_[0] -= center @ network.classifier.coefs_[0]
     return network
 
 
@@ -69,37 +67,37 @@ def _by_lbfgs(
 ) -> Network:
     from sklearn.exceptions import ConvergenceWarning
 
-    trials = None
+    tuning = None
     if decay is None:
-        trials = _try_decays(sample, cases, hidden)
-        decay = float(trials.index[trials <= trials.min() + MARGIN / len(sample)][-1])
+        tuning = tune_decay(sample, cases, hidden)
+        decay = tuning.best
     classifier = _classifier(
         hidden, sample.seed, solver="lbfgs", alpha=decay, max_iter=MAX_ITERATIONS
     )
     with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as seen:
         classifier.fit(*cases)
     converged = not any(warning.category is ConvergenceWarning for warning in seen)
-    return Network(classifier, decay, converged, classifier.n_iter_, trials)
+    return Network(classifier, decay, converged, classifier.n_iter_, tuning)
 
 
-def _try_decays(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> pd.Series[float]:
-    """The cross-validated log loss of each decay, from weak to strong."""
-    splits = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / len(sample))]
-    n_units = len(sample) if sample.units is None else len(np.unique(sample.units))
-    # Weights scale the loss that the decay is set against.
-    row = cases.size / len(sample)
-    strongest = np.clip(_collapse(cases) / row / 2, 1, MAX_DECAY * len(sample) / n_units)
-    decays = row * DECAYS[strongest >= DECAYS]
-    losses, sizes = np.empty((len(splits), len(decays))), []
-    for i, split in enumerate(splits):
-        known, held_out = map(cases.take, split)
+def tune_decay(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> Tuning[float]:
+    """Cross-validate decays from weak to strong, and take the strongest that is nearly best."""
+    n, g = sample.n_cases, len(sample.groups)
+    n_units = n if sample.units is None else len(np.unique(sample.units))
+    case = sample.counts.sum() / n  # weights scale the loss that the decay is set against
+    strongest = np.clip(_collapse(cases) / case / 2, 1, MAX_DECAY * n / n_units)
+    decays = (case * DECAYS[strongest >= DECAYS]).tolist()
+
+    def path(train: Array, test: Array) -> Iterator[Array]:
+        known = cases.take(train, sample.take(train).weights)
         classifier = _classifier(hidden, sample.seed, solver="lbfgs", max_iter=TUNING_ITERATIONS)
-        for j, decay in enumerate(decays):
-            classifier.alpha = decay
-            losses[i, j] = held_out.log_loss(classifier.fit(*known))
-        sizes.append(held_out.size)
-    mean = np.average(losses, axis=0, weights=sizes)
-    return pd.Series(mean, pd.Index(decays, name="decay"), name="log_loss")
+        for classifier.alpha in decays:
+            proba, seen = np.zeros((len(test), g)), classifier.fit(*known).classes_
+            proba[:, seen] = classifier.predict_proba(cases.x[test])[:, : len(seen)]
+            yield proba
+
+    folds = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / n)]
+    return tune(sample, decays, path, folds=folds, priors=False, margin=MARGIN / n, prefer="last")
 
 
 def _collapse(cases: Cases) -> float:

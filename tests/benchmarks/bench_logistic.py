@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import formda
-from formda.plugin import find_method, train
+from formda.plugin import Spec, find_method, train
 from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy
 
 
@@ -50,7 +50,7 @@ def in_a_fold(rng):
     }.items():
         sample = replace(formda.logistic("group ~ .", data).sample, in_fold=True)
         x, codes = scale(sample.x), pd.factorize(data["group"])[0]
-        ours = best(lambda sample=sample: train(method, sample))
+        ours = best(lambda sample=sample: train(Spec.of(method), sample))
         theirs = best(lambda x=x, codes=codes: scikit_learn(x, codes))
         yield Timing("`logistic` in one fold", size, ours, "scikit-learn, scaled", theirs, 1)
 

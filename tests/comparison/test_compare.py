@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from statsmodels.stats.contingency_tables import mcnemar
 
 import formda
-from formda.comparison import entries
+from formda.comparison import candidates
 from formda.plugin import Method
 from tests.support import simulate
 
@@ -26,7 +26,7 @@ BOTH = ["lda", "qda"]
 def test_the_default_comparison(penguins):
     result = formda.compare("species ~ . - island - year", penguins)
     table = result.table
-    assert set(table.index) == {*entries.DEFAULT, "baseline"}
+    assert set(table.index) == {*candidates.DEFAULT, "baseline"}
     assert (table["status"] == "ok").all()
     assert table["accuracy"].is_monotonic_decreasing
     assert table.loc[["lda", "qda", "logistic", "cart", "mlp", "knn"], "accuracy"].min() > 0.92
@@ -146,7 +146,7 @@ def test_a_failure_is_reported_and_parallel_equals_serial(homes):
 
 
 def test_large_data_is_sampled_for_the_quadratic_methods(monkeypatch):
-    monkeypatch.setattr(entries, "SAMPLE_SIZE", 100)
+    monkeypatch.setattr(candidates, "SAMPLE_SIZE", 100)
     result = formda.compare(
         "group ~ .", simulate(400, 3, 2, effect=3), ["kmedoids", "hierarchical", "mds"], cv=2
     )
@@ -190,7 +190,7 @@ def noise(rng, n=80):
 
 
 def test_on_noise_every_method_validates_at_chance(rng):
-    names = [*entries.DEFAULT, "rda", "stepwise", "linear", "ensemble"]
+    names = [*candidates.DEFAULT, "rda", "stepwise", "linear", "ensemble"]
     tables = [formda.compare("group ~ .", noise(rng, 100), names, cv=3).table for _ in range(10)]
     assert all((table["status"] == "ok").all() for table in tables)
     assert_allclose(
@@ -254,7 +254,7 @@ def test_test_rows_that_cannot_judge_are_refused_and_lost_ones_counted(homes):
 
 def test_on_repeated_measures_of_noise_every_method_validates_at_chance(rng):
     names, who, rates = (
-        [*entries.DEFAULT, "rda", "stepwise", "linear", "ensemble"],
+        [*candidates.DEFAULT, "rda", "stepwise", "linear", "ensemble"],
         np.arange(120) // 4,
         [],
     )

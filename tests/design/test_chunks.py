@@ -45,7 +45,7 @@ def assert_same(fit, expected, data):
     assert_allclose(fit.params, expected.params, rtol=1e-9, atol=1e-9)
     assert_allclose(fit.box_m(), expected.box_m(), rtol=1e-9)
     assert_allclose(fit.predict_proba(data), expected.predict_proba(data), rtol=0, atol=1e-9)
-    assert_allclose(cases_table(fit._study).data, cases_table(expected._study).data)
+    assert_allclose(cases_table(fit.fitted_model).data, cases_table(expected.fitted_model).data)
 
 
 @given(

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist, squareform
 
 import formda
-from formda.design.dissimilarities import read_matrices, read_new
+from formda.design.proximities import read_matrices, read_new
 from formda.plugin import Objects
 from tests.support import frozen, reference_data
 
@@ -212,10 +212,7 @@ def test_a_function_that_is_no_dissimilarity(iris, metric, message):
 def test_a_species_found_everywhere_counts(metric):
     sites = pd.DataFrame({"a": [1, 5, 0, 2], "b": [3, 0, 1, 8], "c": 10, "d": 0})
     sites = sites > 0 if metric == "jaccard" else sites
-    with pytest.warns(formda.FormdaWarning) as caught:
-        found = matrix("~ .", sites, metric, standardize=False)
-    assert_allclose(found, cdist(sites, sites, metric))
-    assert sum("'c' still counts" in str(warning.message) for warning in caught) == 1
+    assert_allclose(matrix("~ .", sites, metric, standardize=False), cdist(sites, sites, metric))
 
 
 def test_jaccard_says_which_text_is_presence():

@@ -2,6 +2,7 @@ import copy
 import pickle
 import subprocess
 import sys
+from functools import partial
 
 import joblib
 import numpy as np
@@ -13,8 +14,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import formda
+from formda.api import read_sample
 from formda.design.frames import Frame
-from formda.fitting.study import prepare
+from formda.options import SHARED
 from tests.support import frozen, simulate
 
 RNG = np.random.default_rng(1)
@@ -31,10 +33,13 @@ DATA = pd.DataFrame(
 )
 
 
+prepare = partial(read_sample, kind="classifier", shared=SHARED)
+
+
 def matrix(formula, data=DATA, new=None, **options):
-    blueprint = prepare(formula, data, **options).blueprint
-    columns, new = blueprint.columns("contrasts"), data if new is None else new
-    design = blueprint.design(Frame(new, blueprint.formula.columns), columns)
+    blueprint = prepare(formula, data, shared=SHARED | options).blueprint.encoded("contrasts")
+    columns, new = blueprint.columns, data if new is None else new
+    design = blueprint.design(Frame(new, blueprint.formula.columns))
     return pd.DataFrame(design.read(columns).T, columns=[column.name for column in columns])
 
 
@@ -135,7 +140,7 @@ def test_expressions_mean_what_they_do_in_r():
         "I(t + t)": 2 * DATA["t"],
     }
     for term, values in expected.items():
-        assert_allclose(prepare(f"g ~ {term}", DATA).sample.design.values[0], values, err_msg=term)
+        assert_allclose(prepare(f"g ~ {term}", DATA).design.values[0], values, err_msg=term)
     assert len(formda.discriminant("g ~ bs(x, knots=knots)", DATA).predictors) == 5
 
 

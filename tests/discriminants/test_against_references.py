@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formda
-from formda.discriminants.model.significance import box_m
+from formda.discriminants.inference.significance import box_m
 from tests.support import frozen, reference_data
 
 CASES = frozen("discriminant")["cases"]

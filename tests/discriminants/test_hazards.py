@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formda
+from formda.discriminants.results.distances import to_own_group
 from tests.support import simulate
 
 
@@ -114,6 +115,6 @@ def test_groups_too_small_to_leave_one_out_have_no_typicality(tmp_path):
     fit = formda.discriminant(
         "group ~ .", simulate(30, 3, 2).groupby("group").head(4), covariance="separate"
     )
-    assert np.isnan(fit._own_group_distances()[1]).all()
+    assert np.isnan(to_own_group(fit.fitted_model, fit.sample.frame)[1]).all()
     fit.assumptions().save(tmp_path / "checks.html")
     assert "Outliers" not in (tmp_path / "checks.html").read_text(encoding="utf-8")

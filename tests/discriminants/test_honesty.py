@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formda
-from formda.fitting.draws import draw_counts, drawn_moments
+from formda.validation.bootstrapping import draw_counts, drawn_moments
 from tests.support import simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
@@ -97,9 +97,9 @@ def test_the_permutation_test_holds_its_level_with_subjects(design, rng):
         data = repeated_measures(rng, 10, 4, 2)
         data = data.assign(group=data.index % 2) if design == "within" else data
         pvalues.append(
-            formda.discriminant("group ~ .", data, subject="id")
-            ._permute(19, seed, None)["pvalue"]
-            .item()
+            formda.discriminant("group ~ .", data, subject="id").permutation_test(19, seed)[
+                "pvalue"
+            ]["wilks_lambda"]
         )
     assert np.mean(np.array(pvalues) <= 0.1) == pytest.approx(0.1, abs=0.06)
 
@@ -161,9 +161,9 @@ def test_splines_are_learned_again_without_the_row_left_out(homes):
     assert_allclose(fit.loo().proba, pd.concat(refits), atol=1e-7)
 
 
-def test_copies_held_out_together_do_not_multiply_the_evidence(rng):
+def test_fractional_weights_do_not_multiply_the_evidence(rng):
     fits = [
-        formda.discriminant("group ~ .", noise(rng, 40, 3), weights=np.full(40, 20))
+        formda.discriminant("group ~ .", noise(rng, 40, 3), weights=np.full(40, 20.5))
         for _ in range(60)
     ]
     assert np.mean([fit.cross_validate().metrics["pvalue_largest"] < 0.05 for fit in fits]) <= 0.12

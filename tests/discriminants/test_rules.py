@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.covariance import ledoit_wolf_shrinkage
 
 import formda
-from formda.discriminants.model.settings import RULES
+from formda.discriminants.solver.settings import RULES
 from tests.support import simulate
 
 DATA = simulate(70, 3, 3, seed=4, effect=0.8)
@@ -86,15 +86,16 @@ OPTIONS = [
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
-@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("weighted", [None, [1, 2, 3], [0.6, 1, 2.5]])
 def test_leave_one_out_equals_refits(options, weighted):
     data = DATA[:40]
-    weights = np.random.default_rng(0).choice([0.6, 1, 2.5], 40) if weighted else np.ones(40)
+    weights = np.random.default_rng(0).choice(weighted or [1], 40)
     fit = fit_with(data, weights=weights if weighted else None, **options)
     uses_priors = options.get("rule", "bayes") in {"bayes", "small-sample"}
     loo = fit.loo()
     for i in data.index:
-        fewer = np.maximum(weights - (data.index == i), 0)
+        # A frequency loses one copy; any other weight goes whole.
+        fewer = weights - (data.index == i) * (weights if (weights % 1).any() else 1)
         refit = fit_with(data, weights=fewer, priors=fit.priors if uses_priors else None, **options)
         assert refit.predict(data.loc[[i]]).item() == loo.predicted[i]
         if uses_priors:

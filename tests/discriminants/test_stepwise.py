@@ -13,8 +13,8 @@ def refit(data, terms):
     """Each criterion, as a loss, from the raw rows."""
     x = pd.get_dummies(data[list(terms)], drop_first=True, dtype=float) if terms else data[[]]
     groups = x.groupby(data["group"])
-    residuals, centred = (x - groups.transform("mean")).to_numpy(), (x - x.mean()).to_numpy()
-    w, t, n, k = residuals.T @ residuals, centred.T @ centred, groups.size(), x.shape[1]
+    residuals, centered = (x - groups.transform("mean")).to_numpy(), (x - x.mean()).to_numpy()
+    w, t, n, k = residuals.T @ residuals, centered.T @ centered, groups.size(), x.shape[1]
     df, means = len(x) - len(n), groups.mean()
     d2 = {
         (a, b): df * (gap := (means.loc[a] - means.loc[b]).to_numpy()) @ np.linalg.solve(w, gap)

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import formda
-from formda.discriminants.model.settings import RULES
-from formda.discriminants.results.drawings import Drawings
+from formda.discriminants.results.score_plots import ScorePlots
+from formda.discriminants.solver.settings import RULES
 from tests.support import simulate
 
 LABELS = {"g0": "_other", "g1": "$100_to_$200", "g2": r"$\frac$"}
@@ -56,7 +56,11 @@ def test_the_cut_off_is_drawn_where_the_rule_cuts(tumours):
 def test_the_regions_drawn_follow_the_rule(homes, rule):
     fit = formda.discriminant("group ~ price + lot", homes, rule=rule)
     assert (
-        fit.groups[Drawings(fit)._classify(fit.transform().to_numpy())].tolist()
+        fit.groups[
+            ScorePlots(fit.fitted_model, fit.model_frame, fit.structure).classify(
+                fit.transform().to_numpy()
+            )
+        ].tolist()
         == fit.predict().tolist()
     )
 

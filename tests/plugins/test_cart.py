@@ -12,7 +12,6 @@ import formda
 from formda import FormdaError, FormdaWarning
 from formda.testing import check_method
 from formda_cart import growing, pruning, subsets
-from formda_cart.targets import target_of
 from tests.support import frozen, reference_data, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree has no split")
@@ -27,15 +26,15 @@ def mixed(seed, n=150, g=3, levels=5):
     rng = np.random.default_rng(seed)
     f, o = rng.integers(0, levels, n), rng.integers(0, 4, n)
     a, b = rng.standard_normal((2, n))
-    merit = np.c_[a, b, o] @ rng.normal(0, 0.7, (3, g)) + rng.standard_normal((levels, g))[f]
-    merit += rng.gumbel(size=(n, g)) - merit.mean(axis=0)
+    utility = np.c_[a, b, o] @ rng.normal(0, 0.7, (3, g)) + rng.standard_normal((levels, g))[f]
+    utility += rng.gumbel(size=(n, g)) - utility.mean(axis=0)
     return pd.DataFrame(
         {
             "a": a,
             "b": b.round(1),
             "f": [f"f{k}" for k in f],
             "o": pd.Categorical.from_codes(o, ["none", "low", "mid", "high"], ordered=True),
-            "y": merit[:, 0] if g == 1 else [f"g{k}" for k in merit.argmax(axis=1)],
+            "y": utility[:, 0] if g == 1 else [f"g{k}" for k in utility.argmax(axis=1)],
         }
     )
 
@@ -48,7 +47,7 @@ def cart(data, formula="y ~ .", **options):
 def grown(fit, **limits):
     """The fit's tree before pruning."""
     limits = growing.Limits(**vars(fit.model.limits) | limits)
-    return growing.grow(fit.sample, target_of(fit.sample), [np.arange(len(fit.sample))], limits)
+    return growing.grow(fit.sample, [np.arange(len(fit.sample))], limits)
 
 
 def impurity(y, w):
@@ -138,20 +137,20 @@ def test_cross_validated_errors_equal_refits(g, rng):
     if g > 1:
         options["costs"] = {("g0", "g1"): 3}
     fit = cart(data, weights=w, **options)
-    table, losses = fit.cp_table, []
+    table, losses, data = fit.cp_table, [], data.loc[data.index.repeat(w)].reset_index(drop=True)
     for cp in [1, *np.sqrt(table["CP"] * table["CP"].shift())[1:]]:
         predicted = pd.concat(
-            cart(data.iloc[train], weights=w[train], cp=cp, **options).predict(data.iloc[test])
-            for train, test in fit.sample.folds()
+            cart(data.iloc[train], cp=cp, **options).predict(data.iloc[test])
+            for train, test in cart(data, **options).sample.folds()
         ).sort_index()
         pairs = zip(data["y"], predicted, strict=True)
         loss = [(y - p) ** 2 if g == 1 else fit.costs.loc[y, p] for y, p in pairs]
-        losses.append(np.repeat(loss, w) / fit.model.tree.risk[0])
+        losses.append(np.array(loss) / fit.model.tree.risk[0])
     assert len(table) > 2
     assert_allclose(table["xerror"], np.sum(losses, axis=1))
     assert_allclose(table["xstd"], np.std(losses, axis=1) * np.sqrt(w.sum()))
     assert fit.n_leaves == table["nsplit"][table["xerror"].round(9).idxmin()] + 1
-    assert cart(data, weights=w, cp=fit.cp, **options).rules() == fit.rules()
+    assert cart(data, cp=fit.cp, **options).rules() == fit.rules()
 
 
 def test_blocks_and_batches_change_nothing(monkeypatch):

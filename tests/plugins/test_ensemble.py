@@ -76,7 +76,7 @@ def test_a_member_that_cannot_be_fitted_is_named(iris):
     methods = {"straight": "lda", "curved": "qda"}
     with pytest.raises(formda.FormdaError, match=r"'curved' cannot be fitted: .*virginica"):
         formda.ensemble("species ~ .", iris[:102], methods=methods)
-    with pytest.raises(formda.FormdaError, match="'curved' cannot be fitted in every fold"):
+    with pytest.raises(formda.FormdaError, match=r"'curved' fails .* in every fold"):
         formda.ensemble("species ~ .", iris[:105], methods=methods, combine="stack")
     summary = formda.ensemble("species ~ .", iris[:105], methods=methods).summary()
     assert summary["Members"].columns.tolist() == ["weight"]
@@ -107,13 +107,13 @@ def test_without_data_names_a_member_that_needs_the_rows(iris):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"methods": []}, "at least two"),
+        ({"methods": []}, "is empty"),
         ({"methods": "lda"}, "at least two"),
         ({"methods": ("knn", {"k": 3})}, "at least two"),
         ({"methods": ["lda", "lda"]}, "more than once"),
         ({"methods": ["lda", "qdaa"]}, "no method 'qdaa'"),
         ({"methods": ["lda", 3]}, "pair"),
-        ({"methods": ["lda", ("knn", {"priors": "equal"})]}, "'knn' cannot be fitted"),
+        ({"methods": ["lda", ("knn", {"priors": "equal"})]}, "Give priors to an ensemble"),
         ({"methods": ["qda", ("lda", {"rule": "distance"})]}, "cannot have a rule"),
         ({"methods": ["lda", ("cart", {"task": "regression"})]}, "predicts numbers"),
         ({"combine": "vote"}, "combine must be"),

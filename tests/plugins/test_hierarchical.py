@@ -18,7 +18,7 @@ from tests.support import frozen, reference_data, simulate
 R = frozen("clustering")
 
 
-def test_contract_without_centres():
+def test_contract_without_centers():
     check_method("hierarchical", linkage="complete")
 
 
@@ -53,7 +53,7 @@ def test_ward_stays_euclidean_with_a_factor(penguins):
 @pytest.mark.parametrize(
     "metric", ["gower", "manhattan", "sqeuclidean", lambda a, b: abs(a - b).max()]
 )
-def test_centres_need_euclidean_distances(iris, linkage, metric):
+def test_centers_need_euclidean_distances(iris, linkage, metric):
     with pytest.raises(formda.FormdaError, match="needs Euclidean"):
         formda.hierarchical("species ~ .", iris, linkage=linkage, metric=metric)
 
@@ -147,7 +147,7 @@ def test_too_many_cases_are_refused():
         formda.hierarchical("~ x", {"x": np.arange(23_171.0)}, k=2)
 
 
-def test_only_centres_can_go_without_data(iris):
+def test_only_centers_can_go_without_data(iris):
     light = formda.hierarchical("species ~ .", iris).without_data()
     with pytest.raises(formda.FormdaError, match="without_data"):
         light.cut(2)

@@ -43,7 +43,7 @@ def test_partition_and_silhouettes_match_r():
     assert_allclose(fit.silhouette, r["silhouette"], atol=1e-10)
 
 
-def test_centres_are_means_in_the_users_units(penguins):
+def test_centers_are_means_in_the_users_units(penguins):
     fit = formda.kmeans("~ body_mass_g + sex", penguins, k=3)
     used = penguins.assign(male=penguins["sex"] == "male").loc[fit.labels.index]
     means = used.groupby(fit.labels)[["body_mass_g", "male"]].mean()

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 import formda
-from formda.results.building import fit_formula
+from formda.api import fit_method
 from formda_kmedoids import METHOD
 from formda_kmedoids.fasterpam import faster_pam
 from tests.support import frozen, reference_data, simulate
@@ -86,7 +86,7 @@ def test_a_sampled_fit_totals_all_cases(rng):
 
 
 def test_large_data_is_sampled_by_default():
-    fit = fit_formula(replace(METHOD, sample_size=50), "~ x0", simulate(300, 1, 2), {"k": 2})
+    fit = fit_method(replace(METHOD, sample_size=50), "~ x0", simulate(300, 1, 2), {"k": 2})
     assert (len(fit.fitted_index), len(fit.labels)) == (50, 300)
     assert 8 * METHOD.sample_size**2 < 2**30
 

@@ -131,19 +131,22 @@ def test_weights_equal_repeated_rows(seed, k):
 
 @pytest.mark.parametrize("digits", [0, 9])
 @pytest.mark.parametrize("kind", ["rows", "weights", "fractions", "subjects"])
-def test_the_table_is_leave_one_out_of_whole_rows_or_subjects(rng, kind, digits):
+def test_the_table_is_leave_one_out_of_cases_or_subjects(rng, kind, digits):
     data = simulate(90, 2, 3).round(digits)
     x, y = split(data)
     weights = {"weights": rng.integers(1, 6, 90), "fractions": rng.random(90)}.get(kind)
     units = np.minimum(np.arange(90) // 4, 15) if kind == "subjects" else np.arange(90)
     options = {"subject": "id"} if kind == "subjects" else {"weights": weights}
     fit = formda.knn("group ~ x0 + x1", data.assign(id=units), standardize=False, **options)
+    if kind == "weights":  # each copy is a case, and the others vote on it
+        x, y, weights = x.repeat(weights, axis=0), y.repeat(weights), None
+        units = np.arange(len(y))
     distances = np.where(units[:, None] == units, np.inf, cdist(x, x))
     for k, row in fit.k_table.iterrows():
         votes = brute_votes(distances, y, k, weights)
         proba = shares(votes + row["smoothing"] * fit.priors.to_numpy())
         brier = np.average(((proba - np.eye(3)[y]) ** 2).sum(axis=1), weights=weights)
-        log_loss = -np.average(np.log(proba[np.arange(90), y]), weights=weights)
+        log_loss = -np.average(np.log(proba[np.arange(len(y)), y]), weights=weights)
         assert [row["brier"], row["log_loss"]] == pytest.approx([brier, log_loss])
     assert fit.k == fit.k_table["brier"].idxmin()
 

@@ -172,9 +172,10 @@ def test_equal_means_give_the_priors():
 def test_leave_one_out_equals_refits(clinic):
     data = clinic[:40].assign(rare=np.arange(40) == 0)
     for formula in ("outcome ~ dose + marker", "outcome ~ dose + rare"):
-        proba = formda.logistic(formula, data).loo().proba
+        fit = formda.logistic(formula, data)
+        proba = fit.loo().proba
         for i in (0, 7):
-            refit = formda.logistic(formula, data.drop(data.index[i]))
+            refit = formda.logistic(formula, data.drop(data.index[i]), priors=fit.priors)
             assert_allclose(proba[i : i + 1], refit.predict_proba(data[i : i + 1]), atol=1e-4)
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 import formda
-from formda.fitting import unlabelled
+from formda.model import unsupervised
 from tests.support import simulate
 
 FLOWERS = "~ . - species"
@@ -123,8 +123,8 @@ def test_bad_k(iris, k):
 def test_many_cases_are_judged_by_a_sample(monkeypatch):
     data = simulate(600, 2, 3, effect=5)
     exact = formda.hierarchical("~ x0 + x1", data, k=range(2, 5))
-    for module in (unlabelled.__name__, "formda.results.clustering"):
-        monkeypatch.setattr(f"{module}.MAX_JUDGED", 300)
+    for module in (unsupervised.__name__, "formda.results.clustering"):
+        monkeypatch.setattr(f"{module}.MAX_SILHOUETTES", 300)
     fit = formda.hierarchical("~ x0 + x1", data, k=range(2, 5))
     assert len(fit.silhouette) == 300
     assert_allclose(fit.selection, exact.selection, rtol=0.2)
@@ -180,7 +180,7 @@ def test_the_summary_shows_the_placing_that_classifies(iris, linkage):
 
 
 def test_euclidean_sums_of_squares_are_never_from_a_sample(monkeypatch):
-    monkeypatch.setattr(unlabelled, "MAX_JUDGED", 50)
+    monkeypatch.setattr(unsupervised, "MAX_SILHOUETTES", 50)
     data = simulate(600, 2, 3, effect=5).drop(columns="group")
     data.loc[:2, "x0"] = 500
     selection = formda.kmeans("~ .", data, k=[2, 3], n_init=5).selection

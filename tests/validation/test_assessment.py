@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.model_selection import GroupKFold, KFold
 
 import formda
-from formda.validation.folds import deal
+from formda.model.splits import deal
 from tests.support import simulate
 
 

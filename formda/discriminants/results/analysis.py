@@ -1,38 +1,37 @@
-"""The results of a discriminant analysis, put together."""
+"""The results of a discriminant analysis."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model import regions
-from formda.discriminants.model.rules import Distances
-from formda.discriminants.model.settings import RULES
-from formda.discriminants.results import prose, tables
+from formda.checks import check_alpha, check_choice, check_seed
+from formda.design.frames import Factor, as_pandas
+from formda.discriminants.inference import theory
+from formda.discriminants.results import distances, hypothesis_tests, paragraphs, tables
 from formda.discriminants.results.assumptions import Assumptions, check_assumptions
 from formda.discriminants.results.bootstrap import Bootstrap
-from formda.discriminants.results.permutation import permutation_test
-from formda.discriminants.results.rows import RowResults
-from formda.errors import FormdaError
-from formda.fitting.resampling import Scheme
-from formda.fitting.study import fit_study
+from formda.discriminants.results.canonical_results import CanonicalResults
+from formda.discriminants.solver.discriminant import Discriminant
+from formda.discriminants.solver.settings import RULES
+from formda.errors import Unavailable, attempt
+from formda.model.fitted_model import FittedModel
+from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-from formda.options import check_seed
-from formda.report.numbers import show
+from formda.report.formats import show
 from formda.report.table import Table
 from formda.results.base import Drawing
+from formda.results.lazy import lazy_on_dask
+from formda.validation.permutation import permutation_test, validated_hit_rate
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-PLOTS = ("scores", "territory", "biplot", "scree", "regions", "qq")
 SUMMARY_PERMUTATIONS = 1999
 
 
-class DiscriminantResults(RowResults):
+class DiscriminantResults(CanonicalResults[Discriminant]):
     """The results of `formda.discriminant`.
 
     Examples
@@ -47,13 +46,142 @@ class DiscriminantResults(RowResults):
     virginica   5.78  0.51
     """
 
+    wilks_test = hypothesis_tests.wilks_test
+    univariate_tests = hypothesis_tests.univariate_tests
+    score_anova = hypothesis_tests.score_anova
+    manova = hypothesis_tests.manova
+    pairwise = hypothesis_tests.pairwise
+    box_m = hypothesis_tests.box_m
+    log_determinants = property(hypothesis_tests.log_determinants)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Group means, with groups as rows."""
+        return pd.DataFrame(self.model.moments.means, self.groups, self.predictors)
+
+    @property
+    def sds(self) -> pd.DataFrame:
+        """Group standard deviations, with groups as rows."""
+        return pd.DataFrame(self.model.group_sds, self.groups, self.predictors)
+
+    @property
+    def pooled_cov(self) -> pd.DataFrame:
+        """The pooled within-group covariance matrix, with divisor n − g."""
+        return self._square(self.model.moments.pooled_cov)
+
+    @property
+    def pooled_corr(self) -> pd.DataFrame:
+        """The pooled within-group correlation matrix."""
+        return self._square(self.model.moments.pooled_cov / self.model.sd / self.model.sd[:, None])
+
+    @property
+    def total_cov(self) -> pd.DataFrame:
+        """The covariance matrix that ignores the groups, with divisor n − 1."""
+        return self._square(self.model.moments.total / (self.model.moments.n - 1))
+
+    @property
+    def group_covs(self) -> dict[Any, pd.DataFrame]:
+        """Each group's covariance matrix, with divisor n_j − 1."""
+        matrices = self.model.moments.scatters / self.model.group_dfs[:, None, None]
+        return dict(zip(self.groups.tolist(), map(self._square, matrices), strict=True))
+
+    @property
+    def shrinkage(self) -> float:
+        """How far the pooled correlations are shrunk toward 0."""
+        return self.model.pooled.shrinkage
+
+    @property
+    def total_structure(self) -> pd.DataFrame:
+        """Correlations between the predictors and the scores, ignoring the groups."""
+        return pd.DataFrame(self.model.correlations(True, True), self.predictors, self.functions)
+
+    @property
+    def between_structure(self) -> pd.DataFrame:
+        """Correlations between the predictors' and the scores' group means, weighted by size."""
+        return pd.DataFrame(self.model.correlations(False, True), self.predictors, self.functions)
+
+    @property
+    def classification_functions(self) -> pd.DataFrame:
+        """Fisher's linear functions: under the pooled covariance the largest is the likeliest."""
+        names = self.predictors.insert(0, "Intercept")
+        return pd.DataFrame(self.model.classification_functions, names, self.groups)
+
+    def cutoffs(self) -> pd.DataFrame:
+        """Four cut-offs between each two neighbouring centroids on LD1, from left to right."""
+        model = self.model.with_functions()
+        groups = self.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
+        pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])
+        table = pd.DataFrame(model.cutoffs, pairs)
+        return table if model.knows_spreads else table.assign(sd=np.nan)
+
+    def theoretical_error(self) -> pd.Series[float]:
+        """The rule's error rates if the fitted normal populations were true, and their total.
+
+        Exact for two groups or a cut-off rule under the pooled covariance, and otherwise simulated
+        from a fixed seed. They ignore that the populations are estimated, so they flatter.
+        """
+        rates = theory.error_rates(self.model.with_functions(), seed=0)
+        index = pd.Index([*self.groups, "total"], dtype=object)
+        return pd.Series([*rates, self.decision_rule.priors @ rates], index, name="error")
+
+    @lazy_on_dask
+    def transform(
+        self, newdata: Any = None, basis: Literal["canonical", "elementary"] = "canonical"
+    ) -> pd.DataFrame:
+        """Each row's scores; with ``basis="elementary"``, (m_j − m)′S⁻¹x for each group j."""
+        if check_choice("basis", basis, ("canonical", "elementary")) == "canonical":
+            return super().transform(newdata)
+        pooled, gaps = self.model.pooled, self.model.moments.means - self.model.canonical.origin
+        slopes = pooled.coefficients(pooled.whiten(gaps.T))
+        return self._evaluate(lambda x: x @ slopes, newdata, self.groups)
+
+    @lazy_on_dask
+    def mahalanobis(self, newdata: Any = None) -> pd.DataFrame:
+        """Each row's squared distance to each group, in the space where the fit classifies."""
+        return self._evaluate(self.model.squared_distances, newdata, self.groups)
+
+    @lazy_on_dask
+    def typicality(self, newdata: Any = None, n_functions: int | None = None) -> pd.DataFrame:
+        """For each group, the chance that a member lies further from its mean than the row does.
+
+        Training rows are judged by the fit without them. `n_functions` measures in the first
+        functions only, which covers too little in small samples.
+        """
+        design, training = self._design(newdata), self.sample.frame if newdata is None else None
+        values = distances.typicality(self.fitted_model, design, training, n_functions)
+        return pd.DataFrame(values, design.index, self.groups, copy=False)
+
+    @lazy_on_dask
+    def regions(
+        self, newdata: Any = None, alpha: float = 0.05, n_functions: int | None = None
+    ) -> pd.DataFrame:
+        """The groups that each row could belong to: one, several or none.
+
+        A group's region holds a share 1 − alpha of its new members. If some row lacks a
+        predictor, the columns are of pandas' nullable boolean type and that row is missing.
+        """
+        typicality = self.typicality(newdata, n_functions)
+        inside, unknown = typicality >= check_alpha(alpha), typicality.isna()
+        return inside.astype("boolean").mask(unknown) if unknown.any(axis=None) else inside
+
+    @lazy_on_dask
+    def casewise(self, newdata: Any = None) -> pd.DataFrame:
+        """Each row's actual, predicted and second-best group, posteriors, distances and scores."""
+        design, training = self._design(newdata), self.sample.frame if newdata is None else None
+        actual = self._actual(newdata, len(design))
+        columns = distances.casewise(self.fitted_model, design, training, actual)
+        scores = self.fitted_model.evaluate(self.model.scores, design, len(self.functions))
+        return pd.DataFrame(
+            columns | dict(zip(self.functions, scores.T, strict=True)), design.index
+        )
+
     def assumptions(self) -> Assumptions:
         """Check equal covariances, normality, collinearity, outliers and sample size."""
         return check_assumptions(self)
 
     def bootstrap(self, n: int = 2000, seed: int | None = None) -> Bootstrap:
         """Resample for intervals and the .632+ error rate; `seed` defaults to the fit's."""
-        return Bootstrap(self, self._trained.method, self._fit.options, n, self._seed(seed))
+        return Bootstrap(self, n, self.sample.seed if seed is None else check_seed(seed))
 
     def permutation_test(self, n: int = 2000, seed: int | None = None) -> pd.DataFrame:
         """Test Wilks' lambda and the validated hit rate against n shuffles of the groups.
@@ -61,56 +189,49 @@ class DiscriminantResults(RowResults):
         Any selection or tuning is repeated for each. It assumes neither normality nor, with
         ``subject``, independent rows. `seed` defaults to the fit's.
         """
-        return self._permute(n, seed, "loo" if self._closed_form else "folds")
+        seed = self.sample.seed if seed is None else check_seed(seed)
+        statistics = [_minus_wilks, validated_hit_rate]
+        values, pvalues = permutation_test(self.fitted_model.spec, self.sample, statistics, n, seed)
+        return pd.DataFrame(
+            {"statistic": abs(values), "pvalue": pvalues}, ["wilks_lambda", "accuracy"]
+        )
 
     def describe(self) -> str:
         """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
-        return prose.describe(self)
-
-    def _permute(self, n: int, seed: int | None, validation: str | None) -> pd.DataFrame:
-        method, options = self._trained.method, self._fit.options
-        return permutation_test(method, options, self.sample, n, self._seed(seed), validation)
-
-    def _seed(self, seed: int | None) -> int:
-        return self.sample.seed if seed is None else check_seed(seed)
+        return paragraphs.describe(self, self._permuted, self._selection_sentences())
 
     @property
-    def _permutes(self) -> bool:
-        """Whether a permutation test stands in for the usual ones."""
-        return self._study.subject is not None
-
-    @cached_property
-    def _wilks_permuted(self) -> pd.DataFrame | str:
-        try:
-            return self._permute(SUMMARY_PERMUTATIONS, None, None)
-        except FormdaError as error:
-            return str(error)
-
-    def _own_group_distances(self) -> tuple[Array, Array]:
-        """Each case's leave-one-out distance to its own group, and its typicality there."""
-        model, parts = self._region_model(None), []
-        for block in self.sample.blocks():
-            distances, y = self._left_out(model, block), self.sample.y[block]
-            parts.append([v[y, np.arange(len(y))] for v in np.broadcast_arrays(*distances)])
-        own = Distances(*np.hstack(parts))
-        return own.squared, regions.typicality(own, model.space.means.shape[1])
-
-    def _with_covariance(self, covariance: str) -> Self:
-        method = self._trained.method
-        if "pooling" in method.defaults:
-            changed: dict[str, object] = {"pooling": float(covariance == "pooled")}
-        else:
-            changed = {"covariance": covariance}
-        return type(self)(fit_study(method, self._study, {**self._fit.options, **changed}))
-
-    @property
-    def _title(self) -> str:
+    def title(self) -> str:
+        """The name of the analysis, as it heads the summary."""
         settings = self.model.settings
         kind = "Quadratic" if settings.separate else "Linear"
-        return (
-            f"{'Regularized' if settings.pooling or self.model.tuned else kind} discriminant "
-            "analysis"
-        )
+        kind = "Regularized" if settings.pooling or self.model.tuned else kind
+        return f"{kind} discriminant analysis"
+
+    def _selection_sentences(self) -> str:
+        return ""
+
+    def _square(self, matrix: Array) -> pd.DataFrame:
+        return pd.DataFrame(matrix, self.predictors, self.predictors)
+
+    def _actual(self, newdata: Any, n: int) -> Array:
+        """The true groups where they are known, and else −1."""
+        left, response = self.encoder.formula.require_response(), self.fitted_model.response
+        if newdata is not None:
+            has_labels = set(left.columns) <= set(map(str, as_pandas(newdata).columns))
+            if response.by_batch or not has_labels:
+                return np.full(n, -1)
+        found = left.values(self._design(newdata, left.columns).frame, as_labels=True)
+        return found.on(response.groups).codes if isinstance(found, Factor) else np.full(n, -1)
+
+    @cached_property
+    def _permuted(self) -> tuple[float, float] | None:
+        """Wilks' lambda and its p-value by permutation, if the usual p-values do not hold."""
+        if not self.objection("pvalue") or not self.has_rows:
+            return None
+        spec, sample, n = self.fitted_model.spec, self.sample, SUMMARY_PERMUTATIONS
+        test = attempt(lambda: permutation_test(spec, sample, [_minus_wilks], n, sample.seed))
+        return None if isinstance(test, Unavailable) else (-test[0].item(), test[1].item())
 
     def _header(self) -> dict[str, str]:
         settings = self.model.settings
@@ -127,66 +248,76 @@ class DiscriminantResults(RowResults):
     def _tables(self, full: bool) -> list[Table]:
         if not self.columns:
             return []
-        main = tables.main_tables(self, self._function_tests())
-        return [*main, *(tables.further_tables(self) if full else ())]
+        return [*self._main_tables(), *(self._further_tables() if full else ())]
 
-    def _function_tests(self) -> list[Table]:
-        if not self._permutes:
-            return [] if self.shrinkage else [tables.wilks_table(self)]
-        if isinstance(test := self._wilks_permuted, str):
-            return []
-        note = f"{SUMMARY_PERMUTATIONS:,} shuffles of the groups that respect the subjects."
-        data = test.set_axis(["Wilks' lambda"]).rename(columns={"statistic": "Value"})
-        return [Table("Permutation test", data, {"Value": "fixed"}, [note])]
+    def _main_tables(self) -> Iterator[Table]:
+        univariate = self.univariate_tests()
+        shown, notes = tables.most_telling(univariate["F"].to_numpy(), "F")
+        yield tables.means(self.means.T.iloc[shown], univariate.iloc[shown]).noting(*notes)
+        yield from tables.box_m(hypothesis_tests.box_test(self), self.log_determinants)
+        eigenvalues = self._eigenvalue_table()
+        yield eigenvalues.noting("From the shrunk covariance.") if self.shrinkage else eigenvalues
+        if self._permuted is not None:
+            note = f"{SUMMARY_PERMUTATIONS:,} shuffles of the groups that respect the subjects."
+            data = pd.DataFrame([self._permuted], ["Wilks' lambda"], ["Value", "pvalue"])
+            yield Table("Permutation test", data, {"Value": "fixed"}, [note])
+        elif not (self.objection("pvalue") or self.objection("manova")):
+            yield tables.wilks(self.wilks_test())
+        yield from self._function_tables(shown, notes)
+        if self.model.settings.rule.endswith("cutoff"):
+            yield tables.cutoffs(self.cutoffs(), unused=False)
+
+    def _further_tables(self) -> Iterator[Table]:
+        spreads, few = self.model.knows_spreads, len(self.columns) <= tables.MAX_ROWS
+        if few and spreads:
+            yield Table("Group standard deviations", self.sds.T, "number")
+        if few:
+            yield Table("Pooled covariances", self.pooled_cov, "number")
+            yield Table("Pooled correlations", self.pooled_corr, "fixed")
+            yield Table("Total covariances", self.total_cov, "number")
+            for group, matrix in self.group_covs.items() if spreads else ():
+                yield Table(f"Covariances in {group}", matrix, "number")
+        if not self.objection("manova"):
+            yield from tables.multivariate(self.manova(), self.pairwise(), self.score_anova())
+        if few:
+            yield Table("Total structure", self.total_structure, "fixed")
+            yield Table("Between structure", self.between_structure, "fixed")
+            note = "From the pooled covariance; the intercepts include the log priors."
+            yield Table("Classification functions", self.classification_functions, "number", [note])
+        if not self.model.settings.rule.endswith("cutoff"):
+            yield tables.cutoffs(self.cutoffs(), unused=self.model.settings.separate)
+        errors = self.theoretical_error().to_frame("Error rate")
+        note = "If the fitted normal populations were the true ones."
+        yield Table("Theoretical error", errors, "percent", [note])
 
     def _conventions(self) -> list[str]:
-        settings = self.model.settings
-        rule = RULES[settings.rule]
-        if settings.rule == "bayes" and self.model.stakes.costs is None:
+        rule = RULES[self.model.settings.rule]
+        if self.model.settings.rule == "bayes" and self.decision_rule.costs is None:
             rule = "largest posterior probability"
         notes = [
-            f"Cases are assigned by {rule}. Priors are {self._stakes.source}, and are held at "
-            "these values in validation.",
+            f"Cases are assigned by {rule}. Priors are {self.decision_rule.source}, and are held "
+            "at these values in validation.",
             "The functions come from the pooled covariance (divisor n − g) and do not depend on "
             "the priors. Each has unit pooled variance and overall mean 0, and its standardized "
             "coefficients sum to a positive number.",
+            *(why.reason for why in (self.objection("manova"), self.objection("pvalue")) if why),
         ]
-        if self.shrinkage:
-            notes.append("Shrinkage invalidates Wilks' tests and the like; use permutation_test().")
         if self.model.tuned:
             notes.append(
                 "Pooling and shrinkage were chosen by cross-validation, again in every fold."
             )
-        if self._permutes:
-            notes.append(
-                "A subject's rows are not independent, so the usual p-values are withheld."
-            )
-        if not isinstance(self._validated, str) and not (
-            self._closed_form or Scheme.default(self.sample).leaves_one_out
-        ):
+        if not isinstance(self.validation, Unavailable) and "fold" in self.validation.label:
             notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
         return [*notes, *super()._conventions()]
-
-    def _plots(self) -> dict[str, Drawing]:
-        kinds = PLOTS if self.has_rows else ("territory", *PLOTS)
-        return {**{kind: partial(self._draw, kind) for kind in kinds}, **super()._plots()}
-
-    def _draw(self, kind: str, ax: Axes) -> None:
-        from formda.discriminants.results.drawings import Drawings
-
-        getattr(Drawings(self), kind)(ax)
 
     def _prose(self) -> str:
         return self.describe()
 
-    def _figure_captions(self) -> dict[str, str]:
-        one = len(self.functions) == 1
-        scores = "Discriminant scores by group, with " + (
-            "the cut-off." if one else "centroids and decision regions."
-        )
-        return {
-            **({"scores": scores} if self.has_rows else {"territory": "Territorial map."}),
-            "biplot": "Correlations of the predictors with the discriminant function"
-            + ("." if one else "s."),
-            "confusion": "Cross-validated classification.",
-        }
+    def _plots(self) -> dict[str, Drawing]:
+        plots = list(super()._plots().items())
+        own = [(kind, partial(self._draw, kind)) for kind in ("regions", "qq")]
+        return dict([*plots[:4], *own, *plots[4:]])
+
+
+def _minus_wilks(fitted: FittedModel, sample: Sample) -> float:
+    return -float(np.exp(-np.log1p(fitted.parameters.canonical.eigenvalues).sum()))

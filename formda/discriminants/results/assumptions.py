@@ -1,28 +1,26 @@
 """Check what discriminant analysis assumes, and whether it matters for the hit rate."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model.covariances import is_regular, mixture
-from formda.discriminants.model.normality import mardia
-from formda.discriminants.results.tables import box_tables
-from formda.errors import FormdaError, listing
+from formda.discriminants.inference.normality import mardia
+from formda.discriminants.results import distances, tables
+from formda.discriminants.results.hypothesis_tests import Fit, box_test, log_determinants
+from formda.discriminants.solver.covariances import is_regular, mixture
+from formda.errors import Unavailable, attempt, quote_all
+from formda.model.training import train
 from formda.numerics.whitening import Whitener
-from formda.report.numbers import Format, p_equals, show
+from formda.plots import Axes, Figure
+from formda.report.formats import Format, p_equals, show
 from formda.report.summary import Summary
 from formda.report.table import Table
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from formda.discriminants.results.analysis import DiscriminantResults
+from formda.results.base import pictures
+from formda.validation.assessing import validate
+from formda.validation.assessment import Assessment
 
 OUTLIER_LEVEL = 0.001
 MAX_RATIO = 10
@@ -53,9 +51,9 @@ class Assumptions(Summary):
         return figure
 
 
-def check_assumptions(fit: DiscriminantResults) -> Assumptions:
+def check_assumptions(fit: Fit) -> Assumptions:
     """Run every check that the fit's data allow."""
-    p, smallest = len(fit._with_functions().used), fit.counts.min()
+    p, smallest = len(fit.model.with_functions().used), fit.counts.min()
     header = {
         "Formula": fit.formula,
         "Cases per predictor": f"{fit.nobs / p:,.1f}",
@@ -66,39 +64,37 @@ def check_assumptions(fit: DiscriminantResults) -> Assumptions:
         notes.append("The smallest group has no more cases than there are predictors.")
     if fit.nobs < 5 * p:
         notes.append("With under five cases a predictor, expect the coefficients to be unstable.")
-    tables = [*box_tables(fit), _spreads(fit, notes)]
-    if (pvalue := fit.box_m()["pvalue"]) < OUTLIER_LEVEL:
+    box = box_test(fit)
+    found = [*tables.box_m(box, log_determinants(fit)), _spreads(fit, notes)]
+    if not isinstance(box, Unavailable) and (pvalue := box["pvalue"]) < OUTLIER_LEVEL:
         notes.append(
             f"Box's M finds unequal covariances ({p_equals(pvalue)}); it reacts to non-normality "
             "too."
         )
-    if not fit.has_rows:
-        notes.append(f"The other checks need the rows of the data, and {fit._study.why_no_rows}.")
+    if isinstance(fit.model_frame, Unavailable):
+        notes.append(f"The other checks are left out. {fit.model_frame.reason}")
     else:
-        tables += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
-    pictures = partial(
-        fit._pictures, {"qq": "Chi-square Q–Q plot of the distances to the own group."}
-    )
-    return Assumptions(
-        "Assumptions of Discriminant Analysis", header, tables, notes, str, pictures, fit
-    )
+        found += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
+    qq = partial(pictures, fit, {"qq": "Chi-square Q–Q plot of the distances to the own group."})
+    return Assumptions("Assumptions of Discriminant Analysis", header, found, notes, str, qq, fit)
 
 
-def _spreads(fit: DiscriminantResults, notes: list[str]) -> Table:
+def _spreads(fit: Fit, notes: list[str]) -> Table:
     data = pd.DataFrame(index=fit.predictors)
     if fit.model.knows_spreads:
-        data["Variance ratio"] = ratio = (fit.sds.max() / fit.sds.min()) ** 2
+        sds = pd.DataFrame(fit.model.group_sds, columns=fit.predictors)
+        data["Variance ratio"] = ratio = (sds.max() / sds.min()) ** 2
         if (ratio > MAX_RATIO).any():
             notes.append(
-                f"The variance of {listing(ratio.index[ratio > MAX_RATIO])} differs more than "
+                f"The variance of {quote_all(ratio.index[ratio > MAX_RATIO])} differs more than "
                 "tenfold between groups."
             )
-    if not fit.shrinkage:
+    if not fit.objection("manova"):
         pooled = fit.model.pooled
         data["Tolerance"] = tolerance = 1 / (pooled.vectors**2 @ (1 / pooled.values))
         if (tolerance < 0.01).any():
             notes.append(
-                f"The other predictors nearly determine {listing(data.index[tolerance < 0.01])}, "
+                f"The other predictors nearly determine {quote_all(data.index[tolerance < 0.01])}, "
                 "so their coefficients are unstable."
             )
     note = (
@@ -113,7 +109,7 @@ def _spreads(fit: DiscriminantResults, notes: list[str]) -> Table:
     )
 
 
-def _normality(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
+def _normality(fit: Fit, notes: list[str]) -> list[Table]:
     numeric = np.flatnonzero([not column.from_factor for column in fit.columns])
     moments, sample, rows = fit.model.moments.select(numeric), fit.sample, {}
     for j, group in enumerate(fit.groups):
@@ -125,27 +121,28 @@ def _normality(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
             rows[group] = mardia(whitener.whiten(x - moments.means[j, :, None]), weights)
     if untested := [group for group in fit.groups if group not in rows]:
         notes.append(
-            f"Normality is not tested in {listing(untested)}, for want of cases or of numeric "
+            f"Normality is not tested in {quote_all(untested)}, for want of cases or of numeric "
             "predictors that vary."
         )
     if not rows:
         return []
     data, pvalues = pd.DataFrame(rows).T, ["skewness_pvalue", "kurtosis_pvalue"]
-    if sample.subjects is not None:
+    if fit.objection("pvalue"):
         data = data.drop(columns=pvalues)
     elif (rejected := data[pvalues].min(axis=1) < 0.05 / (2 * len(data))).any():
         notes.append(
-            f"Mardia's tests reject normality in {listing(data.index[rejected])} (Bonferroni, 5%)."
+            f"Mardia's tests reject normality in {quote_all(data.index[rejected])} "
+            "(Bonferroni, 5%)."
         )
     formats: dict[str, Format] = {"z": "statistic", **dict.fromkeys(pvalues, "p")}
     headings = {"skewness": "Skewness", "kurtosis": "Kurtosis", **dict.fromkeys(pvalues, "p")}
     return [Table("Mardia's tests", data, formats, ["On the numeric predictors only."], headings)]
 
 
-def _outliers(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
-    if fit._why_no_regions:
+def _outliers(fit: Fit, notes: list[str]) -> list[Table]:
+    if fit.objection("region"):
         return []
-    squared, typicality = fit._own_group_distances()
+    squared, typicality = distances.to_own_group(fit.fitted_model, fit.sample.frame)
     rows = np.flatnonzero(typicality < OUTLIER_LEVEL)
     notes.append(
         f"Cases with a typicality under {OUTLIER_LEVEL} in their own group: {len(rows):,}; "
@@ -168,19 +165,24 @@ def _outliers(fit: DiscriminantResults, notes: list[str]) -> list[Table]:
     )
 
 
-def _covariances_compared(fit: DiscriminantResults) -> Table:
-    rates, notes = {}, [""]
+def _covariances_compared(fit: Fit) -> Table:
+    rates, label, reasons = {}, [], []
     for covariance in ("pooled", "separate"):
-        try:
-            validated = fit._with_covariance(covariance)._default_validation()
-            rates[covariance.capitalize()] = validated.accuracy
-            notes[0] = f"{validated.label} validation."
-        except FormdaError as error:
+        found = attempt(partial(_validated_with, fit, covariance))
+        if isinstance(found, Unavailable):
             rates[covariance.capitalize()] = np.nan
-            notes.append(str(error))
+            reasons.append(found.reason)
+        else:
+            rates[covariance.capitalize()], label = found.accuracy, [f"{found.label} validation."]
     return Table(
-        "Covariances compared",
-        pd.DataFrame({"Hit rate": rates}),
-        "percent",
-        [note for note in notes if note],
+        "Covariances compared", pd.DataFrame({"Hit rate": rates}), "percent", label + reasons
     )
+
+
+def _validated_with(fit: Fit, covariance: str) -> Assessment:
+    spec = fit.fitted_model.spec
+    if "pooling" in spec.options:
+        spec = spec.changing(pooling=float(covariance == "pooled"))
+    else:
+        spec = spec.changing(covariance=covariance)
+    return validate(train(spec, fit.sample), fit.sample)

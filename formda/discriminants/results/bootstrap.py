@@ -1,30 +1,24 @@
 """Bootstrap intervals for the canonical analysis, and the .632+ error rate."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.model.canonical import Canonical, correlations_with
-from formda.discriminants.results.statistics import Statistics
-from formda.errors import FormdaError
-from formda.fitting.draws import draw_counts, drawn_moments, one_row_each
-from formda.fitting.method import Method
-from formda.fitting.training import train
+from formda.checks import check_choice, check_count, check_number
+from formda.discriminants.results.hypothesis_tests import Fit
+from formda.discriminants.solver.canonical import Canonical, correlations_with
+from formda.errors import FormdaError, require
 from formda.numerics.arrays import Array, check_size
 from formda.numerics.moments import spectrum
 from formda.numerics.rank import TOLERANCE
 from formda.numerics.whitening import Whitener
-from formda.options import check_choice, check_count, check_number
-from formda.progress import progress
-from formda.report.numbers import show
+from formda.report.formats import show
 from formda.report.summary import Summary
 from formda.report.table import Table
+from formda.validation.bootstrapping import draw_counts, drawn_moments, error_632plus, one_row_each
+from formda.validation.resampling import resample
 
 # The error rate settles long before the tails of an interval do.
 ERROR_RESAMPLES = 200
@@ -54,15 +48,12 @@ class Bootstrap:
     True
     """
 
-    def __init__(
-        self, fit: Statistics, method: Method, options: Mapping[str, Any], n: int, seed: int
-    ) -> None:
-        self._fit, self._method, self._options = fit, method, options
-        self._n, self._seed = check_count("n", n, 10, 1_000_000), seed
+    def __init__(self, fit: Fit, n: int, seed: int) -> None:
+        self._fit, self._n, self._seed = fit, check_count("n", n, 10, 1_000_000), seed
         self._sample = sample = one_row_each(fit.sample)
         if (
-            sample.subjects is not None
-            and pd.Series(sample.subjects).groupby(sample.y).nunique().min() < 2
+            sample.units is not None
+            and pd.Series(sample.units).groupby(sample.y).nunique().min() < 2
         ):
             raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
@@ -89,42 +80,21 @@ class Bootstrap:
     @cached_property
     def error_632plus(self) -> float:
         """Efron and Tibshirani's estimate of the error rate, from up to 200 refits."""
-        sample, rng = self._sample, np.random.default_rng(self._seed)
-        errors, tries = np.zeros((2, len(sample)))
-        for _ in progress(range(min(self._n, ERROR_RESAMPLES)), "Bootstrap refits"):
-            drawn = draw_counts(sample, 1, rng)[0].astype(float)
-            out = np.flatnonzero(drawn == 0)
-            fold, held_out = replace(sample, weights=drawn).split(np.flatnonzero(drawn), out)
-            try:
-                trained = train(self._method, fold, self._options)[0]
-            except FormdaError:
-                continue
-            errors[out] += trained.assign(held_out) != sample.y[out]
-            tries[out] += 1
-        if not tries.any():
-            raise FormdaError("The groups are too small: no resample could be fitted.")
-        shares = self._fit.assess().confusion.to_numpy() / len(sample)
-        apparent, blind = 1 - np.trace(shares), 1 - shares.sum(axis=1) @ shares.sum(axis=0)
-        left_out = min((errors[tries > 0] / tries[tries > 0]).mean(), blind)
-        overfit = (left_out - apparent) / (blind - apparent) if left_out > apparent else 0
-        return float(apparent + 0.632 / (1 - 0.368 * overfit) * (left_out - apparent))
+        n = min(self._n, ERROR_RESAMPLES)
+        return error_632plus(self._fit.fitted_model, self._sample, n, self._seed)
 
     @cached_property
     def _replicates(self) -> dict[str, Array]:
-        model = self._fit.model
-        if self._fit.shrinkage or not len(model.used):
-            raise FormdaError(
-                "Intervals need functions that are not shrunk, since shrinkage biases them."
-            )
-        sample = replace(self._sample, encoder=self._fit.encoder)
+        require(self._fit.objection("bootstrap"))
+        model = self._fit.model.with_functions()
+        sample = replace(self._sample, blueprint=self._fit.encoder)
         rng = np.random.default_rng(self._seed)
         p, s = model.canonical.coefficients.shape
         check_size(3 * self._n * p * s, f"Keeping {self._n:,} resamples", "Ask for fewer.")
         step = int(np.clip(min(2e8 // len(sample), 4e6 // p**2), 1, 1000))
-        parts = []
-        for start in progress(range(0, self._n, step), "Bootstrap"):
-            draws = draw_counts(sample, min(step, self._n - start), rng)
-            parts.append(self._analyse(*drawn_moments(sample, model.moments.means, draws)))
+        draws = (draw_counts(sample, min(step, self._n - i), rng) for i in range(0, self._n, step))
+        batches = (drawn_moments(sample, model.moments.means, batch) for batch in draws)
+        parts = list(resample(self._analyze, batches, "Bootstrap", -(-self._n // step)))
         replicates = {name: np.concatenate([part[name] for part in parts]) for name in TITLES}
         if len(replicates["params"]) < self._n / 2:
             raise FormdaError(
@@ -133,9 +103,9 @@ class Bootstrap:
             )
         return replicates
 
-    def _analyse(self, counts: Array, means: Array, within: Array) -> dict[str, Array]:
+    def _analyze(self, batch: tuple[Array, Array, Array]) -> dict[str, Array]:
         """The canonical analyses of the resamples that have every group and full rank."""
-        model = self._fit.model
+        model, (counts, means, within) = self._fit.model, batch
         covariances = within / (counts.sum(axis=1) - counts.shape[1])[:, None, None]
         sd, values, vectors = spectrum(covariances)
         varied = (sd > 1e-6 * model.pooled.sd).all(axis=1)
@@ -163,8 +133,8 @@ class Bootstrap:
             "Formula": self._fit.formula,
             "Error rate (.632+)": show(self.error_632plus, "percent"),
         }
-        if self._fit.shrinkage:
-            return Summary("Bootstrap Results", header, [], ["Shrunk functions have no intervals."])
+        if why := self._fit.objection("bootstrap"):
+            return Summary("Bootstrap Results", header, [], [why.reason])
         header["Resamples used"] = f"{len(self._replicates['params']):,} of {self._n:,}"
         tables = []
         for name, title in TITLES.items():

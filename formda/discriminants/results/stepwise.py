@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from formda.checks import check_count, check_flag
+from formda.design.matrix import Design
 from formda.discriminants.closed_form import has_closed_form
-from formda.discriminants.model.selection import Selection
-from formda.discriminants.model.significance import f_test
-from formda.discriminants.model.sweep import CRITERIA, Moves, log_inverse_lambda
-from formda.discriminants.results import prose
+from formda.discriminants.inference.significance import f_test
 from formda.discriminants.results.analysis import DiscriminantResults
+from formda.discriminants.results.hypothesis_tests import as_table
 from formda.discriminants.results.tables import MAX_ROWS
-from formda.fitting.resampling import Scheme
-from formda.fitting.study import fit_study
-from formda.fitting.training import train
-from formda.options import check_count, check_flag
-from formda.progress import progress
-from formda.report.numbers import Format, p_equals
+from formda.discriminants.solver.selection import Selection
+from formda.discriminants.solver.sweep import CRITERIA, Moves, log_inverse_lambda
+from formda.errors import Unavailable
+from formda.model.fitted_model import FittedModel
+from formda.model.training import train
+from formda.report.formats import Format
 from formda.report.table import Table
 from formda.report.wording import bounded, series
+from formda.validation.assessing import validate
 from formda.validation.assessment import Assessment
-
-OPTIMISTIC = "P-values are optimistic, because the same cases chose the terms."
+from formda.validation.resampling import over_folds
+from formda.validation.schemes import Scheme
 
 
 class StepwiseResults(DiscriminantResults):
@@ -97,8 +98,8 @@ class StepwiseResults(DiscriminantResults):
             rows.append([np.exp(-log_inverse_lambda(after.gram)), np.exp(-gain), *test])
         total, partial, *test_columns = np.array(rows, dtype=float).reshape(-1, 5).T
         index = pd.RangeIndex(1, len(rows) + 1, name="block")
-        table = self._test(
-            {"wilks_lambda": total, "partial_lambda": partial, **f_test(*test_columns)}, index
+        table = as_table(
+            self, {"wilks_lambda": total, "partial_lambda": partial, **f_test(*test_columns)}, index
         )
         table.insert(
             0, "terms", [", ".join(search.names[t] for t in block) for block in search.blocks]
@@ -109,22 +110,18 @@ class StepwiseResults(DiscriminantResults):
         self, cv: Any = 10, repeats: int = 5, seed: int | None = None
     ) -> pd.Series[float]:
         """The share of cross-validation folds in which each term is selected, the highest first."""
-        sample = self.sample
-        scheme = Scheme.of(sample, cv, repeats, seed)
-        counts = dict.fromkeys(self._search.names, 0)
-        for split in progress(scheme.splits(), "Selections", scheme.size):
-            model = train(self._trained.method, sample.split(*split)[0], self._fit.options)[0].model
-            search: Any = getattr(model, "selection", None)
-            for term in search.selected() if search else ():
-                counts[search.names[term]] += 1
+        scheme, counts = (
+            Scheme.of(self.sample, cv, repeats, seed),
+            dict.fromkeys(self._search.names, 0),
+        )
+        for _, selected in over_folds(self.fitted_model.spec, self.sample, scheme, _selected):
+            counts |= {term: counts[term] + 1 for term in selected}
         shares = pd.Series(counts, name="frequency").rename_axis("term") / scheme.size
         return shares.sort_values(ascending=False, kind="stable")
 
     def loo(self, reselect: bool = True) -> Assessment:
         """Leave out each case and select again; without `reselect`, SPSS's optimistic way."""
-        if check_flag("reselect", reselect):
-            return super().loo()
-        return self._as_selected(Scheme.of(self.sample, "loo"))
+        return self.cross_validate("loo", reselect=reselect)
 
     def cross_validate(
         self, cv: Any = 10, repeats: int = 1, seed: int | None = None, reselect: bool = True
@@ -132,10 +129,20 @@ class StepwiseResults(DiscriminantResults):
         """Validate on stratified folds, selecting again in each unless `reselect` is False."""
         if check_flag("reselect", reselect):
             return super().cross_validate(cv, repeats, seed)
-        return self._as_selected(Scheme.of(self.sample, cv, repeats, seed))
+        validated = validate(self._fixed, self.sample, Scheme.of(self.sample, cv, repeats, seed))
+        return validated.optimistic(
+            "Terms fixed",
+            "With the terms fixed, validation is optimistic too: the cases left out helped to "
+            "choose them.",
+        )
 
-    def describe(self) -> str:
-        """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
+    @cached_property
+    def _fixed(self) -> FittedModel:
+        """The fit that forces the selected terms in, and selects no others."""
+        spec = self.fitted_model.spec.changing(keep=self.selected, max_steps=0, direction="forward")
+        return train(spec, self.sample)
+
+    def _selection_sentences(self) -> str:
         limits = self._search.limits
         how = {"both": "Stepwise"}.get(limits.direction, limits.direction.capitalize())
         kept = series(self.selected) or "no predictor"
@@ -143,32 +150,13 @@ class StepwiseResults(DiscriminantResults):
             f"{how} selection by {CRITERIA[limits.criterion][2]} ({self._limits()}) retained "
             f"{kept}."
         ]
-        if not isinstance(self._validated, str):
+        if not isinstance(self.validation, Unavailable):
             sentences.append("The selection was repeated within each validation fold.")
-        if not self._permutes:
+        if not self.objection("pvalue"):
             sentences.append(
                 "Tests of the selected predictors are not reported, because selection biases them."
             )
-        return prose.describe(self, " ".join(sentences))
-
-    def _as_selected(self, scheme: Scheme) -> Assessment:
-        """Validation that holds the terms fixed, although the held-out cases helped choose them."""
-        options = {
-            **self._fit.options,
-            "keep": self.selected,
-            "max_steps": 0,
-            "direction": "forward",
-        }
-        fixed = fit_study(self._trained.method, self._study, options)
-        model = replace(fixed.trained.model, selection=None)
-        validated = DiscriminantResults(
-            replace(fixed, trained=replace(fixed.trained, model=model))
-        )._validate(scheme)
-        return validated.optimistic(
-            "Terms fixed",
-            "With the terms fixed, validation is optimistic too: the cases left out helped to "
-            "choose them.",
-        )
+        return " ".join(sentences)
 
     def _moves(self, moves: Moves) -> pd.DataFrame:
         search, criterion = self._search, self._search.limits.criterion
@@ -180,8 +168,8 @@ class StepwiseResults(DiscriminantResults):
             "tolerance": moves.tolerance,
             "min_tolerance": moves.least_tolerance,
         }
-        return self._test(
-            columns, pd.Index([search.names[t] for t in moves.terms], name="term", dtype=str)
+        return as_table(
+            self, columns, pd.Index([search.names[t] for t in moves.terms], name="term", dtype=str)
         )
 
     def _limits(self) -> str:
@@ -195,8 +183,9 @@ class StepwiseResults(DiscriminantResults):
         return ", ".join(parts)
 
     @property
-    def _title(self) -> str:
-        return f"Stepwise {super()._title.lower()}"
+    def title(self) -> str:
+        """The name of the analysis, as it heads the summary."""
+        return f"Stepwise {super().title.lower()}"
 
     def _header(self) -> dict[str, str]:
         limits = self._search.limits
@@ -207,71 +196,36 @@ class StepwiseResults(DiscriminantResults):
         }
 
     def _tables(self, full: bool) -> list[Table]:
-        search, criterion = self._search, self._search.limits.criterion
-        headings = {
-            name: name.replace("_", " ").capitalize()
-            for name in (
-                "action",
-                "term",
-                "terms",
-                "selected",
-                "tolerance",
-                "min_tolerance",
-                "partial_lambda",
-            )
-        }
-        headings |= {criterion: CRITERIA[criterion][2]}
-        formats: dict[str, Format] = dict.fromkeys(
-            ("tolerance", "min_tolerance", "partial_lambda"), "fixed"
-        )
-
-        def table(title: str, data: pd.DataFrame, note: str) -> Table:
-            data = data.dropna(axis=1, how="all").rename_axis(str(data.index.name).capitalize())
-            return Table(title, data, formats, [note], headings)
-
-        own = []
-        if search.blocks:
-            own.append(
-                table(
-                    "Blocks", self.block_tests(), "F tests each block's gain over those before it."
-                )
-            )
-        if search.steps:
-            own.append(
-                table(
-                    "Steps",
-                    self.steps,
-                    "F is the term's partial F." + f" {OPTIMISTIC}" * (not self._permutes),
-                )
-            )
-        note = "F to remove for a selected term, and F to enter for the others."
+        # With subjects the p-values are withheld, so there are none to warn of.
+        why = None if self.objection("pvalue") else self.objection("difference")
+        warning, own = [why.reason] if why else [], []
+        if self._search.blocks:
+            note = "F tests each block's gain over those before it."
+            own.append(self._search_table("Blocks", self.block_tests(), note))
+        if self._search.steps:
+            note = " ".join(["F is the term's partial F.", *warning])
+            own.append(self._search_table("Steps", self.steps, note))
         last = self.candidates().sort_values(["selected", "F"], ascending=False)
-        own.append(
-            table(
-                "Terms after the last step",
-                last.iloc[: MAX_ROWS if full else len(self.selected) + 10],
-                note,
-            )
+        last = last.iloc[: MAX_ROWS if full else len(self.selected) + 10]
+        note = "F to remove for a selected term, and F to enter for the others."
+        own.append(self._search_table("Terms after the last step", last, note))
+        if full and not isinstance(self.validation, Unavailable):
+            shares = self.selection_frequency().iloc[:MAX_ROWS].rename_axis("Term")
+            note = "In five repeats of 10-fold cross-validation."
+            own.append(Table("Selection frequency", shares.to_frame("Selected"), "percent", [note]))
+        tests = {"Wilks' tests", "MANOVA", "Pairwise tests"}
+        return own + [t.noting(*warning) if t.title in tests else t for t in super()._tables(full)]
+
+    def _search_table(self, title: str, data: pd.DataFrame, note: str) -> Table:
+        criterion, shares = (
+            self._search.limits.criterion,
+            ("tolerance", "min_tolerance", "partial_lambda"),
         )
-        if full and self.has_rows and not isinstance(self._validated, str):
-            shares = (
-                self.selection_frequency().iloc[:MAX_ROWS].rename_axis("Term").to_frame("Selected")
-            )
-            own.append(
-                Table(
-                    "Selection frequency",
-                    shares,
-                    "percent",
-                    ["In five repeats of 10-fold cross-validation."],
-                )
-            )
-        tests = (
-            t.noting(OPTIMISTIC)
-            if t.title in {"Wilks' tests", "MANOVA", "Pairwise tests"} and not self._permutes
-            else t
-            for t in super()._tables(full)
-        )
-        return [*own, *tests]
+        names = ("action", "term", "terms", "selected", *shares)
+        headings = {name: name.replace("_", " ").capitalize() for name in names}
+        formats: dict[str, Format] = dict.fromkeys(shares, "fixed")
+        data = data.dropna(axis=1, how="all").rename_axis(str(data.index.name).capitalize())
+        return Table(title, data, formats, [note], headings | {criterion: CRITERIA[criterion][2]})
 
     def _assessments(self) -> list[Assessment]:
         shown = super()._assessments()
@@ -283,14 +237,14 @@ class StepwiseResults(DiscriminantResults):
 
     def _conventions(self) -> list[str]:
         notes = super()._conventions()
-        if not isinstance(self._validated, str):
-            spss = " SPSS validates with the terms fixed." * self._fixed_has_closed_form
+        if not isinstance(self.validation, Unavailable):
+            spss = " SPSS validates with the terms fixed." if self._fixed_has_closed_form else ""
             notes.insert(
                 1,
-                f"Report the {self._validated.label} figures, which repeat the selection in every "
+                f"Report the {self.validation.label} figures, which repeat the selection in every "
                 f"fold.{spss}",
             )
-        if self._permutes:
+        if self.objection("pvalue"):
             notes.append(
                 "The limits on entry treat rows as independent, so they admit terms too easily."
             )
@@ -298,17 +252,9 @@ class StepwiseResults(DiscriminantResults):
 
     @property
     def _fixed_has_closed_form(self) -> bool:
-        return has_closed_form(self.model, self.sample)
+        return has_closed_form(self._fixed, self.sample)
 
 
-def nothing_qualifies(search: Selection) -> str:
-    """The note on a search that selected no term."""
-    moves, limits = search.entries(search.sweep(())), search.limits
-    best = int(np.argmin(np.nan_to_num(moves.pvalues, nan=2)))
-    cause = "No step was allowed" if limits.max_steps == 0 else "No term qualifies"
-    return (
-        f"{cause}, so the model predicts from the priors alone. The best candidate is "
-        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and "
-        f"{p_equals(moves.pvalues[best])}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
-        f"{limits.enter:g}."
-    )
+def _selected(fitted: FittedModel, held_out: Design) -> list[str]:
+    search = getattr(fitted.parameters, "selection", None)  # a fold may have nothing to select from
+    return [search.names[term] for term in search.selected()] if search else []

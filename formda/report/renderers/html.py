@@ -73,13 +73,13 @@ def _body(document: Document) -> Iterator[str]:
 
 
 def _table(grid: Grid) -> Iterator[str]:
-    kinds = [' class="number"' * is_number for is_number in grid.numeric]
+    kinds = [' class="number"' if is_number else "" for is_number in grid.numeric]
     after = [size for _, size in grid.margins]
     yield _text("p", grid.title, ' class="title"')
     yield '<div class="scroll"><table data-quarto-disable-processing="true"><thead>'
     if grid.spans:
         spanners = "".join(
-            _text("th", text, f' colspan="{span}"' + ' class="spanner"' * bool(text))
+            _text("th", text, f' colspan="{span}"' + (' class="spanner"' if text else ""))
             for text, span in grid.spans
         )
         yield f"<tr>{'<th></th>' * len(grid.stub_headings)}{spanners}</tr>"

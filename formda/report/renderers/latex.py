@@ -87,7 +87,7 @@ def render(document: Document) -> str:
     ]
     for i, (page, widths) in enumerate(pages, 1):
         # LaTeX can hold only so many floats before it must place them.
-        parts.append("\n".join(_table(page, widths)) + "\n\\clearpage" * (i % 16 == 0))
+        parts.append("\n".join(_table(page, widths)) + ("" if i % 16 else "\n\\clearpage"))
     if document.notes:
         items = (rf"\item {_escape(note)}" for note in document.notes)
         parts.append(
@@ -125,7 +125,8 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     k = len(grid.stub_headings)
     aligns = "l" * k + "".join("r" if numeric else "l" for numeric in grid.numeric)
     yield r"\begin{table}[!htbp]"
-    yield r"\centering\small" + r"\addtocounter{table}{-1}" * grid.title.endswith(CONTINUED)
+    same_number = r"\addtocounter{table}{-1}" if grid.title.endswith(CONTINUED) else ""
+    yield r"\centering\small" + same_number
     yield rf"\caption{{{_escape(grid.title)}}}\smallskip"
     yield rf"\sbox0{{\begin{{tabular}}{{{aligns}}}"
     yield r"\toprule"
@@ -133,7 +134,7 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
         cells, rules, start = [""] * k, "", k + 1
         for text, span in grid.spans:
             cells.append(rf"\multicolumn{{{span}}}{{c}}{{{_escape(text)}}}")
-            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" * bool(text)
+            rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if text else ""
             start += span
         yield " & ".join(cells) + r" \\ " + rules
     headings = zip((*grid.stub_headings, *grid.headings), widths, aligns, strict=True)

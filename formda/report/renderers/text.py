@@ -59,10 +59,10 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
             texts.append(text)
             sizes.append(span_of(widths[start : start + span]))
             start += span
-        centred: list[Align] = [wcwidth.center] * len(sizes)
-        yield from _row(texts, sizes, centred, bottom=True)
+        centered: list[Align] = [wcwidth.center] * len(sizes)
+        yield from _row(texts, sizes, centered, bottom=True)
         yield from _row(
-            ["-" * n * bool(t) for t, n in zip(texts, sizes, strict=True)], sizes, centred
+            ["-" * n if t else "" for t, n in zip(texts, sizes, strict=True)], sizes, centered
         )
     yield from _row([*grid.stub_headings, *grid.headings], widths, aligns, bottom=True)
     yield "-" * total

@@ -29,7 +29,7 @@ def file(documents: list[Document]) -> bytes:
         for paragraph in document.paragraphs:
             writer.prose(paragraph)
         for name, value in document.header:
-            writer.labelled(f"{name}: ", value, "Table Note", "bold")
+            writer.labeled(f"{name}: ", value, "Table Note", "bold")
         for grid in document.grids:
             number = f"Table {next(tables)}" if document.title or len(documents) > 1 else ""
             for panel, widths in grid.panels(WIDTH):
@@ -76,7 +76,7 @@ class _Writer:
         styles["Caption"].paragraph_format.keep_with_next = True
         self.text_style = styles["Table Text"].style_id
 
-    def labelled(self, label: str, text: str, style: str, emphasis: str) -> Any:
+    def labeled(self, label: str, text: str, style: str, emphasis: str) -> Any:
         paragraph = self.word.add_paragraph(style=style)
         setattr(paragraph.add_run(label), emphasis, True)
         return paragraph.add_run(text)
@@ -87,7 +87,7 @@ class _Writer:
             paragraph.add_run(part).italic = bool(i % 2) or None
 
     def caption(self, number: str, title: str) -> None:
-        self.labelled(f"{number}\n" if number else "", title, "Caption", "bold").italic = True
+        self.labeled(f"{number}\n" if number else "", title, "Caption", "bold").italic = True
 
     def picture(self, png: bytes) -> None:
         shape = self.word.add_picture(BytesIO(png))
@@ -131,7 +131,7 @@ class _Writer:
                 short = most - len(rest) - 0.5 * (not rest) if entry.value is not None else 0
                 self._fill(cell, entry.text, 2 * is_right, together, max(short, 0))
         if grid.notes:
-            self.labelled("Note. ", " ".join(grid.notes), "Table Note", "italic")
+            self.labeled("Note. ", " ".join(grid.notes), "Table Note", "italic")
 
     def _set_margins(self, table: Any) -> None:
         oxml = self.docx.oxml

@@ -1,0 +1,213 @@
+"""The calls that fit a method: from the user's arguments to a sample, to `train`, to results."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from formda.checks import check_names, check_seed, checked
+from formda.design.blueprint import Blueprint
+from formda.design.chunks import is_chunked, is_dask
+from formda.design.frames import as_pandas
+from formda.design.group_statistics import GroupStatistics
+from formda.design.merging import read_chunks
+from formda.design.model_frame import ModelFrame
+from formda.design.preparation import read_frame
+from formda.design.proximities import read_dissimilarities
+from formda.discriminants.methods import LDA, STEPWISE
+from formda.discriminants.printed import read_statistics
+from formda.discriminants.results.analysis import DiscriminantResults
+from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.errors import FormdaError, Unavailable, quote_all, warn
+from formda.model.decision_rule import DecisionRule
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Method, Spec
+from formda.model.sample import Sample
+from formda.model.training import train
+from formda.options import SHARED, Costs, Priors, keywords, shared_options, with_shared_help
+from formda.registry import find_method
+from formda.results.base import Results, no_rows
+from formda.results.classifier import ClassifierResults
+from formda.results.clustering import ClusterResults
+from formda.results.embedding import EmbeddingResults
+from formda.results.regression import RegressionResults
+
+_RESULTS: dict[str, type[Results[Any]]] = {
+    "classifier": ClassifierResults,
+    "regressor": RegressionResults,
+    "clusterer": ClusterResults,
+    "embedding": EmbeddingResults,
+}
+_PARAMETERS = """
+Parameters
+----------
+formula : str
+    Such as ``"group ~ price + bedrooms + lot"`` or ``"group ~ . - id"``.
+data : DataFrame
+    A pandas or Polars frame, an Arrow table or a dict of columns. A discriminant analysis also
+    takes an iterator of frames or a Dask DataFrame.
+"""
+_STANDARDIZE = """standardize : bool
+    Scale each column to mean 0 and sd 1 on the training rows.
+"""
+
+
+def fit(name: str, formula: str | None = None, data: Any = None, **options: Any) -> Any:
+    """Fit any method by name; ``formda.<name>(formula, data, **options)`` is the same call.
+
+    Parameters
+    ----------
+    name : str
+        One of `methods`.
+    formula : str
+    data : DataFrame
+    **options
+        The method's own, and those that `discriminant` shares with all.
+
+    Examples
+    --------
+    >>> import formda
+    >>> formda.fit("qda", "species ~ .", formda.datasets.load("iris")).loo().confusion.shape
+    (3, 3)
+    """
+    return fit_method(find_method(name), formula, data, options)
+
+
+def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, Any]) -> Any:
+    """Fit with the method's own options and the shared ones, and raise the notes as warnings."""
+    check_names(options, [*method.defaults, *shared_options(method), "weights"], method.name)
+    spec = Spec.of(method, **{k: v for k, v in options.items() if k in method.defaults})
+    shared = SHARED | {k: v for k, v in options.items() if k not in method.defaults}
+    if (given := shared.pop("dissimilarities", None)) is not None:
+        stated = {"formula": formula, "data": data, **shared, "seed": None}
+        if clash := [
+            k for k, v in stated.items() if repr(v) != repr(SHARED.get(k)) and v is not None
+        ]:
+            raise FormdaError(f"dissimilarities cannot go with {quote_all(clash)}.")
+        sample = _sample(*read_dissimilarities(given), shared)
+    elif spec.method.chunks and is_chunked(data):
+        spec.method.chunks(spec.options)
+        roles = shared["weights"], shared["subject"], shared["missing"]
+        sample = _sample(*read_chunks(formula, data, *roles), shared)
+    else:
+        sample = read_sample(formula, data, spec.method.kind, shared)
+    fitted, chunked = (
+        train(spec, sample),
+        "this fit read them in chunks and kept only their moments",
+    )
+    warn(fitted.notes)
+    rows = sample.frame if sample.has_rows else no_rows(chunked)
+    return results_of(fitted, rows, data if is_dask(data) else None)
+
+
+def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Sample:
+    """The cases of data in memory, once for any number of methods of a kind."""
+    if data is None:
+        raise FormdaError(
+            'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
+        )
+    roles = shared["weights"], shared["subject"], shared["missing"]
+    return _sample(*read_frame(formula, as_pandas(data), *roles, kind), shared)
+
+
+def _sample(
+    blueprint: Blueprint,
+    data: ModelFrame | GroupStatistics,
+    notes: list[str],
+    shared: Mapping[str, Any],
+) -> Sample:
+    priors, costs, rule = shared["priors"], shared["costs"], None
+    if blueprint.response is not None:
+        rule = DecisionRule.of(priors, costs, blueprint.response.groups, data.counts)
+    elif priors is not None or costs is not None:
+        raise FormdaError("priors and costs need groups on the left side of the formula.")
+    seed = check_seed(shared["seed"])
+    return Sample(blueprint.with_contrasts_planned(), data, rule, seed, notes=notes)
+
+
+def results_of(fitted: FittedModel, rows: ModelFrame | Unavailable, collection: Any = None) -> Any:
+    """The method's own results, or those of its kind."""
+    method = fitted.spec.method
+    return (method.results or _RESULTS[method.kind])(fitted, rows, collection)
+
+
+@cache
+def as_function(method: Method, name: str = "") -> Callable[..., Any]:
+    """The function ``formda.<name>``, with a signature and help made from the method."""
+
+    def function(formula: str | None = None, data: Any = None, **options: Any) -> Any:
+        return fit_method(method, formula, data, options)
+
+    first = list(inspect.signature(function).parameters.values())[:2]
+    if not method.dissimilarities:
+        first = [first[0].replace(annotation="str"), first[1]]
+        first = [parameter.replace(default=parameter.empty) for parameter in first]
+    types = {p.name: p.annotation for p in inspect.signature(method.fit).parameters.values()}
+    types = {"standardize": "bool", "sample_size": "int | None", "dissimilarities": "Any", **types}
+    options = keywords({**method.defaults, **shared_options(method)}, types)
+    function.__signature__ = inspect.Signature(first + options)  # type: ignore[attr-defined]
+    function.__name__ = function.__qualname__ = name or method.name
+    function.__module__ = "formda"
+    doc = with_shared_help(inspect.getdoc(method.fit) or method.title)
+    heading, other = "\nParameters\n----------\n", "\nOther Parameters\n"
+    doc = doc if heading in doc else doc.replace(other, heading + other)
+    function.__doc__ = doc.replace(heading, _PARAMETERS + (_STANDARDIZE if method.scaled else ""))
+    return function
+
+
+# Editors read the signatures of these two, and of every bundled method, in bundled.pyi.
+discriminant = as_function(LDA, "discriminant")
+stepwise = as_function(STEPWISE)
+
+
+@checked
+def discriminant_from_stats(
+    means: pd.DataFrame,
+    covariances: Any,
+    counts: Any,
+    *,
+    covariance: Covariance = "pooled",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+    priors: Priors = None,
+    costs: Costs = None,
+) -> DiscriminantResults:
+    """The whole analysis from group statistics. What needs rows says so.
+
+    Parameters
+    ----------
+    means : DataFrame
+        Groups as rows, in the order that the results keep; predictors as columns. `assess`
+        finds the true groups of new rows under the name of the index, or else under "group".
+    covariances : DataFrame or mapping
+        The pooled matrix (divisor n − g), or each group's by label (divisor n_j − 1). A lower or
+        upper triangle is enough.
+    counts : mapping, Series or list
+        The size of each group.
+    covariance, shrinkage, n_functions, rule, priors, costs
+        As for `discriminant`.
+
+    Returns
+    -------
+    DiscriminantResults
+
+    Examples
+    --------
+    >>> import formda, pandas as pd
+    >>> means = pd.DataFrame({"height": [70, 67]}, index=["men", "women"])
+    >>> fit = formda.discriminant_from_stats(means, [[9]], {"men": 100, "women": 50})
+    >>> fit.predict({"height": [66.3, 66.5]}).tolist()
+    ['women', 'men']
+    """
+    spec = Spec.of(
+        LDA, covariance=covariance, shrinkage=shrinkage, n_functions=n_functions, rule=rule
+    )
+    shared = SHARED | {"priors": priors, "costs": costs}
+    fitted = train(spec, _sample(*read_statistics(means, covariances, counts), [], shared))
+    warn(fitted.notes)
+    return DiscriminantResults(fitted, no_rows("this fit was made from summary statistics"))

@@ -1,0 +1,83 @@
+"""The methods of a comparison, each fitted and then assessed in the same way."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from formda.errors import FormdaError
+from formda.lineup import read_methods
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Method, Spec
+from formda.model.sample import Sample
+from formda.model.training import Constant, train
+from formda.validation.assessment import Assessment
+from formda.validation.resampling import FoldError
+
+DEFAULT = "lda qda logistic cart mlp knn kmeans kmedoids hierarchical mds".split()
+# Methods that cost n² are fitted on a sample of this size, unless their options say otherwise.
+SAMPLE_SIZE = 2000
+
+
+def _fit_baseline(sample: Sample) -> Constant:
+    return Constant(sample.priors)
+
+
+BASELINE = Method("baseline", _fit_baseline, title="Priors alone", weights=True, priors=True)
+
+
+def read_specs(methods: Any) -> dict[str, Spec]:
+    """The methods by label, with the baseline last."""
+    specs = read_methods(
+        DEFAULT if methods is None else methods, "compare()", sample_size=SAMPLE_SIZE
+    )
+    if "baseline" in specs:
+        raise FormdaError("The label 'baseline' is taken. Give each method its own in a mapping.")
+    return {**specs, "baseline": Spec.of(BASELINE)}
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """How one method fared. After a failure it has no assessment, however many folds worked."""
+
+    spec: Spec
+    fitted: FittedModel | None = None
+    assessment: Assessment | None = None
+    seconds: float = 0.0
+    status: str = "ok"
+
+    @staticmethod
+    def fit(spec: Spec, sample: Sample) -> Candidate:
+        """Fit on all cases. What is refused here is not tried in folds, which are more lenient."""
+        start = time.perf_counter()
+        try:
+            return Candidate(spec, train(spec, sample), seconds=time.perf_counter() - start)
+        except Exception as error:  # a plugin's own fault must not sink the others
+            return Candidate(spec, status=f"failed: {_reason(error)}")
+
+    def assessed(self, assess: Callable[[FittedModel], Assessment], held_out: bool) -> Candidate:
+        """With its assessment in folds or on held-out rows, and the time that this took."""
+        if self.fitted is None:
+            return self
+        start = time.perf_counter() - (self.seconds if held_out else 0)
+        try:
+            return replace(
+                self, assessment=assess(self.fitted), seconds=time.perf_counter() - start
+            )
+        except Exception as error:
+            where = "on the test data" if held_out else "in a fold"
+            return replace(self, status=f"failed {where}: {_reason(error)}")
+
+    def remark(self, n: int) -> str:
+        """What sets this row apart, for n cases."""
+        size = self.spec.options.get("sample_size")
+        sampled = f", on a sample of {size:,}" if size is not None and size < n else ""
+        return f"fitted without labels{sampled}" if self.spec.method.unsupervised else ""
+
+
+def _reason(error: BaseException) -> str:
+    error = error.__cause__ or error if isinstance(error, FoldError) else error
+    kind = "" if isinstance(error, FormdaError) else f"{type(error).__name__}: "
+    return kind + " ".join(str(error).split())

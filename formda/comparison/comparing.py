@@ -1,0 +1,102 @@
+"""The call that compares classifiers."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from formda.api import read_sample
+from formda.checks import check_count
+from formda.comparison.candidates import Candidate, read_specs
+from formda.comparison.hold_out import read_test
+from formda.comparison.ranking import Ranking
+from formda.comparison.results import Comparison
+from formda.design.frames import as_pandas
+from formda.errors import FormdaError, warn
+from formda.options import SHARED, SharedOptions, with_shared_options
+from formda.progress import progress
+from formda.report.formats import show
+from formda.validation.assessing import assess_cases, validate
+from formda.validation.assessment import HOLD_OUT
+from formda.validation.resampling import check_refits
+from formda.validation.schemes import Scheme
+
+
+@with_shared_options
+def compare(
+    formula: str,
+    data: Any,
+    methods: Any = None,
+    *,
+    cv: Any = 10,
+    repeats: int = 1,
+    test: Any = None,
+    n_jobs: int = 1,
+    **shared: Unpack[SharedOptions],
+) -> Comparison:
+    """Validate several classifiers on the same folds, and test their differences.
+
+    Parameters
+    ----------
+    formula, data
+        As for `discriminant`.
+    methods : list or mapping, optional
+        Names, or a mapping from a label to a name, a ``(name, options)`` pair or a scikit-learn
+        classifier. By default lda, qda, logistic, cart, mlp, knn, kmeans, kmedoids, hierarchical
+        and mds.
+    cv : int, "loo" or a scikit-learn splitter
+        The number of stratified folds. A small table of counts is left out case by case instead.
+    repeats : int
+        How often to cut new folds.
+    test : DataFrame, optional
+        Held-out rows to judge by, in place of folds.
+    n_jobs : int
+        Processes for the folds; -1 is one for each core. The result does not depend on it.
+
+    Returns
+    -------
+    Comparison
+
+    References
+    ----------
+    Nadeau, C., & Bengio, Y. (2003). Inference for the generalization error. *Machine Learning*, 52,
+    239–281.
+
+    Examples
+    --------
+    >>> import formda
+    >>> homes = formda.datasets.load("homes")
+    >>> formda.compare("group ~ .", homes, ["lda", "qda"]).table.index.tolist()
+    ['qda', 'lda', 'baseline']
+    """
+    specs, options = read_specs(methods), dict[str, Any](SHARED, **shared)
+    n_jobs = check_count("n_jobs", n_jobs or 1, -64)
+    if test is not None and (cv != 10 or repeats != 1):
+        raise FormdaError("Give test, or cv and repeats, not both.")
+    sample = read_sample(formula, data, "classifier", options)
+    scheme = Scheme.default(sample) if (cv, repeats) == (10, 1) else Scheme.of(sample, cv, repeats)
+    check_refits(scheme)
+    tried = {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
+    if tried["baseline"].fitted is None:
+        raise FormdaError(tried["baseline"].status.removeprefix("failed: "))
+
+    folds, phrase = None, f"by {scheme.phrase} on the same folds"
+    assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
+    if test is not None:
+        fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
+        cases, notes = read_test(sample, fits, as_pandas(test), options["missing"])
+        subjects = np.zeros(len(cases)) if cases.subjects is None else cases.subjects
+        folds = np.unique(subjects, return_inverse=True)[1]
+        phrase = f"on {show(cases.counts.sum(), 'count')} held-out cases"
+        assess = partial(assess_cases, cases=cases, procedure=HOLD_OUT.noting(*notes))
+    tried = {
+        k: c.assessed(assess, test is not None) for k, c in progress(tried.items(), "Comparing")
+    }
+    if tried["baseline"].assessment is None:
+        raise FormdaError(f"The formula {tried['baseline'].status}")
+    test_share = scheme.test_share if test is None else 0.0
+    comparison = Comparison(Ranking(sample, tried, phrase, test_share, folds))
+    warn(comparison.notes)
+    return comparison

@@ -1,0 +1,223 @@
+"""From a formula and a frame to a blueprint and a model frame; and new rows by that blueprint."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.design.blueprint import Blueprint
+from formda.design.case_counts import CaseCounts
+from formda.design.formula import Formula, parse
+from formda.design.frames import Factor, Frame, Values, without_rows
+from formda.design.model_frame import ModelFrame, along_rows, find_cases
+from formda.design.response import Response
+from formda.design.screening import (
+    is_row_number,
+    not_numbers,
+    refuse_text,
+    screen_factor,
+    screen_groups,
+)
+from formda.design.variables import Variable
+from formda.errors import FormdaError, quote_all
+from formda.numerics.arrays import Array
+
+
+def parse_for(text: str, data: pd.DataFrame, *reserved: object) -> Formula:
+    """Parse a formula for a frame; `.` leaves out those of the reserved options that are names."""
+    names = dict.fromkeys(map(str, data.columns.tolist()))
+    return parse(text, names, [name for name in reserved if isinstance(name, str)])
+
+
+def as_column(option: Any, data: pd.DataFrame, what: str) -> Any:
+    """The name of the column that an array of weights or subjects repeats, or else the array."""
+    if option is None or isinstance(option, str):
+        return option
+    values = along_rows(option, Frame(data, []), what)
+    own_first = sorted(data.items(), key=lambda item: item[0] != values.name)
+    return next((str(name) for name, column in own_first if _same_cells(column, values)), option)
+
+
+def _same_cells(a: pd.Series[Any], b: pd.Series[Any]) -> bool:
+    cells = (slice(20), slice(None))  # most columns differ in their first rows
+    return all(
+        a.iloc[at].astype(object).array.equals(b.iloc[at].astype(object).array) for at in cells
+    )
+
+
+def _recoded_column(option: Any, data: pd.DataFrame) -> str | None:
+    """The column that gave a Series its name, if that is the same but for its scale or codes."""
+    name = getattr(option, "name", None)
+    if name is None or name not in data.columns or data[name].ndim > 1:
+        return None
+    column, values = data[name], along_rows(option, Frame(data, []), "weights or subject")
+    if pd.api.types.is_float_dtype(values) and pd.api.types.is_numeric_dtype(column):
+        same = np.allclose(values / values.sum(), column / column.sum(), 1e-6, 0, equal_nan=True)
+    else:
+        same = np.array_equal(pd.factorize(values)[0], pd.factorize(column)[0])
+    return str(name) if same else None
+
+
+def read_frame(
+    text: str, data: pd.DataFrame, weights: Any, subject: Any, missing: str, kind: str
+) -> tuple[Blueprint, ModelFrame, list[str]]:
+    """The blueprint, cases and notes of data in memory, for a kind of method."""
+    recoded = [name for option in (weights, subject) if (name := _recoded_column(option, data))]
+    weights, subject = as_column(weights, data, "weights"), as_column(subject, data, "subject")
+    formula = parse_for(text, data, weights, subject, *recoded)
+    if kind in {"classifier", "regressor"}:
+        formula.require_response()
+    blueprint, cases = learn_blueprint(
+        formula, data, weights, subject, missing, kind == "regressor"
+    )
+    notes = screen(blueprint, cases.case_counts, cases.counts, row_numbers(blueprint, cases))
+    for shared in (cases.y, cases.weights, cases.subjects):
+        if shared is not None:
+            shared.flags.writeable = False  # in a comparison, every method gets these
+    return blueprint, cases, notes
+
+
+def learn_blueprint(
+    formula: Formula,
+    data: pd.DataFrame,
+    weights: Any = None,
+    subject: Any = None,
+    missing: str = "drop",
+    numeric: bool = False,
+) -> tuple[Blueprint, ModelFrame]:
+    """Find the cases of a frame or a chunk, and learn their groups, levels and transformations.
+
+    With `numeric` the left side is a number. `screen` must follow, once all the rows are known.
+    """
+    roles = [option if isinstance(option, str) else None for option in (weights, subject)]
+    labels = formula.response.columns if formula.response else ()
+    frame = Frame(data, [*formula.columns, *labels, *filter(None, roles)])
+    left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
+    cases = find_cases(frame, formula.columns, left, name, weights, subject, missing)
+    design, response, values = cases.design, None, list[Values]()
+    variables = list(formula.variables)
+    if len(cases):
+        rows = slice(None) if isinstance(design.rows, range) else design.rows
+        for i, variable in enumerate(variables):
+            if variable.learners:
+                variables[i] = variable = variable.learn(frame, design.positions, cases.weights)
+            found = _read_predictor(variable, frame)
+            values.append(found.used_in(rows) if isinstance(found, Factor) else found)
+        arrays = {i: v.codes if isinstance(v, Factor) else v for i, v in enumerate(values)}
+        cases = replace(cases, design=replace(design, values=arrays))
+        if isinstance(left, Factor) and formula.response:
+            groups, by_batch = left.used_in(rows), formula.response.depends_on_batch(frame, left)
+            cases = replace(cases, y=groups.codes[rows], n_groups=len(groups.levels))
+            response = Response(groups.without_rows(), name, by_batch)
+        elif cases.trials is not None:
+            response = Response.of(pd.Index(["failure", "success"], name=name))
+    formula = replace(
+        formula,
+        response=formula.response and formula.response.noting_operands(frame),
+        variables=tuple(variable.noting_operands(frame) for variable in variables),
+    )
+    kinds = tuple(map(without_rows, values))
+    return Blueprint(formula, kinds, response, weights=roles[0], subject=roles[1]), cases
+
+
+def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values | None:
+    if variable is None:
+        return None
+    if variable.learners:
+        raise FormdaError(f"Compute {variable.name} as a column before it goes on the left side.")
+    left = variable.values(frame, as_labels=not numeric)
+    if numeric and isinstance(left, Factor) and (left.codes >= 0).any():
+        raise FormdaError(not_numbers(left, variable.name, frame.index))
+    if numeric and variable.code is None:
+        frame.gaps(variable.name)  # refuses infinities
+    return left
+
+
+def _read_predictor(variable: Variable, frame: Frame) -> Values:
+    """A predictor's values, unless they are spoilt numbers or depend on the other rows."""
+    values = variable.values(frame)
+    refuse_text(values, variable.name, frame.index)
+    if variable.depends_on_batch(frame, values):
+        raise FormdaError(
+            f"{variable.name} depends on the other rows, so a prediction would change with its "
+            "batch. Use center() or scale(), which remember the training rows, or a fixed number."
+        )
+    return values
+
+
+def row_numbers(blueprint: Blueprint, cases: ModelFrame) -> list[str]:
+    """The columns that the formula's . took in, and that look like row numbers."""
+    formula = blueprint.formula
+    return [
+        variable.name
+        for i, (variable, kind) in enumerate(zip(formula.variables, blueprint.kinds, strict=False))
+        if variable.name in formula.swept_in
+        and not isinstance(kind, Factor)
+        and is_row_number(cases.design.values[i])
+    ]
+
+
+def screen(
+    blueprint: Blueprint, counts: CaseCounts, sizes: Array, numbering: list[str]
+) -> list[str]:
+    """Refuse data that cannot be analysed as a whole, and return the notes on the rest.
+
+    `sizes` are the weighted groups, and `numbering` the columns that look like row numbers.
+    """
+    formula, response = blueprint.formula, blueprint.response
+    if not sizes.any():
+        raise _no_cases(counts)
+    n, notes = max(counts.used.total(), sizes.sum()), list(formula.notes)
+    if response is not None:
+        groups = response.groups
+        lost = [g for g in counts.dropped if g is not None and g not in counts.used]
+        cause = f"Every row of {quote_all(lost)} was dropped; {counts.describe_gaps()}."
+        causes = [cause] if lost and counts.gaps else []
+        if np.count_nonzero(sizes) < 2:
+            only = f"{response.name!r} has only one group, {quote_all(groups[sizes > 0])}"
+            raise FormdaError(" ".join([f"{only}; at least two are needed.", *causes]))
+        notes += screen_groups(response.levels, response.name, n) + causes
+    for variable, kind in zip(formula.variables, blueprint.kinds, strict=True):
+        if isinstance(kind, Factor):
+            notes += screen_factor(kind, variable.name, n)
+    return notes + [
+        f"The . takes in {name!r}, which looks like a row number. If the rows are sorted by group "
+        f"it gives the answer away; leave it out with '- {name}'."
+        for name in numbering
+    ]
+
+
+def _no_cases(counts: CaseCounts) -> FormdaError:
+    n = counts.dropped.total()
+    if not counts.gaps:
+        return FormdaError("Every weight is zero." if n else "The data has no rows.")
+    return FormdaError(
+        f"None of the {n:,} rows is complete: {counts.describe_gaps()}. "
+        "Leave the emptiest columns out of the formula."
+    )
+
+
+def labeled_rows(
+    blueprint: Blueprint, data: pd.DataFrame, subject: str | None = None, missing: str = "drop"
+) -> ModelFrame:
+    """New rows with their true groups or numbers, weighted if they have the fit's weights."""
+    variable, response = blueprint.formula.response, blueprint.response
+    assert variable is not None
+    weights = blueprint.weights if blueprint.weights in set(map(str, data.columns)) else None
+    frame = Frame(data, [*blueprint.sources, *variable.columns, *filter(None, [weights, subject])])
+    values, left = blueprint.design(frame).values, _read_left(variable, frame, response is None)
+    if response is not None and response.by_batch:
+        raise FormdaError(
+            f"{variable.name} depends on the other rows, so new rows would be grouped "
+            "differently. Write the cut-off as a number."
+        )
+    if response is not None and isinstance(left, Factor):
+        known = left.on(response.groups)
+        if not blueprint.unseen_as_missing:
+            response.levels.codes_of(left, variable.name, frame.index)  # refuses a new group
+        left = known
+    cases = find_cases(frame, blueprint.sources, left, variable.name, weights, subject, missing)
+    return replace(cases, design=replace(cases.design, values=values))

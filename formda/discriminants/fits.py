@@ -1,0 +1,185 @@
+"""The fit of each discriminant method. Its keyword-only parameters are the user's options."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from formda.checks import check_number
+from formda.discriminants.regularization import POOLINGS, SHRINKAGES, tune_amounts
+from formda.discriminants.solver.covariances import varying_columns
+from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
+from formda.discriminants.solver.selection import F_ENTER, F_REMOVE, Limits, Selection, select
+from formda.discriminants.solver.settings import Covariance, Rule, Settings, Shrinkage
+from formda.model.preprocessing import independent_columns
+from formda.model.sample import Sample
+from formda.report.formats import p_equals
+
+
+def fit_lda(
+    sample: Sample,
+    *,
+    covariance: Covariance = "pooled",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+) -> Discriminant:
+    """Discriminant analysis, with canonical functions and tests.
+
+    Parameters
+    ----------
+    covariance : {"pooled", "separate"}
+        One covariance matrix for all groups (linear), or one each (quadratic).
+    shrinkage : None, float or "auto"
+        How far, from 0 to 1, to shrink correlations toward 0; "auto" is Ledoit and Wolf's amount.
+        With it, predictors may outnumber rows.
+    n_functions : int, optional
+        Classify in the first canonical functions only.
+    rule : str
+        "bayes", "likelihood", "distance", "eigen-weighted", "small-sample", "size-cutoff" or
+        "sd-cutoff". It changes ``predict``; ``predict_proba`` is always the posterior.
+
+    References
+    ----------
+    Fisher, R. A. (1936). The use of multiple measurements in taxonomic problems. *Annals of
+    Eugenics*, 7, 179–188.
+
+    Ledoit, O., & Wolf, M. (2004). A well-conditioned estimator for large-dimensional covariance
+    matrices. *Journal of Multivariate Analysis*, 88, 365–411.
+
+    Examples
+    --------
+    >>> import formda
+    >>> homes = formda.datasets.load("homes")
+    >>> fit = formda.discriminant("group ~ price + bedrooms + lot", homes)
+    >>> fit.predict({"price": 320_000, "bedrooms": 2, "lot": 9_000}).tolist()
+    ['Stone Brook']
+    """
+    return fit_discriminant(sample, Settings(covariance, shrinkage, n_functions, rule))
+
+
+fit_qda = partial(fit_lda, covariance="separate")
+fit_qda.__doc__ = (fit_lda.__doc__ or "").replace("Discriminant", "Quadratic discriminant", 1)
+
+
+def fit_rda(
+    sample: Sample,
+    *,
+    pooling: float | Literal["cv"] = "cv",
+    shrinkage: float | Literal["cv"] = "cv",
+) -> Discriminant:
+    """Regularized discriminant analysis, between the linear and the quadratic.
+
+    Parameters
+    ----------
+    pooling : float or "cv"
+        The share of the pooled covariance in each group's: 1 is linear, 0 quadratic.
+    shrinkage : float or "cv"
+        How far to shrink correlations toward 0. "cv" chooses by the Brier score over five folds.
+
+    References
+    ----------
+    Friedman, J. H. (1989). Regularized discriminant analysis. *Journal of the American Statistical
+    Association*, 84, 165–175.
+    """
+    kept = np.arange(len(sample.columns))
+    if len(kept) < sample.moments.df:  # with more, every column looks dependent
+        kept = independent_columns(sample.moments, sample.names, sample.notes)
+    poolings = POOLINGS if pooling == "cv" else [_amount("pooling", pooling)]
+    shrinkages = SHRINKAGES if shrinkage == "cv" else [_amount("shrinkage", shrinkage)]
+    best, tuned = (poolings[0], shrinkages[0]), "cv" in (pooling, shrinkage)
+    if tuned:
+        best = tune_amounts(sample.select(kept), poolings, shrinkages).best
+    settings = Settings("separate", best[1], pooling=best[0])
+    model = fit_discriminant(sample, settings, np.intersect1d(varying_columns(sample), kept))
+    return replace(model, tuned=tuned)
+
+
+def _amount(name: str, value: object) -> float:
+    return check_number(f"{name}, unless 'cv',", value, 0, 1)
+
+
+def fit_stepwise(
+    sample: Sample,
+    *,
+    criterion: Literal["wilks", "mahalanobis", "rao", "min_f", "residual"] = "wilks",
+    direction: Literal["both", "forward", "backward"] = "both",
+    f_enter: float = F_ENTER,
+    f_remove: float = F_REMOVE,
+    p_enter: float | None = None,
+    p_remove: float | None = None,
+    keep: Sequence[str | Sequence[str]] = (),
+    tolerance: float = 0.001,
+    max_steps: int | None = None,
+    covariance: Covariance = "pooled",
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+) -> Discriminant:
+    """Stepwise discriminant analysis: select terms, then analyse them.
+
+    A factor enters and leaves whole. Validation repeats the selection.
+
+    Parameters
+    ----------
+    criterion : {"wilks", "mahalanobis", "rao", "min_f", "residual"}
+        Among the eligible terms, pick by least Wilks' lambda, largest least pairwise distance,
+        largest Rao's V, largest least pairwise F, or least unexplained variance between pairs.
+    direction : {"both", "forward", "backward"}
+        Whether terms may enter, leave, or both.
+    f_enter, f_remove : float
+        The partial F that a term needs to enter, and under which it leaves.
+    p_enter, p_remove : float, optional
+        Limits on the partial F's p-value instead; p_remove defaults to twice p_enter.
+    keep : list of str, or list of lists
+        Terms forced in first. Lists enter as blocks, and each block's gain is tested.
+    tolerance : float
+        No entry may leave a term less than this share of its variance within groups.
+    max_steps : int, optional
+        Not counting forced terms; by default twice the number of terms.
+    covariance, n_functions, rule
+        As for `discriminant`, in the analysis of the selected terms.
+
+    References
+    ----------
+    Jennrich, R. I. (1977). Stepwise discriminant analysis. In K. Enslein, A. Ralston, & H. S. Wilf
+    (Eds.), *Statistical methods for digital computers* (Vol. 3). Wiley.
+
+    Examples
+    --------
+    >>> import formda
+    >>> formda.stepwise("species ~ .", formda.datasets.load("iris"), f_enter=10).selected
+    ['petal_length', 'sepal_width', 'petal_width']
+    """
+    limits = Limits.of(
+        criterion, direction, f_enter, f_remove, p_enter, p_remove, tolerance, max_steps
+    )
+    search, columns = select(sample, limits, keep)
+    if not len(columns) and not sample.in_fold:
+        sample.note(_nothing_qualifies(search))
+    model = fit_discriminant(sample, Settings(covariance, None, n_functions, rule), columns)
+    return replace(model, selection=search)
+
+
+def _nothing_qualifies(search: Selection) -> str:
+    moves, limits = search.entries(search.sweep(())), search.limits
+    best = int(np.argmin(np.nan_to_num(moves.pvalues, nan=2)))
+    cause = "No step was allowed" if limits.max_steps == 0 else "No term qualifies"
+    return (
+        f"{cause}, so the model predicts from the priors alone. The best candidate is "
+        f"{search.names[best]!r}, with F = {moves.partial[0][best]:.2f} and "
+        f"{p_equals(moves.pvalues[best])}; entry takes {'p ≤' if limits.by_p else 'F ≥'} "
+        f"{limits.enter:g}."
+    )
+
+
+def check_without_rows(options: Mapping[str, Any]) -> None:
+    """Refuse wrong options before data in chunks is read, since it can be read only once."""
+    own = {f.name: options[f.name] for f in fields(Settings) if f.name in options}
+    Settings(**own).check(has_rows=False)
+    if "criterion" in options:
+        Limits.of(**{name: options[name] for name in inspect.signature(Limits.of).parameters})

@@ -1,0 +1,1 @@
+"""Tests, regions and error rates under the normal model, as functions of arrays."""

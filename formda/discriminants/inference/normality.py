@@ -1,0 +1,29 @@
+"""Mardia's tests of multivariate normality."""
+
+import numpy as np
+
+from formda.numerics.arrays import Array, blocks
+from formda.numerics.distributions import chi2_tail, normal_tail
+from formda.numerics.gaussian import squared_lengths
+
+
+def mardia(z: Array, w: Array) -> dict[str, float]:
+    """Skewness and kurtosis of weighted points (p, n) with mean 0 and mean square I."""
+    (p, m), n = z.shape, w.sum()
+    # Σ_ik w_i w_k (z_i′z_k)³ is also the sum of the squared third moments; take the cheaper.
+    if m <= p * p:
+        cubes = sum(w[b] @ (z[:, b].T @ z) ** 3 @ w for b in blocks(m, m))
+    else:
+        cubes = sum((((z * (w * row)) @ z.T) ** 2).sum() for row in z)
+    skewness, kurtosis = cubes / n**2, w @ squared_lengths(z) ** 2 / n
+    chi2, df = n * skewness / 6, p * (p + 1) * (p + 2) / 6
+    score = (kurtosis - p * (p + 2)) / np.sqrt(8 * p * (p + 2) / n)
+    return {
+        "skewness": skewness,
+        "chi2": chi2,
+        "df": df,
+        "skewness_pvalue": float(chi2_tail(chi2, df)),
+        "kurtosis": kurtosis,
+        "z": score,
+        "kurtosis_pvalue": 2 * float(normal_tail(abs(score))),
+    }

@@ -1,0 +1,102 @@
+"""How far each row lies from each group. A training row is judged by the fit without it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from formda.checks import check_count
+from formda.design.matrix import Design
+from formda.design.model_frame import ModelFrame
+from formda.discriminants.inference import regions
+from formda.discriminants.solver.discriminant import Discriminant
+from formda.discriminants.solver.leave_one_out import left_out_distances
+from formda.discriminants.solver.rules import Distances
+from formda.errors import require
+from formda.model.fitted_model import FittedModel
+from formda.numerics import decisions
+from formda.numerics.arrays import Array, blocks
+from formda.validation.validity import conditions_of, objection
+
+
+def region_model(fitted: FittedModel, n_functions: int | None = None) -> Discriminant:
+    """The analysis in the space of the regions: the first functions, or else the predictors."""
+    model: Discriminant = fitted.parameters.with_functions()
+    require(objection("region", conditions_of(fitted)))
+    if n_functions is not None:
+        most = len(model.canonical.eigenvalues)
+        return model.reduced(check_count("n_functions", n_functions, 1, most))
+    # Separate covariances that were fitted to the scores may not exist for the predictors.
+    return model if model.settings.separate else model.reduced(None)
+
+
+def typicality(
+    fitted: FittedModel,
+    design: Design,
+    training: ModelFrame | None,
+    n_functions: int | None = None,
+    only: Array | None = None,
+) -> Array:
+    """For each row and group; with `only`, for one group in each row.
+
+    `training` gives the fit's cases, if the design is of the rows that it was fitted to.
+    """
+    model = region_model(fitted, n_functions)
+    q, g = model.space.means.shape[1], len(fitted.counts)
+    squared = fitted.evaluate(model.squared_distances, design, g).T
+    whole = model.distances(np.zeros((q, 0)))
+    counts, df = (np.array(np.broadcast_to(v, squared.shape)) for v in (whole.counts, whole.df))
+    for cases, left_out in _left_out(fitted, model, training) if training else ():
+        rows = cases.positions
+        squared[:, rows], _, counts[:, rows], df[:, rows] = left_out
+    at = ... if only is None else (only, np.arange(len(design)))
+    picked = whole._replace(squared=squared[at], counts=counts[at], df=df[at])
+    return regions.typicality(picked, q).T
+
+
+def to_own_group(fitted: FittedModel, training: ModelFrame) -> tuple[Array, Array]:
+    """Each case's leave-one-out distance to its own group, and its typicality there."""
+    model, parts, start = region_model(fitted), [], 0
+    for cases, left_out in _left_out(fitted, model, training):
+        y, start = training.strata[start : start + len(cases)], start + len(cases)
+        parts.append([v[y, np.arange(len(y))] for v in np.broadcast_arrays(*left_out)])
+    own = Distances(*np.hstack(parts))
+    return own.squared, regions.typicality(own, model.space.means.shape[1])
+
+
+def _left_out(
+    fitted: FittedModel, model: Discriminant, training: ModelFrame
+) -> Iterator[tuple[Design, Distances]]:
+    for block in blocks(len(training), len(fitted.blueprint.columns)):
+        cases = training.design.take(block)
+        points = model.place(fitted.encoder.read(cases).T)
+        yield cases, left_out_distances(model, points, training, block)[0]
+
+
+def casewise(
+    fitted: FittedModel, design: Design, training: ModelFrame | None, actual: Array
+) -> dict[str, Any]:
+    """The columns of `DiscriminantResults.casewise`, but for the scores."""
+    model: Discriminant = fitted.parameters
+    g, rows, rule = len(fitted.counts), np.arange(len(design)), model.decision_rule
+    proba, best = fitted.classify(design)
+    utilities = fitted.evaluate(lambda x: model.utilities(model.place(x)).T, design, g).T
+    tied = decisions.leaders(utilities).sum(axis=0) > 1
+    squared = fitted.evaluate(model.squared_distances, design, g)
+    if model.settings.rule == "bayes" and rule.costs is None:
+        # Far from a border the runner-up's posterior is 0, so distance ranks it.
+        utilities = 2 * decisions.log(rule.priors)[:, None] - squared.T - model.gaussians.log_dets
+    utilities[best, rows] = -np.inf
+    second = np.where(best < 0, -1, utilities.argmax(axis=0))
+    has_regions = len(model.used) and not objection("region", conditions_of(fitted))
+    return {
+        "actual": fitted.response.labels(actual, design.index).array,
+        "predicted": fitted.response.labels(best, design.index).array,
+        "posterior": proba[rows, best],
+        "D2": squared[rows, best],
+        "typicality": typicality(fitted, design, training, only=best) if has_regions else np.nan,
+        "tied": tied,
+        "second": fitted.response.labels(second, design.index).array,
+        "second_posterior": proba[rows, second],
+        "second_D2": squared[rows, second],
+    }

@@ -1,0 +1,111 @@
+"""The tests of a discriminant analysis, as labelled tables. They need only the group moments.
+
+Each public function but the first is also a method of `DiscriminantResults`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from formda.checks import check_alpha
+from formda.discriminants.inference import regions, significance
+from formda.discriminants.results.canonical_results import CanonicalResults
+from formda.discriminants.solver import covariances
+from formda.discriminants.solver.discriminant import Discriminant
+from formda.discriminants.solver.f_statistics import pair_f
+from formda.errors import Unavailable, require
+from formda.numerics.arrays import Array, whole
+from formda.numerics.distributions import holm
+from formda.numerics.gaussian import Gaussians
+
+Fit = CanonicalResults[Discriminant]
+
+
+def as_table(fit: Fit, columns: Mapping[str, Array], index: pd.Index) -> pd.DataFrame:
+    """The columns of some tests, without p-values where those do not hold."""
+    data = {name: whole(v) if name.startswith("df") else v for name, v in columns.items()}
+    table = pd.DataFrame(data, index)
+    return table.assign(pvalue=np.nan) if fit.objection("pvalue") else table
+
+
+def wilks_test(fit: Fit) -> pd.DataFrame:
+    """Whether each function, with those after it, separates the groups (Bartlett's χ²)."""
+    moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
+    columns = significance.wilks(values, moments.n, len(fit.columns), len(moments.counts))
+    return as_table(fit, columns, fit.functions)
+
+
+def univariate_tests(fit: Fit) -> pd.DataFrame:
+    """Each predictor's one-way analysis of variance."""
+    table = as_table(fit, significance.one_way(fit.model.moments), fit.predictors)
+    return table.drop(columns=["ss_between", "ss_within"])
+
+
+def score_anova(fit: Fit) -> pd.DataFrame:
+    """The one-way analysis of variance of each function's scores.
+
+    The functions are chosen to make F large, so test them with `wilks_test`, not with this.
+    """
+    return as_table(fit, significance.one_way(_invertible(fit).score_moments), fit.functions)
+
+
+def manova(fit: Fit) -> pd.DataFrame:
+    """The four multivariate tests of equal means. Roy's F is an upper bound."""
+    moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
+    columns = significance.manova(values, len(fit.columns), len(fit.groups) - 1, moments.df)
+    return as_table(fit, columns, pd.Index(["Wilks", "Pillai", "Hotelling-Lawley", "Roy"]))
+
+
+def pairwise(fit: Fit, alpha: float = 0.05) -> pd.DataFrame:
+    """The distance between each two groups, its test, and whether their regions are apart."""
+    model, p = _invertible(fit), len(fit.columns)
+    counts, (a, b) = model.moments.counts, np.triu_indices(len(fit.groups), 1)
+    squared = Gaussians(model.moments.means, (model.pooled,)).separations[a, b]
+    t2, f, df2 = pair_f(squared, counts, p)
+    columns = {"D2": squared, "T2": t2, **significance.f_test(f, p, df2)}
+    pairs = pd.MultiIndex.from_arrays([fit.groups[a], fit.groups[b]], names=["first", "second"])
+    table = as_table(fit, columns, pairs)
+    reach = regions.radii(counts, model.moments.df, p, check_alpha(alpha))
+    apart = np.nan if fit.objection("pvalue") else np.sqrt(squared) > reach[a] + reach[b]
+    return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()), isolated=apart)
+
+
+def box_m(fit: Fit) -> pd.Series[float]:
+    """Box's test of equal covariances. If it is not computable, the name says why."""
+    if isinstance(test := box_test(fit), Unavailable):
+        return pd.Series(np.nan, ["M", "chi2", "F", "df1", "df2", "pvalue"], name=test.reason)
+    return test
+
+
+def box_test(fit: Fit) -> pd.Series[float] | Unavailable:
+    """Box's test, or why there is none."""
+    model, names = fit.model, fit.predictors.tolist()
+    reason = "only the pooled covariance was given"
+    if model.knows_spreads:
+        moments, groups = model.with_functions().moments, enumerate(fit.groups)
+        defects = (covariances.describe_defect(moments, j, group, names) for j, group in groups)
+        reason = next(filter(None, defects), "")
+    if reason:
+        return Unavailable(f"Box's M is not computable: {reason}.")
+    logs = log_determinants(fit).to_numpy()
+    test = significance.box_m(model.moments.counts, logs[:-1], logs[-1], len(names))
+    return pd.Series(test | {"pvalue": np.nan} if fit.objection("pvalue") else test, name="Box's M")
+
+
+def log_determinants(fit: Fit) -> pd.Series[float]:
+    """The log determinant of each group's covariance, then of the pooled; NaN if singular."""
+    moments, values = fit.model.moments, np.full(len(fit.groups) + 1, np.nan)
+    for j in range(len(fit.groups)) if fit.model.knows_spreads else ():
+        if covariances.is_regular(moments, j):
+            values[j] = np.linalg.slogdet(moments.scatters[j] / (moments.counts[j] - 1))[1]
+    if len(fit.columns) <= moments.df:
+        values[-1] = np.linalg.slogdet(moments.pooled_cov)[1]
+    return pd.Series(values, pd.Index([*fit.groups, "Pooled"], dtype=object), name="log_det")
+
+
+def _invertible(fit: Fit) -> Discriminant:
+    require(fit.objection("manova"))
+    return fit.model.with_functions()

@@ -1,0 +1,226 @@
+"""The fitted analysis: normal populations, canonical functions and a rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from formda.discriminants.solver import covariances, rules
+from formda.discriminants.solver.canonical import Canonical, correlations_with
+from formda.discriminants.solver.rules import Distances
+from formda.discriminants.solver.selection import Selection
+from formda.discriminants.solver.settings import Settings
+from formda.errors import FormdaError
+from formda.model.decision_rule import DecisionRule
+from formda.model.sample import Sample
+from formda.numerics import decisions
+from formda.numerics.arrays import Array
+from formda.numerics.gaussian import Gaussians
+from formda.numerics.moments import Moments
+from formda.numerics.threads import threads_for
+from formda.numerics.whitening import Whitener
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminant:
+    """A fitted analysis. It classifies in its *space*: the predictors, or the first scores."""
+
+    used: Array
+    moments: Moments
+    settings: Settings
+    decision_rule: DecisionRule
+    pooled: Whitener
+    own: tuple[Whitener, ...] = ()  # each group's covariance of the predictors, if they are used
+    knows_spreads: bool = True
+    selection: Selection | None = None  # the stepwise search that chose the columns
+    tuned: bool = False  # pooling or shrinkage was chosen by cross-validation
+
+    @property
+    def analysis(self) -> Discriminant:
+        """Itself: its features are the predictors, unlike those of a `DerivedDiscriminant`."""
+        return self
+
+    @property
+    def conditions(self) -> list[str]:
+        """What the usual tests do not allow for."""
+        found = {"shrunk": self.pooled.shrinkage, "blended": self.settings.pooling}
+        return [name for name, holds in (found | {"selected": self.selection}).items() if holds]
+
+    def with_functions(self) -> Discriminant:
+        """Itself, unless it has no predictor."""
+        if not len(self.used):
+            raise FormdaError("No term was selected, so there are no discriminant functions.")
+        return self
+
+    @property
+    def sd(self) -> Array:
+        """The pooled standard deviations."""
+        return self.pooled.sd
+
+    @property
+    def group_dfs(self) -> Array:
+        """The divisor of each group's covariance; NaN for a group of one case."""
+        if not self.knows_spreads:
+            raise FormdaError("Only the pooled covariance was given, not each group's.")
+        return np.where(self.moments.counts > 1, self.moments.counts - 1, np.nan)
+
+    @property
+    def group_sds(self) -> Array:
+        """Each group's standard deviations."""
+        return np.asarray(np.sqrt(self.moments.squares / self.group_dfs[:, None]))
+
+    @cached_property
+    def canonical(self) -> Canonical:
+        """The functions, always from the pooled covariance."""
+        with threads_for(len(self.used)):
+            return Canonical.of(self.moments.counts, self.moments.means, self.pooled)
+
+    @property
+    def params(self) -> Array:
+        """The functions' intercepts, then their coefficients."""
+        return self.canonical.params
+
+    @property
+    def structure(self) -> Array:
+        """The pooled within-group correlations of the predictors with the scores."""
+        return self.correlations(within=True, between=False)
+
+    def correlations(self, within: bool, between: bool) -> Array:
+        """Those of the predictors with the scores under W, B, or their sum."""
+        moments, v, root = self.moments, self.canonical.coefficients, self.moments.between_root
+        products = within * moments.within_times(v) + between * root.T @ (root @ v)
+        squares = within * moments.squares.sum(axis=0) + between * (root**2).sum(axis=0)
+        return correlations_with(v, products, squares)
+
+    @property
+    def classification_functions(self) -> Array:
+        """Fisher's linear function of each group: its intercept, then its coefficients."""
+        means, r = self.moments.means.T, self.settings.n_functions
+        if r is None:
+            slopes = self.pooled.coefficients(self.pooled.whiten(means))
+        else:
+            v = self.canonical.coefficients[:, :r]
+            slopes = v @ (v.T @ means)
+        intercepts = decisions.log(self.decision_rule.priors) - (means * slopes).sum(axis=0) / 2
+        return np.vstack([intercepts, slopes])
+
+    def scores(self, x: Array) -> Array:
+        """Each row's canonical scores."""
+        return self.canonical.scores(x)
+
+    def squared_distances(self, x: Array) -> Array:
+        """From each row to each group, in the space."""
+        return self.gaussians.distances(self.place(x)).T
+
+    @cached_property
+    def score_moments(self) -> Moments:
+        """The moments of all the functions' scores."""
+        return self.moments.project(self.canonical.coefficients, self.canonical.origin)
+
+    @cached_property
+    def score_sds(self) -> Array:
+        """Each group's sd on each function; 1, the pooled value, where it cannot be known."""
+        df = self.moments.counts[:, None] - 1
+        squares = np.maximum(self.score_moments.squares, 0)
+        return np.asarray(np.sqrt(np.divide(squares, df, np.ones(squares.shape), where=df > 0)))
+
+    @cached_property
+    def space(self) -> Moments:
+        """The moments in the space."""
+        r = self.settings.n_functions
+        if r is None:
+            return self.moments
+        return self.score_moments.select(np.arange(min(r, len(self.canonical.eigenvalues))))
+
+    @cached_property
+    def gaussians(self) -> Gaussians:
+        """The populations in the space."""
+        settings, space = self.settings, self.space
+        if settings.n_functions is None:
+            return Gaussians(space.means, self.own or (self.pooled,))
+        if not settings.separate:
+            return Gaussians(space.means, (Whitener.identity(space.means.shape[1]),))
+        mixes = (covariances.mixture(space, j, settings.pooling) for j in range(len(space.counts)))
+        return Gaussians(space.means, tuple(Whitener(*space.spectrum(mix)) for mix in mixes))
+
+    @property
+    def cutoffs(self) -> dict[str, Array]:
+        """The cut-offs between neighbouring centroids on the first function."""
+        centroids, sds = self.score_moments.means[:, 0], self.score_sds[:, 0]
+        return rules.cutoffs(centroids, self.moments.counts, sds, self.decision_rule)
+
+    def reduced(self, n_functions: int | None) -> Discriminant:
+        """The same analysis in another space."""
+        return replace(self, settings=replace(self.settings, n_functions=n_functions))
+
+    def place(self, x: Array) -> Array:
+        """Rows as points of the space, one to a column."""
+        r = self.settings.n_functions
+        return x.T if r is None else self.canonical.scores(x)[:, :r].T
+
+    def distances(self, points: Array) -> Distances:
+        """The distances from points of the space to each group."""
+        counts = self.moments.counts[:, None]
+        df = counts - 1 if self.settings.separate else np.array([[self.moments.df]])
+        return Distances(self.gaussians.distances(points), self.gaussians.log_dets, counts, df)
+
+    def utilities(self, points: Array) -> Array:
+        """What the rule makes greatest: a value for each group (rows) and point of the space."""
+        rule, r = self.settings.rule, self.settings.n_functions
+        if rule in rules.DISTANCE_RULES or not len(self.used):
+            rule = rule if len(self.used) else "bayes"
+            return rules.distance_utilities(rule, self.distances(points), self.decision_rule)
+        scores = points.T if r else self.canonical.scores(points.T)
+        centroids = self.score_moments.means[:, :r]
+        if rule == "eigen-weighted":
+            return rules.eigen_weighted_utilities(scores, centroids, self.canonical.eigenvalues[:r])
+        cuts = self.cutoffs[rule.removesuffix("-cutoff")]
+        return rules.interval_utilities(scores[:, 0], centroids[:, 0], cuts)
+
+    def predict_proba(self, x: Array) -> Array:
+        """Posteriors, whatever the rule."""
+        return decisions.posterior(
+            self.gaussians.log_densities(self.place(x)), self.decision_rule.priors
+        ).T
+
+    @property
+    def decide(self) -> Callable[[Array], Array] | None:
+        """The rule's choice for rows; the Bayes rule is the core's own."""
+        if self.settings.rule == "bayes":
+            return None
+        return lambda x: decisions.first_best(self.utilities(self.place(x)))
+
+
+def fit_discriminant(
+    sample: Sample, settings: Settings, among: Array | None = None
+) -> Discriminant:
+    """Fit on all columns that can be used, or on those `among` a selection."""
+    settings.check_against(sample)
+    used = covariances.varying_columns(sample) if among is None else among
+    with threads_for(len(used)):
+        return _fit(
+            sample, settings, covariances.usable_columns(sample, settings, used), among is not None
+        )
+
+
+def _fit(sample: Sample, settings: Settings, used: Array, selected: bool) -> Discriminant:
+    g, r = len(sample.groups), settings.n_functions
+    most = g - 1 if selected else min(len(used), g - 1)
+    if r is not None and r > most and not sample.in_fold:
+        raise FormdaError(f"n_functions is {r}, but these groups and predictors give only {most}.")
+    own_groups = range(g) if settings.separate and r is None else ()
+    model = Discriminant(
+        used,
+        sample.moments.select(used),
+        settings,
+        sample.decision_rule,
+        covariances.whitener(sample, used, settings, None),
+        tuple(covariances.whitener(sample, used, settings, j) for j in own_groups),
+        sample.knows_spreads,
+    )
+    if settings.separate and r is not None and not settings.pooling:
+        covariances.check_score_covariances(sample, model.space)
+    return model

@@ -1,0 +1,72 @@
+"""The classification rules, each as the utility of every group (rows) for every case (columns)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formda.model.decision_rule import DecisionRule
+from formda.numerics import decisions
+from formda.numerics.arrays import Array
+
+# The rules that need nothing but distances, so that leave-one-out has a closed form.
+DISTANCE_RULES = {"bayes", "likelihood", "distance", "small-sample"}
+
+
+class Distances(NamedTuple):
+    """Squared distances (g, cases), with what the estimates behind them were made from."""
+
+    squared: Array
+    log_dets: Array
+    counts: Array
+    df: Array
+
+    def posteriors(self, priors: Array) -> Array:
+        """Posterior probabilities."""
+        return decisions.posterior(-0.5 * (self.squared + self.log_dets), priors)
+
+
+def distance_utilities(rule: str, distances: Distances, decision_rule: DecisionRule) -> Array:
+    """The utilities under one of `DISTANCE_RULES`."""
+    squared, log_dets, counts, df = distances
+    if rule == "bayes":
+        return decisions.utilities(distances.posteriors(decision_rule.priors), decision_rule.costs)
+    if rule == "likelihood":
+        return np.asarray(-(squared + log_dets))
+    if rule == "distance":
+        return -squared
+    # The logarithm of (1 + n_j D² / ((n_j + 1)(n − g)))^((n + 1) / 2) / π_j.
+    spread = np.log1p(np.where(counts > 0, counts / (counts + 1), 1) * squared / df)
+    return np.asarray(
+        decisions.log(decision_rule.priors)[:, None] - (counts.sum(axis=0) + 1) / 2 * spread
+    )
+
+
+def eigen_weighted_utilities(scores: Array, centroids: Array, eigenvalues: Array) -> Array:
+    """−Σ_h λ_h (y_h − centroid_h)², for scores (cases, r)."""
+    return np.array([-((scores - centroid) ** 2) @ eigenvalues for centroid in centroids])
+
+
+def cutoffs(
+    centroids: Array, counts: Array, sds: Array, decision_rule: DecisionRule
+) -> dict[str, Array]:
+    """The four cut-offs between neighbours on one function, from left to right."""
+    order = np.argsort(centroids, kind="stable")
+    a, b = order[:-1], order[1:]
+    left, right = centroids[a], centroids[b]
+    costs = decision_rule.cost_matrix
+    regret = decision_rule.priors[:, None] * (costs - np.diagonal(costs)[:, None])
+    midpoint = (left + right) / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            "midpoint": midpoint,
+            "size": (counts[b] * left + counts[a] * right) / (counts[a] + counts[b]),
+            "sd": (sds[b] * left + sds[a] * right) / (sds[a] + sds[b]),
+            "bayes": midpoint + np.log(regret[a, b] / regret[b, a]) / (right - left),
+        }
+
+
+def interval_utilities(scores: Array, centroids: Array, cuts: Array) -> Array:
+    """Minus how far each score lies outside each group's interval."""
+    edges, rank = np.r_[-np.inf, cuts, np.inf], np.argsort(np.argsort(centroids, kind="stable"))
+    low, high = edges[rank, None], edges[rank + 1, None]
+    return np.asarray(-np.maximum(np.maximum(low - scores, scores - high), 0))

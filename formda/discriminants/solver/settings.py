@@ -1,0 +1,70 @@
+"""The options that shape a discriminant analysis."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from formda.checks import check_choice, check_count, check_number
+from formda.errors import FormdaError
+from formda.model.sample import Sample
+
+Covariance = Literal["pooled", "separate"]
+Shrinkage = float | Literal["auto"] | None
+Rule = Literal[
+    "bayes", "likelihood", "distance", "eigen-weighted", "small-sample", "size-cutoff", "sd-cutoff"
+]
+
+RULES = {
+    "bayes": "least expected cost",
+    "likelihood": "largest density",
+    "distance": "least Mahalanobis distance",
+    "eigen-weighted": "least distance, with functions weighted by their eigenvalues",
+    "small-sample": "Ahrens and Läuter's small-sample rule",
+    "size-cutoff": "cut-offs on LD1, weighted by group size",
+    "sd-cutoff": "cut-offs on LD1, weighted by the groups' standard deviations",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of the analysis, as `formda.discriminant` describes them."""
+
+    covariance: str = "pooled"
+    shrinkage: Shrinkage = None
+    n_functions: int | None = None
+    rule: str = "bayes"
+    pooling: float = 0.0  # the share of the pooled covariance in each separate one
+
+    def check(self, has_rows: bool) -> None:
+        """Refuse options that are wrong or contradict each other."""
+        check_choice("covariance", self.covariance, ("pooled", "separate"))
+        check_choice("rule", self.rule, RULES)
+        if isinstance(self.shrinkage, str) and self.shrinkage == "auto":
+            if not has_rows:
+                raise FormdaError(
+                    "shrinkage='auto' needs the rows in memory. Give a number instead."
+                )
+        elif self.shrinkage is not None:
+            check_number("shrinkage, unless None or 'auto',", self.shrinkage, 0, 1)
+        if self.n_functions is not None:
+            check_count("n_functions", self.n_functions)
+        if self.rule == "small-sample" and (self.separate or self.shrinkage):
+            raise FormdaError("The small-sample rule needs the pooled covariance, unshrunk.")
+        if self.rule.endswith("cutoff") and self.n_functions not in (None, 1):
+            raise FormdaError(f"{self.rule} uses the first function only; leave n_functions out.")
+        if self.separate and self.shrinkage and self.n_functions:
+            raise FormdaError("With separate covariances, choose shrinkage or n_functions.")
+
+    @property
+    def separate(self) -> bool:
+        """Whether each group has its own covariance."""
+        return self.covariance == "separate"
+
+    def check_against(self, sample: Sample) -> None:
+        """Refuse priors and costs that the rule would ignore, and what the sample lacks."""
+        self.check(has_rows=sample.has_rows)
+        if sample.decision_rule.costs_stated and self.rule != "bayes":
+            raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
+        if sample.decision_rule.priors_stated and self.rule not in {"bayes", "small-sample"}:
+            raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
+        if not sample.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
+            raise FormdaError("This needs each group's covariance, not just the pooled one.")

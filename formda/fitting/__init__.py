@@ -1,1 +1,0 @@
-"""The contract with a method, and its training on all cases or inside a fold."""

@@ -1,0 +1,167 @@
+"""A method: what it is and what it needs from the core; and a method with its options."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from formda.checks import check_choice, check_flag, check_names
+from formda.errors import FormdaError
+from formda.numerics.arrays import Array
+
+Kind = Literal["classifier", "regressor", "clusterer", "embedding"]
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A method that formda can fit from a formula, validate and compare.
+
+    Parameters
+    ----------
+    name : str
+        A Python identifier; the method becomes ``formda.<name>``.
+    fit : callable
+        ``fit(sample, *, option=default, ...)`` gives the fitted model. Its keyword-only parameters
+        are the method's options, and its docstring is the method's help. By kind, the model is a
+        `Classifier`, `Regressor`, `Clusterer` or `Embedding`.
+    title : str
+        For summaries, such as ``"Logistic regression"``.
+    kind : {"classifier", "regressor", "clusterer", "embedding"}
+    encoding : {"contrasts", "indicators", "codes", "design"}
+        A factor becomes columns against a reference level, a column for every level, or one column
+        of level positions. With ``"design"`` the model predicts from a `Design`, as a method that
+        wraps others must.
+    scaled : bool
+        The result depends on units, so the method has the option ``standardize=True``.
+    full_rank : bool
+        Columns that depend on others are dropped and named. Constant ones always are, except
+        where ``dissimilarities`` or an option ``metric`` may depend on them.
+    weights : bool
+        ``fit`` honours ``sample.weights``. If not, weights are refused.
+    priors : bool
+        ``fit`` honours the priors itself. If not, the core reweights its posteriors.
+    dissimilarities : bool
+        The method also takes ``dissimilarities=`` in place of a formula and data. Its cost
+        grows with n², so it has the option ``sample_size``: with more cases than that, it is fitted
+        on a seeded sample and the rest are placed as new rows.
+    sample_size : int, optional
+        That option's default.
+    chunks : callable, optional
+        Says that ``fit`` can do without rows, and so takes data in chunks: its sample then has
+        ``moments``, ``counts``, columns, groups, priors and costs, but no rows. The function checks
+        the options before the data is read.
+    results : type, optional
+        A subclass of the kind's results, with the method's own members, tables and plots.
+    variant : callable, optional
+        Given the options, returns the method to use in place of this one, or None.
+    leave_one_out : callable, optional
+        A shortcut that equals refitting. Given a `FittedModel` and its `Sample`, it returns each
+        case's posteriors and group under the fit without it, and the positions of any cases that
+        must be refitted after all; or None, if it does not apply to this fit.
+
+    Examples
+    --------
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> def fit(sample, *, smoothing=1e-9):
+    ...     return GaussianNB(var_smoothing=smoothing).fit(sample.x, sample.y, sample.weights)
+    >>> Method("bayes", fit, title="Naive Bayes", scaled=True, weights=True).defaults
+    {'smoothing': 1e-09, 'standardize': True}
+    """
+
+    name: str
+    fit: Callable[..., Any]
+    _: KW_ONLY
+    title: str = ""
+    kind: Kind = "classifier"
+    encoding: Literal["contrasts", "indicators", "codes", "design"] = "contrasts"
+    scaled: bool = False
+    full_rank: bool = False
+    weights: bool = False
+    priors: bool = False
+    dissimilarities: bool = False
+    sample_size: int | None = None
+    chunks: Callable[[Mapping[str, Any]], object] | None = None
+    results: type[Any] | None = None
+    variant: Callable[[Mapping[str, Any]], Method | None] | None = None
+    leave_one_out: Callable[[Any, Any], tuple[Array, Array, Array] | None] | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("kind", self.kind, ("classifier", "regressor", "clusterer", "embedding"))
+        check_choice("encoding", self.encoding, ("contrasts", "indicators", "codes", "design"))
+        if not callable(self.fit):
+            raise FormdaError(f"The fit of method {self.name!r} must be a function.")
+        if required := [name for name, v in self.defaults.items() if v is inspect.Parameter.empty]:
+            raise FormdaError(f"The option {required[0]} of method {self.name!r} needs a default.")
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The method's own options, with their defaults."""
+        parameters = inspect.signature(self.fit).parameters.values()
+        own = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+        own |= {"standardize": True} if self.scaled else {}
+        return own | {"sample_size": self.sample_size} if self.dissimilarities else own
+
+    @property
+    def unsupervised(self) -> bool:
+        """Whether the method is fitted without the labels."""
+        return self.kind in {"clusterer", "embedding"}
+
+    def for_options(self, options: Mapping[str, Any]) -> Method:
+        """The method itself, or the variant that the options ask for."""
+        return (self.variant and self.variant(options)) or self
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A method with its options, checked and ready to `train`.
+
+    Attributes
+    ----------
+    method : Method
+        The variant that the options ask for.
+    options : mapping
+        All of the method's own, defaults included.
+
+    Examples
+    --------
+    >>> from formda.plugin import find_method
+    >>> spec = Spec.of(find_method("cart"), task="regression")
+    >>> spec.method.kind, str(spec)
+    ('regressor', 'cart(task=regression)')
+    """
+
+    method: Method
+    options: Mapping[str, Any]
+
+    @staticmethod
+    def of(method: Method, /, **options: Any) -> Spec:
+        """Check the names of the options, and find the variant."""
+        check_names(options, method.defaults, method.name)
+        method = method.for_options(options)
+        return Spec(method, {**method.defaults, **options})
+
+    def changing(self, /, **options: Any) -> Spec:
+        """The same method with some other options."""
+        return Spec.of(self.method, **{**self.options, **options})
+
+    @property
+    def standardize(self) -> bool:
+        """Whether the core is to standardize the columns."""
+        return self.method.scaled and check_flag("standardize", self.options["standardize"])
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The options that go to the method's ``fit``: all but those that the core serves."""
+        served = {"standardize": self.method.scaled, "sample_size": self.method.dissimilarities}
+        return {name: value for name, value in self.options.items() if not served.get(name)}
+
+    def __str__(self) -> str:
+        changed = [
+            f"{name}={getattr(value, '__name__', value)}"
+            for name, value in self.options.items()
+            if repr(value) != repr(self.method.defaults[name])
+        ]
+        return f"{self.method.name}({', '.join(changed)})" if changed else self.method.name

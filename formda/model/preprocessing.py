@@ -1,0 +1,145 @@
+"""Learn a method's columns on its training cases: encode, drop, standardize."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from formda.design.steps import Standardize
+from formda.errors import FormdaError, quote_all
+from formda.model.method import Spec
+from formda.model.sample import Sample
+from formda.numerics.arrays import Array
+from formda.numerics.dissimilarities import IGNORE_CONSTANTS
+from formda.numerics.moments import Moments
+from formda.numerics.rank import dependencies, is_constant
+
+NOTHING_VARIES = "Every predictor is constant, so there is nothing to analyse."
+
+
+def preprocess(spec: Spec, sample: Sample) -> Sample:
+    """The sample with the columns that the method asks for; in a fold, perhaps with none."""
+    method = spec.method
+    if sample.blueprint.objects is not None:
+        return sample
+    encoding = "indicators" if method.encoding == "design" else method.encoding
+    sample = replace(sample, blueprint=sample.blueprint.encoded(encoding))
+    constant = _constant_columns(sample)
+    varying = sample.select(np.flatnonzero(~constant)) if constant.any() else sample
+    if not varying.columns and not sample.in_fold:
+        raise FormdaError(NOTHING_VARIES)
+    if not (varying.columns and _keeps_constants(spec, varying)):
+        _note_constants(sample, constant)
+        sample, constant = varying, constant[~constant]
+    if method.full_rank:
+        kept = independent_columns(sample.moments, sample.names, sample.notes)
+        if len(kept) < len(constant):
+            sample, constant = sample.select(kept), constant[kept]
+    if sample.rule is not None and not (sample.in_fold or method.full_rank or method.chunks):
+        _note_copies_of_the_label(varying)
+    return _standardized(sample, constant) if spec.standardize else sample
+
+
+def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]) -> Array:
+    """The columns that are not linear in the ones before them; the others are named in a note."""
+    dependent = dependencies(moments.total)
+    notes += [
+        f"{names[j]!r} was dropped: it is a linear combination of "
+        f"{quote_all(names[k] for k in on)}."
+        for j, on in list(dependent.items())[:10]
+    ]
+    if any(mark in names[j] for j in dependent for mark in ":^*"):
+        notes.append("A product or power of columns far from 0 looks linear; center() them first.")
+    if rest := [names[j] for j in list(dependent)[10:]]:
+        notes.append(f"{quote_all(rest)} were dropped too, as combinations of other columns.")
+    return np.array([j for j in range(len(names)) if j not in dependent], dtype=int)
+
+
+def constant_note(names: Sequence[str]) -> str:
+    """The note on columns that were dropped for being constant."""
+    was = "was dropped: it is" if len(names) == 1 else "were dropped: each is"
+    return f"{quote_all(names)} {was} the same in every row."
+
+
+def _constant_columns(sample: Sample) -> Array:
+    """Most columns vary in their first rows; only the others are read to the end."""
+    if not sample.has_rows:
+        moments = sample.moments
+        return is_constant(_total_squares(moments), moments.mean, moments.n)
+    start = sample.read(slice(0, 32))
+    first = start[:, 0]
+    constant = is_constant(np.ptp(start, axis=1) ** 2, first, 1)
+    for block in sample.blocks() if constant.any() and len(sample) > 32 else ():
+        suspects = np.flatnonzero(constant)
+        x = sample.select(suspects).read(block)
+        gaps = abs(x - first[suspects, None]).max(axis=1, initial=0)
+        constant[suspects] = is_constant(gaps**2, first[suspects], 1)
+    return constant
+
+
+def _keeps_constants(spec: Spec, varying: Sample) -> bool:
+    """A column that all rows share still counts in a correlation or in Gower's mean.
+
+    A method that wraps others leaves the choice to them.
+    """
+    method = spec.method
+    if method.encoding != "codes" or not (method.dissimilarities or "metric" in spec.options):
+        return method.encoding == "design"
+    metric = spec.options.get("metric")
+    if metric == "auto":
+        return any(column.levels is not None for column in varying.columns)
+    return metric not in IGNORE_CONSTANTS
+
+
+def _note_constants(sample: Sample, constant: Array) -> None:
+    """A term that is gone whole is named whole; a factor of one level never had a column."""
+    if sample.in_fold:
+        return
+    pairs = list(zip(sample.columns, constant.tolist(), strict=True))
+    left = {column.term for column, gone in pairs if not gone}
+    names = [term for term in sample.blueprint.formula.term_names if term not in left]
+    names += [column.name for column, gone in pairs if gone and column.term in left]
+    if names:
+        sample.note(constant_note(names))
+
+
+def _note_copies_of_the_label(sample: Sample) -> None:
+    """Name the columns that are constant within each group. The linear methods refuse them."""
+    firsts = sample.read(np.unique(sample.y, return_index=True)[1])
+    suspects = np.arange(len(firsts))
+    for block in [slice(0, 32), *sample.blocks()]:
+        x = sample.select(suspects).read(block)
+        suspects = suspects[(x == firsts[suspects][:, sample.y[block]]).all(axis=1)]
+        if not len(suspects):
+            return
+    names = quote_all(sample.columns[j].name for j in suspects)
+    sample.note(f"{names} is constant within each group, so it may be a copy of the label.")
+
+
+def _standardized(sample: Sample, constant: Array) -> Sample:
+    """Mean 0 and sd 1 with divisor n − 1. Columns of level positions stay as they are."""
+    n = sample.counts.sum()
+    if n <= 1:
+        raise FormdaError(f"There are only {n:g} cases. Weights are frequencies, not shares.")
+    means, squares = _means_and_squares(sample)
+    coded = np.array([column.levels is not None for column in sample.columns], dtype=bool)
+    scale = np.sqrt(np.where(coded | constant, 1, squares / (n - 1)))
+    step = Standardize(np.where(coded, 0, means), scale)
+    return replace(sample, blueprint=replace(sample.blueprint, steps=(step,)))
+
+
+def _means_and_squares(sample: Sample) -> tuple[Array, Array]:
+    """From rows, these cost far less than the moments, which have every product too."""
+    if not sample.has_rows:
+        return sample.moments.mean, _total_squares(sample.moments)
+    w, origin = sample.frequencies, sample.read(slice(0, 1))
+    sums, squares = np.zeros((2, len(origin)))
+    for block in sample.blocks():
+        x = sample.read(block) - origin
+        sums += x @ w[block]
+        squares += x**2 @ w[block]
+    return origin[:, 0] + sums / w.sum(), squares - sums**2 / w.sum()
+
+
+def _total_squares(moments: Moments) -> Array:
+    return np.asarray(moments.squares.sum(axis=0) + (moments.between_root**2).sum(axis=0))

@@ -1,0 +1,60 @@
+"""What a method's ``fit`` must return, by the method's kind.
+
+Each takes `x` with a row for each case, in blocks that several threads may be given at once.
+"""
+
+from typing import Protocol
+
+from formda.numerics.arrays import Array
+
+
+class Classifier(Protocol):
+    """A fitted classifier. It may also have these members.
+
+    ``decide(x)``
+        Each row's group, if the choice is not left to the posteriors and the costs.
+    ``classify(x)``
+        The posteriors and the groups together, where that saves work.
+    ``used``
+        The positions of the columns that it reads; it is then given only those.
+    ``conditions``
+        What makes the usual tests of the fit invalid; see `Results.objection`.
+    ``without_data()``
+        For a model of any kind that holds rows: a copy without them, or a refusal.
+    """
+
+    def predict_proba(self, x: Array) -> Array:
+        """Probabilities, with a column for each of ``sample.groups``."""
+
+
+class Regressor(Protocol):
+    """A fitted regression."""
+
+    def predict(self, x: Array) -> Array:
+        """A number for each row."""
+
+
+class Clusterer(Protocol):
+    """A fitted partition. The method's ``fit`` takes ``k``, always as one number.
+
+    It may also have ``with_k(k)``, if another number of clusters needs no new fit, and ``metric``,
+    the `Metric` by which silhouettes are to be measured.
+    """
+
+    @property
+    def labels(self) -> Array:
+        """The cluster of each training case, from 0."""
+
+    def assign(self, x: Array) -> Array:
+        """The cluster of each row."""
+
+
+class Embedding(Protocol):
+    """A fitted map."""
+
+    @property
+    def points(self) -> Array:
+        """The place of each training case."""
+
+    def transform(self, x: Array) -> Array:
+        """The place of each row."""

@@ -1,0 +1,100 @@
+"""Drawings of a canonical analysis."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from formda.numerics.arrays import Array
+from formda.plots import groups, style
+from formda.plots.canvas import resize
+
+MAX_ARROWS = 10
+
+
+def scree(ax: Axes, eigenvalues: Array, names: Sequence[str]) -> None:
+    """Eigenvalues, each with its share."""
+    resize(ax, min(3.6 + 0.35 * len(names), 9), 3.6)
+    bars = ax.bar(names, eigenvalues, 0.6, color=style.color(0))
+    if len(names) <= 15 and eigenvalues.any():
+        ax.bar_label(
+            bars, [f"{share:.1%}" for share in eigenvalues / eigenvalues.sum()], fontsize=8
+        )
+    ax.set(xlabel="Discriminant function", ylabel="Eigenvalue", xlim=(-0.7, len(names) - 0.3))
+    ax.set_xticks(range(0, len(names), 1 + len(names) // 16))
+    ax.margins(y=0.1)
+
+
+def arrows(ax: Axes, structure: Array, names: Sequence[str], reach: float) -> None:
+    """The predictors that correlate most with the plane; a correlation of 1 is `reach` long."""
+    shown = np.argsort(-np.hypot(*structure.T))[:MAX_ARROWS]
+    tips = reach * structure[shown]
+    ax.update_datalim(np.vstack([1.25 * tips, tips * [1.5, 1]]))
+    for tip in tips:
+        look = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", tip, (0, 0), arrowprops=look, zorder=4)
+    shafts = np.linspace(0, 0.93, 20)[:, None, None] * tips
+    groups.annotate(ax, tips, [names[j] for j in shown], shafts.reshape(-1, 2), fontsize=9)
+    which = f" (the {MAX_ARROWS} largest)" if len(names) > MAX_ARROWS else ""
+    groups.caption(ax, f"Arrows are structure correlations{which} times {reach:.2g}.")
+
+
+def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
+    """The 25 largest values as horizontal bars, the largest on top.
+
+    Examples
+    --------
+    >>> from formda.plots.canvas import draw
+    >>> figure = draw(lambda ax: bars(ax, np.array([1, 3]), ["a", "b"], "Importance"), None)
+    >>> [tick.get_text() for tick in figure.axes[0].get_yticklabels()]
+    ['a', 'b']
+    """
+    shown = np.argsort(-abs(values), kind="stable")[:25][::-1]
+    labels = [style.short(names[j], 36) for j in shown]
+    resize(ax, 6.5, 1.5 + (0.34 if any("\n" in text for text in labels) else 0.26) * len(shown))
+    ax.barh(range(len(shown)), values[shown], 0.65, color=style.color(0))
+    ax.set_yticks(range(len(shown)), labels, fontsize=9)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set_xlabel(label)
+    if len(values) > len(shown):
+        groups.caption(ax, f"The {len(shown)} largest of {len(values):,}.")
+
+
+def outlines(ax: Axes, curves: Sequence[Array]) -> None:
+    """A closed curve for each group, as (2, points)."""
+    for j, curve in enumerate(curves):
+        ax.fill(*curve, facecolor=to_rgba(style.color(j), 0.08), zorder=0)
+        ax.plot(*curve, **style.line(j))
+
+
+def intervals(ax: Axes, centers: Array, radii: Array, labels: Sequence[Any]) -> None:
+    """Each group's stretch of one function, a row each."""
+    for j, (center, radius) in enumerate(zip(centers, radii, strict=True)):
+        ax.fill_between(
+            [center - radius, center + radius], j - 0.35, j + 0.35, color=style.color(j), alpha=0.15
+        )
+        ax.plot([center, center], [j - 0.35, j + 0.35], color="black", zorder=4)
+    ax.set_yticks(range(len(labels)), [style.short(label) for label in labels])
+
+
+def normal_curves(
+    ax: Axes, centers: Array, sds: Array, priors: Array, labels: Sequence[Any]
+) -> None:
+    """Each group's fitted density on one function, times its prior."""
+    x = np.linspace((centers - 3.5 * sds).min(), (centers + 3.5 * sds).max(), 600)
+    for j, label in enumerate(labels):
+        density = np.exp(-0.5 * ((x - centers[j]) / sds[j]) ** 2) / sds[j] / np.sqrt(2 * np.pi)
+        ax.plot(x, priors[j] * density, label=" " + style.short(label), **style.line(j))
+    ax.set(ylabel="Fitted density × prior", ylim=(0, None))
+
+
+def quantiles(
+    ax: Axes, expected: Array, observed: Array, codes: Array, labels: Sequence[Any]
+) -> None:
+    """A Q–Q plot of sorted values. Of many, every one in the upper tail is drawn."""
+    n = len(expected)
+    shown = np.union1d(np.linspace(0, n - 1, 3000).astype(int), np.arange(max(n - 1000, 0), n))
+    groups.scatter(ax, np.column_stack([expected, observed])[shown], codes[shown], labels)
+    ax.axline((0, 0), slope=1, color=style.FAINT, linewidth=0.8)

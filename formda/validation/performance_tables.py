@@ -1,0 +1,83 @@
+"""The tables that report an assessment. Each takes one entry for each way of assessing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from formda.report.formats import Format
+from formda.report.table import Table
+from formda.validation.metrics import ratio
+
+MEASURES = {
+    "accuracy": "Hit rate",
+    "balanced_accuracy": "Balanced accuracy",
+    "kappa": "Kappa",
+    "macro_f1": "Macro F1",
+    "auc": "AUC",
+    "log_loss": "Log loss",
+    "brier": "Brier score",
+    "expected_cost": "Expected cost",
+}
+_CHANCE: dict[str, tuple[str, Format]] = {
+    "accuracy": ("Hit rate", "percent"),
+    "accuracy_lower": ("95% interval, lower", "percent"),
+    "accuracy_upper": ("95% interval, upper", "percent"),
+    "chance_proportional": ("Proportional chance", "percent"),
+    "pvalue_proportional": ("p, above proportional chance", "p"),
+    "chance_largest": ("Largest group", "percent"),
+    "pvalue_largest": ("p, above the largest group", "p"),
+    "press_q": ("Press's Q", "statistic"),
+    "pvalue_press_q": ("p of Press's Q", "p"),
+}
+
+
+def classification_table(confusions: Mapping[str, pd.DataFrame]) -> Table:
+    """Counts by actual and predicted group, with the share that is right."""
+    parts = {}
+    for label, confusion in confusions.items():
+        counts = confusion.to_numpy()
+        part = pd.DataFrame(counts, list(confusion.index))
+        part["total"] = counts.sum(axis=1)
+        part["correct"] = ratio(np.diagonal(counts).astype(float), counts.sum(axis=1))
+        parts[label] = part
+    data = pd.concat(parts, names=[None, "Actual group"])
+    columns = [*(("Predicted group", group) for group in confusion.columns), ("", "Total")]
+    data.columns = pd.MultiIndex.from_tuples([*columns, ("", "% correct")])
+    formats: dict[object, Format] = {
+        **dict.fromkeys(columns, "count"),
+        ("", "% correct"): "percent",
+    }
+    return Table("Classification", data, formats, headings={c: str(c[1]) for c in columns})
+
+
+def chance_table(measures: Mapping[str, pd.Series[float]]) -> Table:
+    """The hit rate against what chance would give."""
+    return _measures("Hit rate against chance", measures, _CHANCE)
+
+
+def performance_table(measures: Mapping[str, pd.Series[float]], chance: bool = True) -> Table:
+    """The other measures, after the hit rate and its tests if `chance` is set."""
+    others: dict[str, tuple[str, Format]] = {
+        name: (label, "fixed") for name, label in MEASURES.items() if name != "accuracy"
+    }
+    return _measures("Performance", measures, _CHANCE | others if chance else others)
+
+
+def group_table(by_group: pd.DataFrame) -> Table:
+    """Each group against the rest."""
+    headings = {name: name.capitalize() for name in by_group.columns} | {"n": "n", "auc": "AUC"}
+    formats: dict[str, Format] = {
+        name: "count" if name == "n" else "fixed" for name in by_group.columns
+    }
+    return Table("Performance by group", by_group, formats, headings=headings)
+
+
+def _measures(
+    title: str, measures: Mapping[str, pd.Series[float]], rows: Mapping[str, tuple[str, Format]]
+) -> Table:
+    data = pd.DataFrame(dict(measures)).loc[list(rows)].dropna(how="all")
+    data.index = pd.Index([rows[name][0] for name in data.index])
+    return Table(title, data, "fixed", row_formats=dict(rows.values()))

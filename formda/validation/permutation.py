@@ -1,0 +1,69 @@
+"""Test a fit's statistics against those of the same analysis with the groups shuffled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from formda.checks import check_count
+from formda.errors import Unavailable, attempt
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Spec
+from formda.model.sample import Sample
+from formda.model.splits import strata_of_units
+from formda.model.training import train
+from formda.numerics.arrays import Array
+from formda.validation.bootstrapping import one_row_each, unit_numbers
+from formda.validation.resampling import by_shortcut, cross_predict, resample
+
+Statistic = Callable[[FittedModel, Sample], float]
+
+
+def permutation_test(
+    spec: Spec, sample: Sample, statistics: Sequence[Statistic], n: int, seed: int
+) -> tuple[Array, Array]:
+    """Statistics that are large when the groups differ, and their p-values from n shuffles."""
+
+    def measure(shuffled: Sample) -> Array:
+        fitted = train(spec, shuffled)
+        return np.array([statistic(fitted, shuffled) for statistic in statistics])
+
+    n, rng = check_count("n", n, 1, 1_000_000), np.random.default_rng(seed)
+    sample = replace(one_row_each(sample), in_fold=True)
+    observed, as_large = measure(sample), np.zeros(len(statistics))
+    tries = (partial(measure, shuffled) for shuffled in islice(shuffles(sample, rng), n))
+    for found in resample(attempt, tries, "Permutations", n):
+        # A shuffle that cannot be fitted counts against the finding.
+        as_large += isinstance(found, Unavailable) or found >= observed - 1e-12 * abs(observed)
+    return observed, (as_large + 1) / (n + 1)
+
+
+def validated_hit_rate(fitted: FittedModel, sample: Sample) -> float:
+    """By leave-one-out if the method has a shortcut, and else by ten folds."""
+    quick = by_shortcut(fitted, sample)
+    found = quick[0] if quick else cross_predict(fitted.spec, sample, sample.folds())[0]
+    return float((found.assigned == found.y).mean())
+
+
+def shuffles(sample: Sample, rng: np.random.Generator) -> Iterator[Sample]:
+    """Samples with shuffled groups.
+
+    Subjects who stay in one group swap groups whole; the others are shuffled within themselves.
+    """
+    unit_of, rule = unit_numbers(sample), sample.decision_rule
+    group_of = strata_of_units(sample.y, unit_of)
+    mixed = np.unique(unit_of[sample.y != group_of[unit_of]])
+    steady = np.delete(np.arange(len(group_of)), mixed)
+    rows = np.flatnonzero(np.isin(unit_of, mixed))
+    rows = rows[np.argsort(unit_of[rows], kind="stable")]
+    while True:
+        swapped = group_of.copy()
+        swapped[steady] = rng.permutation(group_of[steady])
+        y = swapped[unit_of]
+        y[rows] = sample.y[rows[np.lexsort((rng.random(len(rows)), unit_of[rows]))]]
+        frame = replace(sample.frame, y=y)
+        if rule.source == "proportional":
+            rule = replace(rule, priors=frame.counts / len(y))
+        yield replace(sample, data=frame, rule=rule)

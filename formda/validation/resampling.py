@@ -1,0 +1,161 @@
+"""The one resampling loop, and cross-validation on it: all is learned again in every fold."""
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from formda.design.matrix import Design
+from formda.errors import FormdaError
+from formda.model import splits
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Spec
+from formda.model.sample import Sample
+from formda.model.splits import Split
+from formda.model.training import train
+from formda.numerics.arrays import Array
+from formda.progress import progress
+from formda.validation.predictions import Predictions
+from formda.validation.schemes import Scheme
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_REFITS = 20_000
+
+
+class FoldError(FormdaError):
+    """A method that could be fitted to all the cases, but not in some fold."""
+
+
+def resample(
+    task: Callable[[T], R],
+    resamples: Iterable[T],
+    title: str = "",
+    size: int | None = None,
+    n_jobs: int = 1,
+) -> Iterator[R]:
+    """Do a task for each split, draw or shuffle, in order. With a title, long work shows a bar."""
+    answers: Iterable[R] = map(task, resamples)
+    if n_jobs != 1:
+        from joblib import Parallel, delayed
+
+        answers = Parallel(n_jobs, return_as="generator")(map(delayed(task), resamples))
+    size = len(resamples) if isinstance(resamples, Sized) else size
+    return iter(progress(answers, title, size) if title else answers)
+
+
+def refit(spec: Spec, sample: Sample, read: Callable[[FittedModel, Design], R], split: Split) -> R:
+    """Train on one side of a split, and read something from the fit and the rows of the other."""
+    fold, held_out = sample.split(*split)
+    return read(train(spec, fold), held_out)
+
+
+def over_folds(
+    spec: Spec,
+    sample: Sample,
+    folds: Scheme | Iterable[Split],
+    read: Callable[[FittedModel, Design], R],
+    n_jobs: int = 1,
+) -> list[tuple[Array, R]]:
+    """The test positions of each fold, with what is read from its fit."""
+    title, size = "", None
+    if isinstance(folds, Scheme):
+        check_refits(folds)
+        title, size, folds = folds.label, folds.size, folds.splits()
+    try:
+        return list(resample(partial(_tested, spec, sample, read), folds, title, size, n_jobs))
+    except FormdaError as error:
+        raise FoldError(f"The method cannot be fitted in every fold: {error}") from error
+
+
+def check_refits(scheme: Scheme) -> None:
+    """Refuse a leave-one-out that would take too long."""
+    if scheme.leaves_one_out and scheme.size > MAX_REFITS:
+        raise FormdaError(
+            f"Leave-one-out would refit this method {scheme.size:,} times; the limit is "
+            f"{MAX_REFITS:,}. Use cross-validation with 10 folds."
+        )
+
+
+def _tested(spec: Spec, sample: Sample, read: Any, split: Split) -> tuple[Array, Any]:
+    return split[1], refit(spec, sample, read, split)
+
+
+def held_out_weights(sample: Sample, test: Array) -> Array:
+    """The cases that each of a fold's test positions stands for."""
+    weights = splits.take(sample.frame, test).weights
+    return np.ones(len(test)) if weights is None else weights
+
+
+def cross_predict(
+    spec: Spec, sample: Sample, folds: Scheme | Iterable[Split], n_jobs: int = 1
+) -> list[Predictions]:
+    """Predict each case from a classifier that was trained without it.
+
+    Parameters
+    ----------
+    spec : Spec
+    sample : Sample
+    folds : iterable of (train, test) positions
+        Such as ``sample.folds()``.
+    n_jobs : int
+
+    Returns
+    -------
+    list of Predictions
+        One for each pass over the cases. A new pass begins when a case comes up again.
+
+    Examples
+    --------
+    >>> import formda
+    >>> from formda.plugin import Spec, find_method
+    >>> sample = formda.discriminant("species ~ .", formda.datasets.load("iris")).sample
+    >>> len(cross_predict(Spec.of(find_method("qda")), sample, 2 * sample.folds(5)))
+    2
+    """
+    passes: list[list[tuple[Array, ...]]] = []
+    untested = np.zeros(len(sample))
+    for i, (test, found) in enumerate(
+        over_folds(spec, sample, folds, FittedModel.classify, n_jobs)
+    ):
+        weights = held_out_weights(sample, test)
+        if not passes or (weights > untested[test]).any():
+            passes.append([])
+            untested = sample.frequencies.copy()
+        untested[test] -= weights
+        passes[-1].append((np.asarray(test), weights, np.full(len(test), i), *found))
+    return [_joined(sample, parts) for parts in passes]
+
+
+def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
+    positions, weights, folds, proba, assigned = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(positions, kind="stable")
+    return Predictions(
+        sample.y[positions[order]],
+        None if sample.weights is None else weights[order],
+        proba.T.take(order, axis=1).T,
+        assigned[order],
+        positions[order],
+        folds[order],
+    )
+
+
+def by_shortcut(fitted: FittedModel, sample: Sample) -> tuple[Predictions, list[int]] | None:
+    """Leave-one-out by the method's shortcut, if it has one for this fit; and the cases that fail.
+
+    A case that the shortcut doubts is refitted. If nothing can be fitted without it, it keeps the
+    shortcut's answer, which rules out its own group.
+    """
+    shortcut = fitted.spec.method.leave_one_out
+    if shortcut is None or (found := shortcut(fitted, sample)) is None:
+        return None
+    (proba, assigned, doubtful), failed = found, []
+    for i in doubtful.tolist():
+        split = splits.without_case(sample.frame, i)
+        try:
+            proba[[i]], assigned[[i]] = refit(fitted.spec, sample, FittedModel.classify, split)
+        except FormdaError:
+            failed.append(i)
+    return Predictions(sample.y, sample.weights, proba, assigned), failed

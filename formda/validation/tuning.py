@@ -1,0 +1,143 @@
+"""The one tuner: choose among candidates by their loss on cases that were held out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from formda.errors import Unavailable, attempt
+from formda.model import splits
+from formda.model.fitted_model import FittedModel
+from formda.model.method import Method, Spec
+from formda.model.sample import Sample
+from formda.model.splits import Split
+from formda.numerics.arrays import Array
+from formda.validation import metrics
+from formda.validation.resampling import held_out_weights, refit, resample
+
+C = TypeVar("C")
+
+# For one split, the test cases' posteriors under each candidate in turn; None where one fails.
+Path = Callable[[Array, Array], Iterator[Array | None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning(Generic[C]):
+    """Candidates with their held-out losses, and the choice among them.
+
+    Attributes
+    ----------
+    candidates : tuple
+    losses : array
+        Infinite where a candidate could not be fitted.
+    chosen : int
+
+    Examples
+    --------
+    >>> Tuning.of([1, 3, 5], [0.4, 0.2, 0.21], margin=0.05, prefer="last").best
+    5
+    """
+
+    candidates: tuple[C, ...]
+    losses: Array
+    chosen: int
+
+    @staticmethod
+    def of(
+        candidates: Iterable[C],
+        losses: ArrayLike,
+        margin: float = 0,
+        prefer: Literal["first", "last"] = "first",
+    ) -> Tuning[C]:
+        """Choose, from losses that are known, the first or last within `margin` of the least."""
+        losses = np.asarray(losses, dtype=float)
+        good = np.flatnonzero(losses <= losses.min() + margin)
+        return Tuning(tuple(candidates), losses, int(good[0 if prefer == "first" else -1]))
+
+    @property
+    def best(self) -> C:
+        """The candidate that was chosen."""
+        return self.candidates[self.chosen]
+
+
+def tune(
+    sample: Sample,
+    candidates: Sequence[C],
+    by: Method | Path,
+    *,
+    folds: Iterable[Split] | None = None,
+    loss: Literal["log_loss", "brier"] = "log_loss",
+    priors: bool = True,
+    margin: float = 0,
+    prefer: Literal["first", "last"] = "first",
+    patience: int | None = None,
+) -> Tuning[C]:
+    """Choose among candidates by cross-validation within a classifier's sample.
+
+    Parameters
+    ----------
+    sample : Sample
+    candidates : sequence
+    by : Method or callable
+        A method, to be fitted afresh with each candidate as a mapping of its options. Or a
+        shortcut, such as a warm-started path: a generator of `train` and `test` positions that
+        yields the test cases' posteriors for each candidate in turn, or None where one fails.
+    folds : iterable of (train, test) positions, optional
+        By default ``sample.folds()``.
+    loss : {"log_loss", "brier"}
+    priors : bool
+        Weigh the groups by their priors. Turn it off if the posteriors do not follow them.
+    margin, prefer
+        As for `Tuning.of`.
+    patience : int, optional
+        Stop once this many candidates in a row have done no better than the one before them.
+
+    Returns
+    -------
+    Tuning
+
+    Examples
+    --------
+    >>> import formda
+    >>> from formda.plugin import find_method
+    >>> sample = formda.discriminant("species ~ .", formda.datasets.load("iris")).sample
+    >>> tune(sample, [{"shrinkage": 0.01}, {"shrinkage": 1}], find_method("lda")).best
+    {'shrinkage': 0.01}
+    """
+    path = partial(_refits, by, sample, candidates) if isinstance(by, Method) else by
+    measure = getattr(metrics, loss)
+    tests, paths = [], []
+    for train, test in sample.folds() if folds is None else folds:
+        y, weights = sample.y[test], held_out_weights(sample, test)
+        # No candidate helps with a group that the fold has never seen.
+        weights = weights * (splits.take(sample.frame, train).counts > 0)[y]
+        tests.append((y, weights * sample.class_weights[y] if priors else weights))
+        paths.append(path(train, test))
+    total = sum(weights.sum() for _, weights in tests) or 1
+
+    losses: list[float] = []
+    for _ in candidates:
+        pairs = zip(tests, resample(next, paths), strict=True)
+        parts = [np.inf if p is None else w @ measure(y, p) for (y, w), p in pairs]
+        losses.append(sum(parts) / total)
+        if (
+            patience
+            and len(losses) > patience
+            and min(losses[-patience:]) > losses[-patience - 1] - 1e-6
+        ):
+            break
+    return Tuning.of(candidates[: len(losses)], losses, margin, prefer)
+
+
+def _refits(
+    method: Method, sample: Sample, candidates: Sequence[Any], train: Array, test: Array
+) -> Iterator[Array | None]:
+    for options in candidates:
+        spec = Spec.of(method, **options)
+        proba = attempt(partial(refit, spec, sample, FittedModel.posteriors, (train, test)))
+        yield None if isinstance(proba, Unavailable) else proba

@@ -1,0 +1,56 @@
+"""The one place that says whether a test or an interval holds for a fit, and if not, why."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from formda.errors import Unavailable
+from formda.model.fitted_model import FittedModel
+
+# What a fit, or a set of predictions, may have that the textbook's tests do not allow for.
+Condition = Literal["repeated", "selected", "shrunk", "blended", "penalized", "training"]
+Claim = Literal["pvalue", "manova", "difference", "region", "bootstrap", "likelihood", "chance"]
+
+_REPEATED = "A subject's rows are not independent, so the usual p-values are withheld."
+_SHRUNK = "Shrinkage invalidates Wilks' tests and the like; use permutation_test()."
+_SHRUNK_REGIONS = "Regions and typicality do not hold once covariances are shrunk."
+
+OBJECTIONS: dict[Claim, dict[Condition, str]] = {
+    # Any p-value that takes the rows for independent.
+    "pvalue": {"repeated": _REPEATED},
+    # The statistics that invert the pooled covariance.
+    "manova": {"shrunk": _SHRUNK},
+    # That the groups differ, on the word of Wilks' tests.
+    "difference": {
+        "repeated": _REPEATED,
+        "shrunk": _SHRUNK,
+        "selected": "P-values are optimistic, because the same cases chose the terms.",
+    },
+    "region": {
+        "shrunk": _SHRUNK_REGIONS,
+        "blended": _SHRUNK_REGIONS,
+        "repeated": "Regions and typicality do not hold for repeated measures; average each "
+        "subject's rows.",
+    },
+    "bootstrap": {"shrunk": "Intervals need functions that are not shrunk, which biases them."},
+    "likelihood": {
+        "penalized": "The penalty shrinks the slopes toward 0, so standard errors, tests and the "
+        "AIC are withheld."
+    },
+    # The interval of a hit rate, and its tests against chance.
+    "chance": {
+        "training": "Cases that shaped the rule flatter it, so they get no interval or test.",
+        "repeated": "A subject's rows are not independent, so there is no interval or test.",
+    },
+}
+
+
+def conditions_of(fitted: FittedModel) -> frozenset[Condition]:
+    """Those of the data, and those that the method's parameters declare."""
+    own: frozenset[Condition] = frozenset(getattr(fitted.parameters, "conditions", ()))
+    return own | {"repeated"} if fitted.case_counts.n_subjects else own
+
+
+def objection(claim: Claim, conditions: Collection[Condition]) -> Unavailable | None:
+    """Why a claim does not hold under these conditions, or None if it does."""
+    reasons = (reason for name, reason in OBJECTIONS[claim].items() if name in conditions)
+    return next(map(Unavailable, reasons), None)
