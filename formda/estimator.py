@@ -78,11 +78,12 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Fit to a frame or an array. Without `y`, the formula's left side gives the groups."""
         data, formula, options = self._frame(X, reset=True), self.formula, dict(self._options)
         left, _, right = formula.partition("~") if "~" in formula else ("", "", formula)
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
         if y is not None:
             labels = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
             if len(labels) != len(data):
                 raise FormdaError(f"X has {len(data):,} rows, but y has {len(labels):,}.")
-            _check_classes(labels, sample_weight)
+            _check_classes(labels, weights)
             left_out = "".join(f" - Q({name!r})" for name in _label_columns(left, data, labels))
             data, formula = (
                 data.assign(**{_LABEL: labels}),
@@ -93,9 +94,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "FormulaClassifier requires y to be passed, but the target y is None. Pass it, or "
                 "give the formula a left side."
             )
-        if sample_weight is not None:
+        if weights is not None:
             # Fractions are relative in scikit-learn, and would count as parts of a case here.
-            weights = np.asarray(sample_weight, dtype=float)
             options["weights"] = weights / weights.mean() if (weights % 1).any() else weights
         self.results_ = fit(self.method, formula, data, **options)
         if not self.results_.is_classifier:
@@ -142,7 +142,7 @@ def _check_classes(labels: Any, weights: Any) -> None:
     if known.dtype.kind == "f" and (known % 1).any() and known.nunique() > FEW:
         raise FormdaError("y is continuous, and a classifier needs classes.")
     counted = np.shape(weights) == np.shape(labels) and np.any(weights)
-    if pd.Series(labels[np.asarray(weights) > 0] if counted else labels).nunique() == 1:
+    if pd.Series(labels[weights > 0] if counted else labels).nunique() == 1:
         raise FormdaError("y has only one class; at least two are needed.")
 
 

@@ -54,3 +54,8 @@ def test_public_names_have_an_example():
     ours = [item for item in public if callable(item) and item.__module__.startswith("formda")]
     ours = [item for item in ours if Protocol not in getattr(item, "__bases__", ())]
     assert [item.__name__ for item in ours if ">>>" not in (item.__doc__ or "")] == []
+
+
+def test_the_reference_lists_every_name_that_plugins_may_use():
+    listed = set(re.findall(r"formda\.plugin\.(\w+)", (ROOT / "docs/api.md").read_text("utf-8")))
+    assert listed == set(formda.plugin.__all__)

@@ -1,10 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import formda
 from formda import FormulaClassifier
@@ -67,3 +70,32 @@ def test_an_array_of_another_width_is_refused(iris):
     x = iris.iloc[:, :4].to_numpy()
     with pytest.raises(formda.FormdaError, match="5 features"):
         FormulaClassifier().fit(x, iris["species"]).predict(np.c_[x[:, 0], x])
+
+
+@pytest.mark.parametrize("recode", [lambda y: pd.factorize(y)[0] * 7, lambda y: y == "virginica"])
+def test_the_labels_stay_out_when_y_is_recoded(iris, recode):
+    fitted = FormulaClassifier("cart").fit(iris, recode(iris["species"]))
+    assert "species" not in fitted.results_.predictors
+
+
+def test_sparse_input_is_read_as_an_array(iris):
+    x, y = iris.iloc[:, :4].to_numpy(), iris["species"]
+    fitted = FormulaClassifier().fit(csr_array(x), y)
+    assert_allclose(
+        fitted.predict_proba(csr_array(x)), FormulaClassifier().fit(x, y).predict_proba(x)
+    )
+
+
+EXCEPTIONS = {
+    "check_estimators_nan_inf": "fit drops incomplete rows, as every formda method does",
+    "check_dtype_object": "a column of objects is a factor, so a stray one gets formda's refusal",
+}
+
+
+@parametrize_with_checks(
+    [FormulaClassifier("lda", shrinkage=0.1), FormulaClassifier("cart", min_split=2, min_leaf=1)],
+    expected_failed_checks=lambda estimator: EXCEPTIONS,
+)
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)

@@ -33,6 +33,7 @@ class ModelFrame:
     has_copies: bool = False  # a weight counts separate cases, which folds may part
     trials: Array | None = None  # the successes and failures of each case's row, after cbind
     dissimilarities: Array | None = None  # (matrices, n, n), in place of predictors
+    knows_spreads = True  # rows give each group's own covariance
 
     def __len__(self) -> int:
         return len(self.design)

@@ -57,7 +57,12 @@ class DerivedDiscriminant:
         within, df = x - (members @ x / sample.counts[:, None])[y], analysis.moments.df
         sd = np.sqrt(w @ within**2 / df)
         structure = within.T * w @ scores / df / np.where(sd > 0, sd, np.nan)[:, None]
-        return DerivedDiscriminant(features, analysis, structure, sd)
+        params = DerivedDiscriminant(features, analysis, structure, sd).params
+        # The signs are read in the predictors, as in any other analysis.
+        signs = np.where(
+            (np.nansum(structure, 0) if params is None else sd @ params[1:]) < 0, -1, 1
+        )
+        return DerivedDiscriminant(features, replace(analysis, signs=signs), structure * signs, sd)
 
     @property
     def params(self) -> Array | None:

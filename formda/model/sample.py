@@ -63,11 +63,6 @@ class Sample:
         return isinstance(self.data, ModelFrame)
 
     @property
-    def knows_spreads(self) -> bool:
-        """False if only the pooled covariance is known, and not each group's."""
-        return isinstance(self.data, ModelFrame) or self.data.knows_spreads
-
-    @property
     def frame(self) -> ModelFrame:
         """The cases, unless only their moments are known."""
         if not isinstance(self.data, ModelFrame):

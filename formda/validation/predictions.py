@@ -21,8 +21,8 @@ class Predictions:
     ----------
     y, weights : array
         The true groups, and the cases that each entry stands for (None if always one).
-    proba : array (entries, groups)
-    assigned : array
+    proba, assigned : array
+        The posteriors, and the groups that were assigned.
 
     Examples
     --------

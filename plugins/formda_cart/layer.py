@@ -11,6 +11,9 @@ from formda.plugin import Array
 from formda_cart.targets import Target
 from formda_cart.tree import TIE
 
+# Running sums lie between −1 and 1, and add up several times as fast in whole multiples of 1/UNIT.
+UNIT = 2.0**61
+
 
 class Runs:
     """Consecutive stretches of an array's last axis, none of them empty."""
@@ -65,7 +68,7 @@ class Layer:
     nodes : Runs
     cases, impurity : array (nodes,)
     residuals : array (dimensions, members)
-        The centred and scaled points, times the shares.
+        The centred and scaled points, times the shares, in multiples of 1/UNIT.
     shares, counts : array (members,)
         Each member's part of its node's pull, and its cases.
     """
@@ -73,12 +76,8 @@ class Layer:
     def __init__(self, target: Target, min_leaf: int) -> None:
         self.target, self.min_leaf, rows = target, min_leaf, np.arange(len(target.y))
         self.counts = target.weigh(rows, np.ones(len(rows)))
-        self.shares = np.empty(len(rows))
-        # Two dimensions travel as one complex number, which halves the gathering and the summing.
-        pairs, odd = divmod(len(target.points(rows[:1])), 2)
-        self.planes = [np.empty(len(rows), kind) for kind in [complex] * pairs + [float] * odd]
-        self.residuals = [part for z in self.planes[:pairs] for part in (z.real, z.imag)]
-        self.residuals += self.planes[pairs:]
+        self.shares, self._excess = np.empty(len(rows)), np.empty(len(rows), dtype=np.int64)
+        self.residuals = np.empty((len(target.points(rows[:1])), len(rows)), dtype=np.int64)
 
     def enter(self, members: Array, sizes: Array, cases: Array) -> None:
         """Move on to the next nodes, given their members in any order within each."""
@@ -93,34 +92,45 @@ class Layer:
         variance = nodes.sum(points**2 * shares).sum(axis=0)
         points *= shares / nodes.spread(np.sqrt(variance))
         for residual, values in zip(self.residuals, points, strict=True):
-            residual[members] = values
+            residual[members] = values * UNIT
         self.shares[members], self.impurity = shares, mass * variance
         self._total = nodes.spread(cases)
-        self._place = np.arange(1.0, len(rows) + 1) - nodes.spread(nodes.starts)
-        # With rows that all weigh the same, only the place of a cut matters, not the column.
-        self._leverage = self._weighted_leverage(members) if self.target.pull is None else None
+        if self.target.counts is None:
+            # With one case a row, the place of a cut decides whether it is allowed, and nearly
+            # its share: the rest is a running sum that returns to 0 at the end of each node.
+            place = np.arange(1.0, len(rows) + 1) - nodes.spread(nodes.starts)
+            self._even = place / self._total
+            self._leverage = leverage(self._even, place, self._total, self.min_leaf)
+            if self.target.pull is not None:
+                self._excess[members] = (shares - 1 / self._total) * UNIT
+                self._leverage = 1.0 * (self._leverage > 0)
 
     def scores(self, order: Array) -> Array:
         """The share of its node's impurity that a cut after each place of some orders removes."""
-        scores = _squared_sums(self.planes[0], order)
-        for plane in self.planes[1:]:
-            scores += _squared_sums(plane, order)
-        scores *= self._weighted_leverage(order) if self._leverage is None else self._leverage
+        scores = _running_sums(self.residuals[0], order)
+        scores *= scores
+        for residual in self.residuals[1:]:
+            sums = _running_sums(residual, order)
+            scores += np.square(sums, out=sums)
+        if self.target.counts is not None:
+            scores *= self._weighted_leverage(order)
+            return scores
+        scores *= self._leverage
+        if self.target.pull is not None:
+            share = _running_sums(self._excess, order)
+            share += self._even
+            share -= share * share
+            scores /= np.maximum(share, TIE, out=share)
         return scores
 
     def _weighted_leverage(self, order: Array) -> Array:
-        cases = self._place
-        if self.target.counts is not None:
-            cases = self.nodes.running(self.counts.take(order))
+        cases = self.nodes.running(self.counts.take(order))
         if self.target.pull is self.target.counts:
             return leverage(cases / self._total, cases, self._total, self.min_leaf)
         share = self.nodes.running(self.shares.take(order))
         return leverage(share, cases, self._total, self.min_leaf)
 
 
-def _squared_sums(plane: Array, order: Array) -> Array:
-    sums = plane.take(order, mode="clip")  # "clip" skips the bounds check
-    sums.cumsum(axis=-1, out=sums)
-    parts = sums.view(float)
-    parts *= parts
-    return sums.real + sums.imag if sums.dtype.kind == "c" else sums
+def _running_sums(values: Array, order: Array) -> Array:
+    sums = values.take(order, mode="clip")  # "clip" skips the bounds check
+    return np.asarray(sums.cumsum(axis=-1, out=sums) * (1 / UNIT))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formda.plugin import Array
-from formda_cart.layer import Layer, Runs, first_best, leverage
+from formda_cart.layer import UNIT, Layer, Runs, first_best, leverage
 from formda_cart.tree import TIE
 
 MAX_EXHAUSTIVE = 12
@@ -36,6 +36,7 @@ def divide(layer: Layer, order: Array, codes: Array) -> Division:
     nodes = Runs(layer.nodes.sum(begins.astype(np.intp)))
     node = nodes.spread(np.arange(len(nodes.sizes)))
     sums = np.array([cells.sum(v[order]) for v in (layer.shares, layer.counts, *layer.residuals)])
+    sums[2:] /= UNIT
     scores, left = np.zeros(len(nodes.sizes)), np.zeros(len(node), dtype=bool)
     many = nodes.sizes > (MAX_EXHAUSTIVE if len(layer.residuals) > 1 else 1)
     if many.any():

@@ -111,12 +111,8 @@ class Bootstrap:
         varied = (sd > 1e-6 * model.pooled.sd).all(axis=1)
         ok = (values[:, 0] > TOLERANCE) & varied & counts.all(axis=1)
         found = Canonical.of(counts[ok], means[ok], Whitener(sd[ok], values[ok], vectors[ok]))
-        agreement = (
-            found.coefficients * model.moments.within_times(model.canonical.coefficients)
-        ).sum(axis=1)
-        found = replace(
-            found, coefficients=found.coefficients * np.where(agreement < 0, -1, 1)[:, None]
-        )
+        reference = model.moments.within_times(model.canonical.coefficients)
+        found = found.turned((found.coefficients * reference).sum(axis=1))
         v = found.coefficients
         return {
             "eigenvalues": found.eigenvalues,

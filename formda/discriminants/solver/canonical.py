@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,8 +32,15 @@ class Canonical:
         # The sign: standardized coefficients sum to a positive number; the first breaks a tie.
         standardized = coefficients * pooled.sd[..., None]
         total = standardized.sum(axis=-2) + 1e-9 * standardized[..., :1, :].sum(axis=-2)
-        signs = np.where(total < 0, -1, 1)[..., None, :]
-        return Canonical(singular[..., :s] ** 2 / (n - g), coefficients * signs, origin, pooled.sd)
+        return Canonical(singular[..., :s] ** 2 / (n - g), coefficients, origin, pooled.sd).turned(
+            total
+        )
+
+    def turned(self, signs: Array) -> Canonical:
+        """With the functions reversed where `signs` is negative."""
+        return replace(
+            self, coefficients=self.coefficients * np.where(signs < 0, -1, 1)[..., None, :]
+        )
 
     @property
     def correlations(self) -> Array:

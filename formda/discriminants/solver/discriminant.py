@@ -37,6 +37,7 @@ class Discriminant:
     knows_spreads: bool = True
     selection: Selection | None = None  # the stepwise search that chose the columns
     tuned: bool = False  # pooling or shrinkage was chosen by cross-validation
+    signs: Array | None = None  # to turn the functions, if they are read in other columns
 
     @property
     def analysis(self) -> Discriminant:
@@ -76,7 +77,8 @@ class Discriminant:
     def canonical(self) -> Canonical:
         """The functions, always from the pooled covariance."""
         with threads_for(len(self.used)):
-            return Canonical.of(self.moments.counts, self.moments.means, self.pooled)
+            found = Canonical.of(self.moments.counts, self.moments.means, self.pooled)
+        return found if self.signs is None else found.turned(self.signs)
 
     @property
     def params(self) -> Array:
@@ -219,7 +221,7 @@ def _fit(sample: Sample, settings: Settings, used: Array, selected: bool) -> Dis
         sample.decision_rule,
         covariances.whitener(sample, used, settings, None),
         tuple(covariances.whitener(sample, used, settings, j) for j in own_groups),
-        sample.knows_spreads,
+        sample.data.knows_spreads,
     )
     if settings.separate and r is not None and not settings.pooling:
         covariances.check_score_covariances(sample, model.space)

@@ -66,5 +66,5 @@ class Settings:
             raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
         if sample.decision_rule.priors_stated and self.rule not in {"bayes", "small-sample"}:
             raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
-        if not sample.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
+        if not sample.data.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
             raise FormdaError("This needs each group's covariance, not just the pooled one.")

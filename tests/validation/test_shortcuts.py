@@ -1,0 +1,132 @@
+"""Each shortcut gives what plain refits through the one loop give."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import formda
+from formda.api import fit_method
+from formda.discriminants.regularization import tune_amounts
+from formda.plugin import Spec, brier, cross_predict, find_method, tune
+from formda.validation.resampling import by_shortcut
+from formda.validation.schemes import Scheme
+from tests.support import simulate
+
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+
+DATA = simulate(60, 3, 3, seed=6).assign(id=np.arange(60) // 3)
+FORMULA = "group ~ x0 + x1 + x2"
+SETTINGS = {
+    "plain": {},
+    "priors": {"priors": [0.2, 0.3, 0.5]},
+    "costs": {"costs": {("g0", "g1"): 4}},
+    "frequencies": {"weights": np.arange(60) % 3 + 1, "priors": "equal"},
+    "fractions": {"weights": np.linspace(0.5, 2.2, 60), "costs": {("g2", "g1"): 4}},
+    "subjects": {"subject": "id"},
+    "weighted subjects": {"subject": "id", "weights": np.arange(60) % 3 + 1},
+}
+each_setting = pytest.mark.parametrize("shared", SETTINGS.values(), ids=SETTINGS)
+
+
+@each_setting
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("lda", {}),
+        ("qda", {}),
+        ("rda", {"pooling": 0, "shrinkage": 0}),
+        ("stepwise", {"keep": ["x0", "x2"], "max_steps": 0}),
+    ],
+)
+def test_the_closed_form_of_leave_one_out(name, options, shared):
+    fit = formda.fit(name, FORMULA, DATA, **options, **shared)
+    assert (by_shortcut(fit.fitted_model, fit.sample) is None) == ("subject" in shared)
+    plain = fit_method(replace(fit.method, leave_one_out=None), FORMULA, DATA, options | shared)
+    assert_allclose(fit.loo().proba, plain.loo().proba, atol=1e-10)
+    assert fit.loo().confusion.equals(plain.loo().confusion)
+
+
+@each_setting
+def test_the_path_of_rda(shared):
+    sample = formda.lda(FORMULA, DATA, **shared).sample
+    quick = tune_amounts(sample, [1, 0.5, 0], [0, 0.25])
+    grid = [{"pooling": a, "shrinkage": b} for a, b in quick.candidates]
+    plain = tune(sample, grid, find_method("rda"), folds=sample.folds(5), loss="brier")
+    assert_allclose(quick.losses, plain.losses)
+
+
+@each_setting
+def test_the_warm_started_path_of_logistic(shared):
+    """The path penalizes slopes by the sds of the whole sample, and so is a few per cent off."""
+    fit = formda.logistic(FORMULA, DATA, penalty="cv", **shared)
+    quick, method = fit.model.tuning, replace(fit.method, priors=True, variant=None)
+    plain = tune(fit.sample, [{"penalty": p} for p in quick.candidates], method, priors=False)
+    assert_allclose(quick.losses, plain.losses, rtol=0.02)
+
+
+@each_setting
+def test_the_warm_started_path_of_the_network(shared):
+    """Short runs from the last weights end near the optimum, so the choice is nearly the best."""
+    fit = formda.mlp(FORMULA, DATA, hidden=3, **shared)
+    quick, method = fit.model.tuning, replace(fit.method, priors=True)
+    grid = [{"decay": decay, "hidden": 3} for decay in quick.candidates]
+    plain = tune(fit.sample, grid, method, folds=fit.sample.folds(4), priors=False)
+    assert plain.losses[quick.chosen] < plain.losses.min() + 0.1
+
+
+@each_setting
+def test_the_one_search_of_knn(shared):
+    fit = formda.knn(FORMULA, DATA, standardize=False, **shared)
+    sample, method = fit.sample, fit.method
+    for k, row in fit.k_table.iterrows():
+        # The search weighs votes as the whole sample does, so the folds are told to as well.
+        spec = Spec.of(method, k=k, smoothing=row["smoothing"], standardize=False)
+        spec = replace(spec, method=replace(method, fit=_with_class_weights(method.fit, sample)))
+        (found,) = cross_predict(spec, sample, Scheme.of(sample, "loo"))
+        weights = sample.frequencies * sample.class_weights[sample.y]
+        assert row["brier"] == pytest.approx(
+            np.average(brier(found.y, found.proba), weights=weights)
+        )
+        assert row["accuracy"] == pytest.approx(
+            np.average(found.assigned == found.y, weights=weights)
+        )
+
+
+def _with_class_weights(fit, whole):
+    return lambda sample, **options: replace(
+        fit(sample, **options), class_weights=whole.class_weights
+    )
+
+
+@each_setting
+def test_the_trees_that_grow_together(shared):
+    options = {"min_split": 20, "min_leaf": 8}
+    fit = formda.cart(FORMULA, DATA, **options, **shared)
+    sample, table = fit.sample, fit.cp_table
+    errors = np.zeros(len(table))
+    for i, cp in enumerate([1, *np.sqrt(table["CP"] * table["CP"].shift())[1:]]):
+        for train, test in sample.folds():
+            # As in rpart, a case weighs in a fold what it weighs in the whole sample.
+            fold, held_out = sample.take(train), sample.take(test)
+            mass = fold.counts * sample.class_weights
+            fold = replace(fold, rule=replace(fold.rule, priors=mass / mass.sum()))
+            assigned = fit.method.fit(fold, cp=cp, **options).predict(held_out.x)
+            costs = sample.costs[held_out.y, assigned] * sample.class_weights[held_out.y]
+            errors[i] += costs @ held_out.frequencies
+    assert len(table) > 1
+    assert_allclose(table["xerror"], errors / fit.model.tree.risk[0])
+
+
+def test_the_tuner_stops_when_patience_runs_out_and_skips_what_fails(iris):
+    sample, tried = formda.lda("species ~ .", iris).sample, []
+
+    def path(train, test):
+        for sureness in (None, 0.5, 0.9, 0.8, 0.7, 0.99):
+            tried.append(sureness)
+            yield sureness and np.where(np.eye(3)[sample.y[test]], sureness, (1 - sureness) / 2)
+
+    tuning = tune(sample, "abcdef", path, patience=2)
+    assert (tuning.best, 0.99 in tried) == ("c", False)
+    assert_allclose(tuning.losses, [np.inf, *-np.log([0.5, 0.9, 0.8, 0.7])])
