@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -15,13 +16,13 @@ from formda.design.chunks import is_chunked, is_dask
 from formda.design.frames import as_pandas
 from formda.design.group_statistics import GroupStatistics
 from formda.design.merging import read_chunks
-from formda.design.model_frame import ModelFrame
+from formda.design.model_frame import ModelFrame, Roles
 from formda.design.preparation import read_frame
 from formda.design.proximities import read_dissimilarities
 from formda.discriminants.methods import LDA, STEPWISE
-from formda.discriminants.printed import read_statistics
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.discriminants.summary_statistics import read_statistics
 from formda.errors import FormdaError, Unavailable, quote_all, warn
 from formda.model.decision_rule import DecisionRule
 from formda.model.fitted_model import FittedModel
@@ -79,39 +80,43 @@ def fit(name: str, formula: str | None = None, data: Any = None, **options: Any)
 
 def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, Any]) -> Any:
     """Fit with the method's own options and the shared ones, and raise the notes as warnings."""
-    check_names(options, [*method.defaults, *shared_options(method), "weights"], method.name)
+    check_names(options, [*method.defaults, *SHARED, *shared_options(method)], method.name)
     spec = Spec.of(method, **{k: v for k, v in options.items() if k in method.defaults})
     shared = SHARED | {k: v for k, v in options.items() if k not in method.defaults}
     if (given := shared.pop("dissimilarities", None)) is not None:
-        stated = {"formula": formula, "data": data, **shared, "seed": None}
-        if clash := [
-            k for k, v in stated.items() if repr(v) != repr(SHARED.get(k)) and v is not None
-        ]:
+        stated = {"formula": formula, "data": data, **shared}
+        clash = [k for k, v in stated.items() if v is not None and k not in {"seed", "missing"}]
+        if clash:
             raise FormdaError(f"dissimilarities cannot go with {quote_all(clash)}.")
         sample = _sample(*read_dissimilarities(given), shared)
+    elif data is None and method.dissimilarities:
+        raise FormdaError(
+            'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
+        )
     elif spec.method.chunks and is_chunked(data):
         spec.method.chunks(spec.options)
-        roles = shared["weights"], shared["subject"], shared["missing"]
-        sample = _sample(*read_chunks(formula, data, *roles), shared)
+        sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
     else:
         sample = read_sample(formula, data, spec.method.kind, shared)
-    fitted, chunked = (
-        train(spec, sample),
-        "this fit read them in chunks and kept only their moments",
-    )
-    warn(fitted.notes)
-    rows = sample.frame if sample.has_rows else no_rows(chunked)
-    return results_of(fitted, rows, data if is_dask(data) else None)
+    why = "this fit read them in chunks and kept only their moments"
+    return _fit(spec, sample, why, data if is_dask(data) else None)
 
 
 def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Sample:
     """The cases of data in memory, once for any number of methods of a kind."""
     if data is None:
-        raise FormdaError(
-            'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
-        )
-    roles = shared["weights"], shared["subject"], shared["missing"]
-    return _sample(*read_frame(formula, as_pandas(data), *roles, kind), shared)
+        raise FormdaError('Give a formula and data, as in ("group ~ .", data).')
+    return _sample(*read_frame(formula, as_pandas(data), _roles(shared), kind), shared)
+
+
+def _roles(shared: Mapping[str, Any]) -> Roles:
+    return Roles(**{role.name: shared[role.name] for role in fields(Roles)})
+
+
+def _fit(spec: Spec, sample: Sample, why_no_rows: str, dask_frame: Any = None) -> Any:
+    fitted = train(spec, sample)
+    warn(fitted.notes)
+    return results_of(fitted, sample.frame if sample.has_rows else no_rows(why_no_rows), dask_frame)
 
 
 def _sample(
@@ -208,6 +213,6 @@ def discriminant_from_stats(
         LDA, covariance=covariance, shrinkage=shrinkage, n_functions=n_functions, rule=rule
     )
     shared = SHARED | {"priors": priors, "costs": costs}
-    fitted = train(spec, _sample(*read_statistics(means, covariances, counts), [], shared))
-    warn(fitted.notes)
-    return DiscriminantResults(fitted, no_rows("this fit was made from summary statistics"))
+    sample = _sample(*read_statistics(means, covariances, counts), [], shared)
+    results: DiscriminantResults = _fit(spec, sample, "this fit was made from summary statistics")
+    return results

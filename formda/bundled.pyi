@@ -171,7 +171,7 @@ def qda(
     rule: Rule = "bayes",
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
-    """Quadratic discriminant analysis, with canonical functions and tests."""
+    """Quadratic discriminant analysis, in which each group has its own covariance matrix."""
 
 def rda(
     formula: str,

@@ -84,19 +84,18 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if len(labels) != len(data):
                 raise FormdaError(f"X has {len(data):,} rows, but y has {len(labels):,}.")
             _check_classes(labels, weights)
-            left_out = "".join(f" - Q({name!r})" for name in _label_columns(left, data, labels))
-            data, formula = (
-                data.assign(**{_LABEL: labels}),
-                f"`{_LABEL}` ~ {right.strip()}{left_out}",
-            )
+            left_out = [f" - Q({name!r})" for name in _label_columns(left, right, data, labels)]
+            formula = f"`{_LABEL}` ~ {right.strip()}{''.join(left_out)}"
+            data = data.assign(**{_LABEL: labels})
         elif not left.strip():
             raise FormdaError(
                 "FormulaClassifier requires y to be passed, but the target y is None. Pass it, or "
                 "give the formula a left side."
             )
         if weights is not None:
-            # Fractions are relative in scikit-learn, and would count as parts of a case here.
-            options["weights"] = weights / weights.mean() if (weights % 1).any() else weights
+            if options.get("weights") is not None:
+                raise FormdaError("Give sample_weight or the option weights, not both.")
+            options["weights"] = weights
         self.results_ = fit(self.method, formula, data, **options)
         if not self.results_.is_classifier:
             raise FormdaError(
@@ -119,6 +118,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A table keeps its names, by which new rows are read; an array goes by position."""
         if not reset:
             check_is_fitted(self)
+        else:
+            vars(self).pop("feature_names_in_", None)
         if (isinstance(X, Mapping) and not issparse(X)) or hasattr(X, "columns"):
             data = as_pandas(X)
             if reset:
@@ -157,19 +158,21 @@ def _complete(answers: pd.Series[Any] | pd.DataFrame) -> Array:
     return np.asarray(answers)
 
 
-def _label_columns(left: str, data: pd.DataFrame, labels: Any) -> list[str]:
-    """The columns that the left side uses, and those that are the labels in any coding."""
-    y, groups = pd.factorize(labels)
+def _label_columns(left: str, right: str, data: pd.DataFrame, labels: Any) -> list[str]:
+    """Of the columns that . brings, those of the left side, and the labels in any coding."""
+    (y, groups), formula = pd.factorize(labels), parse_for(f"~ {right}", data)
+    swept_in = formula.swept_in.intersection(formula.columns)
     # Where no label repeats, any column of distinct values would look like a coding of them.
-    found = [str(k) for k, column in data.items() if len(groups) < len(y) and _is_coding(column, y)]
+    columns = {str(k): v for k, v in data.items() if str(k) in swept_in and len(groups) < len(y)}
+    found = [name for name, column in columns.items() if _is_coding(column, y)]
     with contextlib.suppress(FormdaError):  # X need not hold the left side
         response = parse_for(f"{left} ~ .", data).response
         found += response.columns if response else ()
-    return list(dict.fromkeys(found))
+    return [name for name in dict.fromkeys(found) if name in swept_in]
 
 
 def _is_coding(column: pd.Series[Any], y: Array) -> bool:
-    """scikit-learn may number the labels before it passes them, or set one against the rest."""
+    """Whether a column is y relabelled, or y is one of its levels against the rest."""
     is_number = pd.api.types.infer_dtype(column) not in {"string", "categorical", "boolean"}
     if is_number and not np.array_equal(pd.factorize(column.iloc[:20])[0], y[:20]):
         return False

@@ -24,7 +24,10 @@ class SharedOptions(TypedDict, total=False):
     costs : mapping or DataFrame, optional
         ``{(true, assigned): cost}``, or true groups as rows. An unlisted error costs 1.
     weights : str or array, optional
-        Frequencies: a column's name, or a number for each row.
+        A column's name, or a number for each row.
+    weight_type : {"frequency", "sampling"}, optional
+        Whether a weight counts cases, or only says what share of the population its row stands
+        for. By default whole numbers are frequencies, and others are sampling weights.
     missing : {"drop", "raise"}
         What to do with incomplete rows.
     subject : str or array, optional
@@ -36,6 +39,7 @@ class SharedOptions(TypedDict, total=False):
     priors: Priors
     costs: Costs
     weights: str | ArrayLike | None
+    weight_type: Literal["frequency", "sampling"] | None
     missing: Literal["drop", "raise"]
     subject: str | ArrayLike | None
     seed: int
@@ -49,7 +53,7 @@ SHARED: dict[str, Any] = dict.fromkeys(SharedOptions.__annotations__) | {
 
 def shared_options(method: Method) -> dict[str, Any]:
     """The options that the core offers for a method, with their defaults."""
-    offered = {name: value for name, value in SHARED.items() if name != "weights" or method.weights}
+    offered = {k: v for k, v in SHARED.items() if method.weights or not k.startswith("weight")}
     return {"dissimilarities": None, **offered} if method.dissimilarities else offered
 
 

@@ -13,7 +13,7 @@ from formda.design.matrix import Design
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.errors import FormdaError, Unavailable, plural, quote_all
-from formda.lineup import read_methods
+from formda.method_list import read_methods
 from formda.model.decision_rule import (
     DecisionRule,
     cheapest,

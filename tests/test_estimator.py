@@ -99,3 +99,21 @@ EXCEPTIONS = {
 @pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
+
+
+def test_a_named_predictor_stays_even_if_it_is_the_label(penguins):
+    y = penguins["species"] == "Gentoo"
+    model = formda.FormulaClassifier("cart", "~ species + year").fit(penguins, y)
+    assert model.score(penguins, y) == 1
+
+
+def test_a_column_that_the_formula_does_not_use_may_hold_anything(iris):
+    data = iris.assign(tags=[["a"]] * 150)
+    model = formda.FormulaClassifier("lda", "~ petal_width").fit(data, iris["species"])
+    assert model.score(data, iris["species"]) == 0.96
+
+
+def test_two_sets_of_weights_are_refused(iris):
+    model = formda.FormulaClassifier("lda", "species ~ .", weights="w")
+    with pytest.raises(formda.FormdaError, match="not both"):
+        model.fit(iris.assign(w=2), sample_weight=np.ones(150))

@@ -29,7 +29,7 @@ EXAMPLES = """examples:
 HELP = {
     "priors": "proportional, equal, a list such as 0.2,0.8, or by group: a=0.2,b=0.8",
     "costs": "true:assigned=cost, such as sick:well=10,well:sick=2",
-    "weights": "the column of frequency weights",
+    "weights": "the column of weights",
     "sample_size": "with more cases than this, fit on a seeded sample",
     "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
     "methods": "names with commas between them; see formda methods",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from formda.errors import FormdaError
-from formda.lineup import read_methods
+from formda.method_list import read_methods
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample

@@ -17,7 +17,7 @@ def read_test(
     sample: Sample, fits: Iterable[FittedModel], test: pd.DataFrame, missing: str
 ) -> tuple[ModelFrame, list[str]]:
     """The rows that every method can predict, and notes on what they lack."""
-    subject, frame = sample.blueprint.subject, sample.design.frame
+    subject, frame = sample.blueprint.roles.subject, sample.design.frame
     if sample.units is not None and subject not in test.columns:
         raise FormdaError("With test=, subject must name a column that both tables have.")
     if subject is not None:
@@ -28,7 +28,7 @@ def read_test(
                 "flatter every method. Hold out whole subjects."
             )
     columns = tuple(column for fitted in fits for column in fitted.encoder.columns)
-    cases = labeled_rows(replace(sample.blueprint, columns=columns), test, subject, missing)
+    cases = labeled_rows(replace(sample.blueprint, columns=columns), test, missing)
     if not len(cases):
         raise FormdaError("No row of the test data has both a group and all the predictors.")
     if cases.case_counts.n_subjects == 1:

@@ -12,6 +12,7 @@ from formda.design.columns import Column, Encoding, plan
 from formda.design.formula import Formula
 from formda.design.frames import Factor, Frame, Values, without_rows
 from formda.design.matrix import Design
+from formda.design.model_frame import Roles
 from formda.design.response import Response
 from formda.design.screening import not_numbers
 from formda.design.steps import Standardize, Step
@@ -42,12 +43,11 @@ class Blueprint:
     response: Response | None = None
     columns: tuple[Column, ...] = ()
     steps: tuple[Step, ...] = ()
-    weights: str | None = None  # the columns that give these, in new rows too
-    subject: str | None = None
+    roles: Roles = field(default_factory=Roles)  # with names only, to look for in new rows too
     objects: pd.Index | None = None  # what given dissimilarities are between,
     matrices: pd.Index | None = None  # and the name of each matrix
     unseen_as_missing: bool = False  # for the fit's own rows: dropped ones may have other levels
-    has_contrasts: bool = False  # of the user's choice, which only `plans` remembers
+    has_contrasts: bool = False  # the user chose them, and they survive only in `plans`
     plans: dict[Encoding, tuple[Column, ...]] = field(default_factory=dict)
 
     def to_units(self, x: Array) -> Array:
@@ -98,7 +98,7 @@ class Blueprint:
 
     @property
     def span_is_fixed(self) -> bool:
-        """Whether learning on other rows could only move and mix the columns linearly."""
+        """Whether learning the transformations on other rows leaves the columns' span as it is."""
         crossed = {i for term in self.formula.terms if len(term) > 1 for i in term}
         return all(
             i not in crossed and variable.moves_linearly
@@ -114,9 +114,10 @@ class Blueprint:
         """Plan the columns of the user's own contrasts now, since patsy's cannot be pickled."""
         if not any(isinstance(k, Factor) and k.contrast is not None for k in self.kinds):
             return self
-        self.all_columns("contrasts"), self.all_columns("codes")
+        encodings: list[Encoding] = ["contrasts", "codes"]
+        plans = {encoding: self.all_columns(encoding) for encoding in encodings}
         kinds = [replace(k, contrast=None) if isinstance(k, Factor) else k for k in self.kinds]
-        return replace(self, kinds=tuple(kinds), has_contrasts=True)
+        return replace(self, kinds=tuple(kinds), has_contrasts=True, plans=plans)
 
     def relearn(self, design: Design, weights: Array | None) -> tuple[Blueprint, dict[int, Array]]:
         """Learn the transformations again on the rows of a design; give the new values too."""

@@ -1,10 +1,17 @@
-"""How many rows an analysis used and dropped."""
+"""How many rows an analysis used and dropped, and how many cases their weights are worth."""
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
+
+import numpy as np
+
+from formda.checks import check_choice
+from formda.numerics.arrays import Array
+
+WeightType = Literal["frequency", "sampling"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,12 +21,46 @@ class CaseCounts:
     used: Counter[Any] = field(default_factory=Counter)
     dropped: Counter[Any] = field(default_factory=Counter)
     gaps: Counter[str] = field(default_factory=Counter)  # missing cells, by column
-    weighted: bool = False
     n_subjects: int = 0
+    weight_sums: dict[Any, Array] = field(default_factory=dict)  # of w and of w², by group
+    fractional: bool = False  # some weight is not a whole number
+    weight_type: WeightType = None  # as the user stated it
 
     def __add__(self, other: CaseCounts) -> CaseCounts:
-        used, dropped = self.used + other.used, self.dropped + other.dropped
-        return replace(self, used=used, dropped=dropped, gaps=self.gaps + other.gaps)
+        a, b = self.weight_sums, other.weight_sums
+        return replace(
+            self,
+            used=self.used + other.used,
+            dropped=self.dropped + other.dropped,
+            gaps=self.gaps + other.gaps,
+            weight_sums={group: np.add(a.get(group, 0), b.get(group, 0)) for group in a | b},
+            fractional=self.fractional or other.fractional,
+        )
+
+    @property
+    def weighted(self) -> bool:
+        """Whether weights were given."""
+        return bool(self.weight_sums)
+
+    @property
+    def sampling(self) -> bool:
+        """Whether the weights are sampling weights, of which only the ratios matter."""
+        if self.weight_type is None:
+            return self.fractional
+        stated = check_choice("weight_type", self.weight_type, ("frequency", "sampling"))
+        return self.weighted and stated == "sampling"
+
+    @property
+    def effective_scale(self) -> float:
+        """What to multiply the weights by so that they sum to the effective number of cases.
+
+        That is Kish's number, or Rao and Scott's for differences between the groups if it is less.
+        """
+        if not self.weighted:
+            return 1.0
+        totals, squares = np.array([sums for sums in self.weight_sums.values() if sums[0]]).T
+        kish, between = totals.sum() / squares.sum(), squares @ (1 / totals - 1 / totals.sum())
+        return float(min(kish, (len(totals) - 1) / between) if between > 0 else kish)
 
     def describe_gaps(self) -> str:
         """A clause that names the columns with missing values, the emptiest first."""

@@ -17,6 +17,7 @@ from formda.design.chunks import add_up, is_dask, peek
 from formda.design.formula import Formula
 from formda.design.frames import Factor, Values
 from formda.design.group_statistics import Cell, GroupStatistics, cell_of, positions
+from formda.design.model_frame import Roles
 from formda.design.preparation import learn_blueprint, parse_for, row_numbers, screen
 from formda.design.screening import FEW, screen_factor, screen_groups
 from formda.design.variables import Variable
@@ -24,11 +25,10 @@ from formda.errors import FormdaError
 from formda.numerics.moments import Moments, accumulate
 
 
-def read_chunks(
-    text: str, data: Any, weights: Any, subject: Any, missing: str
-) -> tuple[Blueprint, GroupStatistics, list[str]]:
+def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupStatistics, list[str]]:
     """The blueprint, moments and notes of data in pieces, from one pass."""
-    if subject is not None:
+    weights = roles.weights
+    if roles.subject is not None:
         raise FormdaError("subject needs resampling, which needs the rows in memory.")
     if weights is not None and not isinstance(weights, str):
         raise FormdaError("For data in chunks, weights must be the name of a column.")
@@ -43,11 +43,15 @@ def read_chunks(
     if is_dask(data):
         pickle.dumps(formula)  # says plainly if it has a lambda, which no worker could get
     needed = [*formula.columns, *formula.require_response().columns, weights]
-    whole = add_up(partial(_Chunk.of, formula, weights, missing), data, needed)
-    sizes = np.zeros(0) if whole.moments is None else whole.moments.counts
+    whole = add_up(partial(_Chunk.of, formula, roles), data, needed)
+    moments = whole.moments
+    if moments is not None and whole.counts.sampling:
+        scale = whole.counts.effective_scale
+        moments = Moments(moments.counts * scale, moments.means, moments.scatters * scale)
+    sizes = np.zeros(0) if moments is None else moments.counts
     notes = screen(whole.blueprint, whole.counts, sizes, whole.numbering or [])
-    assert whole.moments is not None
-    return whole.blueprint, GroupStatistics(whole.cells, whole.moments, whole.counts), notes
+    assert moments is not None
+    return whole.blueprint, GroupStatistics(whole.cells, moments, whole.counts), notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,8 @@ class _Chunk:
     numbering: list[str] | None  # columns like row numbers; None if too few rows to tell
 
     @staticmethod
-    def of(formula: Formula, weights: str | None, missing: str, data: pd.DataFrame) -> _Chunk:
-        blueprint, cases = learn_blueprint(formula, data, weights, None, missing)
+    def of(formula: Formula, roles: Roles, data: pd.DataFrame) -> _Chunk:
+        blueprint, cases = learn_blueprint(formula, data, roles)
         if not len(cases):
             return _Chunk(blueprint, cases.case_counts, [], None, None)
         if blueprint.response is None or blueprint.response.by_batch or cases.trials is not None:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice
-from formda.design.case_counts import CaseCounts
+from formda.design.case_counts import CaseCounts, WeightType
 from formda.design.frames import Factor, Frame, Values, read_factor, read_values
 from formda.design.matrix import Design
 from formda.design.screening import not_numbers
@@ -22,7 +22,10 @@ from formda.numerics.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class ModelFrame:
-    """`design.frame` holds every row. The *cases* are `design.rows`; the arrays run along them."""
+    """The complete rows of the data, with their response, weights and subjects.
+
+    `design.frame` still holds the dropped rows.
+    """
 
     design: Design
     case_counts: CaseCounts
@@ -49,6 +52,17 @@ class ModelFrame:
         """The weighted number of cases in each group, or in all."""
         return np.bincount(self.strata, self.weights, max(self.n_groups, 1)).astype(float)
 
+    @cached_property
+    def copies(self) -> Array:
+        """The separate cases in each row. A frequency of 2.4 is three cases, each of weight 0.8."""
+        weights = self.weights if self.has_copies else None
+        return np.ones(len(self)) if weights is None else np.ceil(weights * (1 - 1e-12))
+
+    @cached_property
+    def case_weights(self) -> Array:
+        """The weight of one case of each row, which is what leave-one-out takes away."""
+        return self.copies if self.weights is None else self.weights / self.copies
+
     def take(self, cases: Array, weights: Array | None = None) -> ModelFrame:
         """Some of the cases, with their own weights unless others are given."""
 
@@ -66,29 +80,43 @@ class ModelFrame:
             dissimilarities=None if given is None else given[:, cases[:, None], cases],
         )
 
+    def at_effective_size(self) -> ModelFrame:
+        """With sampling weights scaled so that a test may take them for numbers of cases."""
+        if self.weights is None or not self.case_counts.sampling:
+            return self
+        even = not np.ptp(self.weights)
+        weights = None if even else self.weights * self.case_counts.effective_scale
+        return replace(self, weights=weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Roles:
+    """The options that say what a row counts for. Weights and subject are names or arrays."""
+
+    weights: Any = None
+    weight_type: WeightType = None
+    subject: Any = None
+    missing: str = "drop"
+
 
 def find_cases(
-    frame: Frame,
-    predictors: Iterable[str],
-    left: Values | None,
-    left_name: str,
-    weights: Any = None,
-    subject: Any = None,
-    missing: str = "drop",
+    frame: Frame, predictors: Iterable[str], left: Values | None, left_name: str, roles: Roles
 ) -> ModelFrame:
     """The rows that have the predictors' columns, a left side, a positive weight and a subject."""
     gaps = {name: frame.gaps(name) for name in predictors}
     if left is not None:
         gaps[left_name] = _gaps_in(left)
-    w = subjects = None
+    weights, subject, w, subjects = roles.weights, roles.subject, None, None
     if weights is not None:
         w = _read_weights(weights, frame)
         gaps[weights if isinstance(weights, str) else "weights"] = np.isnan(w)
+    elif roles.weight_type is not None:
+        raise FormdaError("weight_type needs weights.")
     if subject is not None:
         subjects = read_factor(along_rows(subject, frame, "subject"), "subject").codes
         gaps[subject if isinstance(subject, str) else "subject"] = subjects < 0
     holes = {name: mask for name, mask in gaps.items() if mask is not None and mask.any()}
-    _check_missing(missing, holes, frame)
+    _check_missing(roles.missing, holes, frame)
 
     complete = np.ones(len(frame), dtype=bool) if w is None else w > 0
     for mask in holes.values():
@@ -99,8 +127,8 @@ def find_cases(
         _count_rows(left, complete),
         _count_rows(left, ~complete),
         Counter({name: int(mask.sum()) for name, mask in holes.items()}),
-        w is not None,
         0 if subjects is None else int(np.count_nonzero(np.bincount(subjects))),
+        weight_type=roles.weight_type,
     )
     design = Design(frame, {}, range(len(frame)) if isinstance(used, slice) else used)
     cases = ModelFrame(design, counts, weights=w, subjects=subjects)
@@ -110,9 +138,22 @@ def find_cases(
         cases = _as_trials(cases, left, left_name)
     elif left is not None:
         cases = replace(cases, y=left[used].astype(float))
-    if cases.weights is None or (cases.weights == 1).all():
-        return replace(cases, weights=None)
-    return replace(cases, has_copies=not (cases.weights % 1).any())
+    return _weighed(cases, left) if w is not None or cases.trials is not None else cases
+
+
+def _weighed(cases: ModelFrame, left: Values | None) -> ModelFrame:
+    """Sum the weights, and settle whether they count separate cases."""
+    w = np.asarray(cases.weights)
+    groups = left.levels.tolist() if isinstance(left, Factor) else range(cases.n_groups or 1)
+    sums = np.column_stack([np.bincount(cases.strata, v, len(groups)) for v in (w, w**2)])
+    counts = replace(
+        cases.case_counts,
+        weight_sums=dict(zip(groups, sums, strict=True)),
+        fractional=bool((w % 1).any()),
+    )
+    if (w == 1).all():
+        return replace(cases, case_counts=counts, weights=None)
+    return replace(cases, case_counts=counts, has_copies=not counts.sampling)
 
 
 def _check_missing(missing: str, holes: Mapping[str, Array], frame: Frame) -> None:

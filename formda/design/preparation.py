@@ -12,7 +12,7 @@ from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.formula import Formula, parse
 from formda.design.frames import Factor, Frame, Values, without_rows
-from formda.design.model_frame import ModelFrame, along_rows, find_cases
+from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
 from formda.design.response import Response
 from formda.design.screening import (
     is_row_number,
@@ -25,6 +25,8 @@ from formda.design.variables import Variable
 from formda.errors import FormdaError, quote_all
 from formda.numerics.arrays import Array
 
+MAX_CELLS = 10_000
+
 
 def parse_for(text: str, data: pd.DataFrame, *reserved: object) -> Formula:
     """Parse a formula for a frame; `.` leaves out those of the reserved options that are names."""
@@ -32,13 +34,17 @@ def parse_for(text: str, data: pd.DataFrame, *reserved: object) -> Formula:
     return parse(text, names, [name for name in reserved if isinstance(name, str)])
 
 
-def as_column(option: Any, data: pd.DataFrame, what: str) -> Any:
-    """The name of the column that an array of weights or subjects repeats, or else the array."""
+def _source_column(option: Any, data: pd.DataFrame, what: str) -> str | None:
+    """The column that an array of weights repeats but for its scale, or of subjects its codes."""
     if option is None or isinstance(option, str):
         return option
     values = along_rows(option, Frame(data, []), what)
-    own_first = sorted(data.items(), key=lambda item: item[0] != values.name)
-    return next((str(name) for name, column in own_first if _same_cells(column, values)), option)
+    for name, column in sorted(data.items(), key=lambda item: item[0] != values.name):
+        if name == values.name and _same_but_for_units(column, values, what):
+            return str(name)
+        if _same_cells(column, values):
+            return str(name)
+    return None
 
 
 def _same_cells(a: pd.Series[Any], b: pd.Series[Any]) -> bool:
@@ -48,31 +54,28 @@ def _same_cells(a: pd.Series[Any], b: pd.Series[Any]) -> bool:
     )
 
 
-def _recoded_column(option: Any, data: pd.DataFrame) -> str | None:
-    """The column that gave a Series its name, if that is the same but for its scale or codes."""
-    name = getattr(option, "name", None)
-    if name is None or name not in data.columns or data[name].ndim > 1:
-        return None
-    column, values = data[name], along_rows(option, Frame(data, []), "weights or subject")
-    if pd.api.types.is_float_dtype(values) and pd.api.types.is_numeric_dtype(column):
-        same = np.allclose(values / values.sum(), column / column.sum(), 1e-6, 0, equal_nan=True)
-    else:
-        same = np.array_equal(pd.factorize(values)[0], pd.factorize(column)[0])
-    return str(name) if same else None
+def _same_but_for_units(a: pd.Series[Any], b: pd.Series[Any], what: str) -> bool:
+    if what == "subject":
+        return np.array_equal(pd.factorize(a)[0], pd.factorize(b)[0])
+    numeric = pd.api.types.is_numeric_dtype(a) and pd.api.types.is_numeric_dtype(b)
+    return numeric and np.allclose(a / a.sum(), b / b.sum(), 1e-6, 0, equal_nan=True)
 
 
 def read_frame(
-    text: str, data: pd.DataFrame, weights: Any, subject: Any, missing: str, kind: str
+    text: str, data: pd.DataFrame, roles: Roles, kind: str
 ) -> tuple[Blueprint, ModelFrame, list[str]]:
     """The blueprint, cases and notes of data in memory, for a kind of method."""
-    recoded = [name for option in (weights, subject) if (name := _recoded_column(option, data))]
-    weights, subject = as_column(weights, data, "weights"), as_column(subject, data, "subject")
-    formula = parse_for(text, data, weights, subject, *recoded)
+    sources = (_source_column(getattr(roles, what), data, what) for what in ("weights", "subject"))
+    formula = parse_for(text, data, *sources)
     if kind in {"classifier", "regressor"}:
         formula.require_response()
-    blueprint, cases = learn_blueprint(
-        formula, data, weights, subject, missing, kind == "regressor"
-    )
+    blueprint, cases = learn_blueprint(formula, data, roles, kind == "regressor")
+    if cases.case_counts.sampling and roles.weight_type is None and _is_table(cases):
+        raise FormdaError(
+            "The rows are the cells of a table, but their weights are not whole numbers, so the "
+            "number of cases is unknown. If the weights sum to it, pass weight_type='frequency'."
+        )
+    cases = cases.at_effective_size()
     notes = screen(blueprint, cases.case_counts, cases.counts, row_numbers(blueprint, cases))
     for shared in (cases.y, cases.weights, cases.subjects):
         if shared is not None:
@@ -80,23 +83,27 @@ def read_frame(
     return blueprint, cases, notes
 
 
+def _is_table(cases: ModelFrame) -> bool:
+    """Whether many rows have a twin in another group, and none has one in its own."""
+    if cases.trials is not None or not cases.n_groups or len(cases) > MAX_CELLS:
+        return cases.trials is not None
+    cells = pd.DataFrame(np.column_stack(list(cases.design.values.values())))
+    twins = cells.duplicated(keep=False).mean()
+    return bool(twins > 0.5 and not cells.assign(group=cases.y).duplicated().any())
+
+
 def learn_blueprint(
-    formula: Formula,
-    data: pd.DataFrame,
-    weights: Any = None,
-    subject: Any = None,
-    missing: str = "drop",
-    numeric: bool = False,
+    formula: Formula, data: pd.DataFrame, roles: Roles, numeric: bool = False
 ) -> tuple[Blueprint, ModelFrame]:
     """Find the cases of a frame or a chunk, and learn their groups, levels and transformations.
 
     With `numeric` the left side is a number. `screen` must follow, once all the rows are known.
     """
-    roles = [option if isinstance(option, str) else None for option in (weights, subject)]
+    weights, subject = (v if isinstance(v, str) else None for v in (roles.weights, roles.subject))
     labels = formula.response.columns if formula.response else ()
-    frame = Frame(data, [*formula.columns, *labels, *filter(None, roles)])
+    frame = Frame(data, [*formula.columns, *labels, *filter(None, [weights, subject])])
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
-    cases = find_cases(frame, formula.columns, left, name, weights, subject, missing)
+    cases = find_cases(frame, formula.columns, left, name, roles)
     design, response, values = cases.design, None, list[Values]()
     variables = list(formula.variables)
     if len(cases):
@@ -120,7 +127,8 @@ def learn_blueprint(
         variables=tuple(variable.noting_operands(frame) for variable in variables),
     )
     kinds = tuple(map(without_rows, values))
-    return Blueprint(formula, kinds, response, weights=roles[0], subject=roles[1]), cases
+    named = Roles(weights, roles.weight_type, subject)
+    return Blueprint(formula, kinds, response, roles=named), cases
 
 
 def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values | None:
@@ -131,6 +139,8 @@ def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values
     left = variable.values(frame, as_labels=not numeric)
     if numeric and isinstance(left, Factor) and (left.codes >= 0).any():
         raise FormdaError(not_numbers(left, variable.name, frame.index))
+    if numeric and not isinstance(left, Factor) and left.ndim > 1:
+        raise FormdaError(f"A regression needs one number on the left side, not {variable.name}.")
     if numeric and variable.code is None:
         frame.gaps(variable.name)  # refuses infinities
     return left
@@ -200,13 +210,13 @@ def _no_cases(counts: CaseCounts) -> FormdaError:
     )
 
 
-def labeled_rows(
-    blueprint: Blueprint, data: pd.DataFrame, subject: str | None = None, missing: str = "drop"
-) -> ModelFrame:
-    """New rows with their true groups or numbers, weighted if they have the fit's weights."""
-    variable, response = blueprint.formula.response, blueprint.response
+def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "drop") -> ModelFrame:
+    """New rows with their true groups or numbers, and the fit's weights and subjects if there."""
+    variable, response, own = blueprint.formula.response, blueprint.response, blueprint.roles
     assert variable is not None
-    weights = blueprint.weights if blueprint.weights in set(map(str, data.columns)) else None
+    names = set(map(str, data.columns))
+    weights, subject = (name if name in names else None for name in (own.weights, own.subject))
+    roles = Roles(weights, own.weight_type if weights else None, subject, missing)
     frame = Frame(data, [*blueprint.sources, *variable.columns, *filter(None, [weights, subject])])
     values, left = blueprint.design(frame).values, _read_left(variable, frame, response is None)
     if response is not None and response.by_batch:
@@ -219,5 +229,5 @@ def labeled_rows(
         if not blueprint.unseen_as_missing:
             response.levels.codes_of(left, variable.name, frame.index)  # refuses a new group
         left = known
-    cases = find_cases(frame, blueprint.sources, left, variable.name, weights, subject, missing)
+    cases = find_cases(frame, blueprint.sources, left, variable.name, roles)
     return replace(cases, design=replace(cases.design, values=values))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -63,8 +62,26 @@ def fit_lda(
     return fit_discriminant(sample, Settings(covariance, shrinkage, n_functions, rule))
 
 
-fit_qda = partial(fit_lda, covariance="separate")
-fit_qda.__doc__ = (fit_lda.__doc__ or "").replace("Discriminant", "Quadratic discriminant", 1)
+def fit_qda(
+    sample: Sample,
+    *,
+    covariance: Covariance = "separate",
+    shrinkage: Shrinkage = None,
+    n_functions: int | None = None,
+    rule: Rule = "bayes",
+) -> Discriminant:
+    """Quadratic discriminant analysis, in which each group has its own covariance matrix.
+
+    Parameters
+    ----------
+    covariance, shrinkage, n_functions, rule
+        As for `discriminant`.
+
+    References
+    ----------
+    Smith, C. A. B. (1947). Some examples of discrimination. *Annals of Eugenics*, 13, 272–282.
+    """
+    return fit_discriminant(sample, Settings(covariance, shrinkage, n_functions, rule))
 
 
 def fit_rda(

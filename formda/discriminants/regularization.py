@@ -25,9 +25,9 @@ SHRINKAGES = (0.0, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 1.0)
 def tune_amounts(
     sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float]
 ) -> Tuning[tuple[float, float]]:
-    """By the Brier score: it is smooth, unlike the error rate, and no outlier can rule it."""
+    """Choose pooling and shrinkage by the Brier score, which is smooth and bounded."""
     pairs, path = list(product(poolings, shrinkages)), partial(_path, sample, poolings, shrinkages)
-    tuning = tune(sample, pairs, path, folds=sample.folds(5), loss="brier")
+    tuning = tune(sample, pairs, path, folds=sample.folds(5, part_copies=True), loss="brier")
     if np.isinf(tuning.losses).all():
         raise FormdaError("Every covariance tried is singular. Allow more pooling or shrinkage.")
     return tuning

@@ -19,7 +19,7 @@ from formda.numerics.arrays import Array, blocks
 class DecisionRule:
     """Priors and costs. They are set once, on all cases, and held in every fold.
 
-    A fold's own shares would tell against the group of the cases that it holds out.
+    Priors estimated again in a fold would be biased against the held-out cases' groups.
 
     Attributes
     ----------

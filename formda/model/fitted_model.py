@@ -77,6 +77,14 @@ class FittedModel:
             raise AbsentError(NO_GROUPS)
         return self.rule
 
+    @property
+    def sizes(self) -> Array:
+        """The cases in each group as a report counts them: rows, under sampling weights."""
+        rows = self.case_counts.used
+        if not self.case_counts.sampling or (self.rule and None in rows):
+            return self.counts
+        return np.array([rows[g] for g in self.response.groups] if self.rule else [rows.total()])
+
     def design(self, data: Any, also: Iterable[str] = ()) -> Design:
         """Evaluate the model's variables on every row of a table; a `Design` is left as it is."""
         if isinstance(data, Design):
@@ -137,7 +145,7 @@ class FittedModel:
         return self if drop is None else replace(self, parameters=drop())
 
     def for_own_rows(self) -> FittedModel:
-        """For the data that it was fitted to, where a dropped row may have a level of its own."""
+        """A copy that takes unseen levels for missing: a dropped training row may have one."""
         return replace(self, blueprint=replace(self.blueprint, unseen_as_missing=True))
 
     @property
@@ -172,7 +180,7 @@ class FittedModel:
         weights = self.decision_rule.class_weights(self.counts)
         if (weights == 1).all():
             return proba
-        if not weights.all():  # leaves a row something if all its evidence is for a prior of 0
+        if not weights.all():  # avoids 0/0 where all of a row's probability has a prior of 0
             proba = np.maximum(proba, 1e-300 * (self.counts > 0))
         proba = proba * weights
         return np.asarray(proba / proba.sum(axis=1, keepdims=True))
@@ -184,8 +192,9 @@ class FittedModel:
             finite = abs(x.sum()) < LARGEST
         complete = None
         if not finite:
-            for name in design.frame.series if np.nanmax(abs(x), initial=0) > LARGEST else ():
-                design.frame.gaps(name)  # refuses infinities by column and row
+            if np.nanmax(abs(x), initial=0) > LARGEST:
+                for name in design.frame.series:
+                    design.frame.gaps(name)  # refuses infinities by column and row
             complete = np.asarray(np.isfinite(x).all(axis=0))
             x, design = x[:, complete], design.take(np.flatnonzero(complete))
         return design if self.spec.method.encoding == "design" else x.T, complete

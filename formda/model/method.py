@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from formda.checks import check_choice, check_flag, check_names
 from formda.errors import FormdaError
@@ -89,7 +89,7 @@ class Method:
     leave_one_out: Callable[[Any, Any], tuple[Array, Array, Array] | None] | None = None
 
     def __post_init__(self) -> None:
-        check_choice("kind", self.kind, ("classifier", "regressor", "clusterer", "embedding"))
+        check_choice("kind", self.kind, get_args(Kind))
         check_choice("encoding", self.encoding, ("contrasts", "indicators", "codes", "design"))
         if not callable(self.fit):
             raise FormdaError(f"The fit of method {self.name!r} must be a function.")
@@ -108,10 +108,6 @@ class Method:
     def unsupervised(self) -> bool:
         """Whether the method is fitted without the labels."""
         return self.kind in {"clusterer", "embedding"}
-
-    def for_options(self, options: Mapping[str, Any]) -> Method:
-        """The method itself, or the variant that the options ask for."""
-        return (self.variant and self.variant(options)) or self
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +136,7 @@ class Spec:
     def of(method: Method, /, **options: Any) -> Spec:
         """Check the names of the options, and find the variant."""
         check_names(options, method.defaults, method.name)
-        method = method.for_options(options)
+        method = (method.variant and method.variant(options)) or method
         return Spec(method, {**method.defaults, **options})
 
     def changing(self, /, **options: Any) -> Spec:

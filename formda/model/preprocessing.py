@@ -92,7 +92,7 @@ def _keeps_constants(spec: Spec, varying: Sample) -> bool:
 
 
 def _note_constants(sample: Sample, constant: Array) -> None:
-    """A term that is gone whole is named whole; a factor of one level never had a column."""
+    """Name a term if none of its columns is left, and otherwise the columns."""
     if sample.in_fold:
         return
     pairs = list(zip(sample.columns, constant.tolist(), strict=True))
@@ -120,7 +120,7 @@ def _standardized(sample: Sample, constant: Array) -> Sample:
     """Mean 0 and sd 1 with divisor n − 1. Columns of level positions stay as they are."""
     n = sample.counts.sum()
     if n <= 1:
-        raise FormdaError(f"There are only {n:g} cases. Weights are frequencies, not shares.")
+        raise FormdaError(f"The weights are worth only {n:g} cases.")
     means, squares = _means_and_squares(sample)
     coded = np.array([column.levels is not None for column in sample.columns], dtype=bool)
     scale = np.sqrt(np.where(coded | constant, 1, squares / (n - 1)))

@@ -88,7 +88,10 @@ class Sample:
 
     @property
     def weights(self) -> Array | None:
-        """The positive weight of each case, or None if all are 1."""
+        """The positive weight of each case, or None if all are 1.
+
+        Sampling weights come scaled to sum to the effective number of cases.
+        """
         return self.frame.weights
 
     @property
@@ -102,9 +105,19 @@ class Sample:
         return self.frame.has_copies
 
     @property
+    def has_sampling_weights(self) -> bool:
+        """Whether the weights stand for shares of a population, and not for numbers of cases."""
+        return self.weights is not None and self.frame.case_counts.sampling
+
+    @property
+    def case_weights(self) -> Array:
+        """The weight of one case of each row, which is what leave-one-out takes away."""
+        return self.frame.case_weights
+
+    @property
     def n_cases(self) -> int:
         """The number of rows, or of their copies."""
-        return int(self.counts.sum()) if self.has_copies else len(self)
+        return int(self.frame.copies.sum())
 
     @property
     def units(self) -> Array | None:
@@ -160,7 +173,7 @@ class Sample:
     def is_table(self) -> bool:
         """Whether the rows are the cells of a table of counts: weighted, and factors only."""
         factors = all(isinstance(kind, Factor) for kind in self.blueprint.kinds)
-        return factors and splits.parts_copies(self.frame)
+        return factors and splits.can_part_copies(self.frame)
 
     @property
     def groups(self) -> pd.Index:
@@ -243,15 +256,19 @@ class Sample:
         frame = replace(fold.frame, design=replace(fold.design, values=values))
         return replace(fold, blueprint=blueprint, data=frame), replace(held_out, values=values)
 
-    def folds(self, n_folds: int = 10) -> list[splits.Split]:
+    def folds(self, n_folds: int = 10, part_copies: bool = False) -> list[splits.Split]:
         """Seeded (train, test) positions for tuning: stratified, and no subject is divided.
 
-        The copies of a row with a frequency are dealt across the folds, so it may stand on both
-        sides. `take` and `split` give each side its own part of the weight.
+        Under frequency weights, rows with the same predictors share a fold. With `part_copies`
+        their copies are dealt out as repeated rows would be, so a row may stand on both sides;
+        `take` and `split` then give each side its own part of the weight.
         """
-        n_folds = min(n_folds, splits.count_units(self.frame))
+        cases = self.frame
+        if splits.can_part_copies(cases) and not part_copies:
+            cases = replace(cases, subjects=np.unique(self.x, axis=0, return_inverse=True)[1])
+        n_folds = min(n_folds, splits.count_units(cases))
         if n_folds < 2:
             raise FormdaError(
                 "Tuning by cross-validation needs at least two subjects. Give the option a number."
             )
-        return list(splits.stratified(self.frame, n_folds, 1, self.seed))
+        return list(splits.stratified(cases, n_folds, 1, self.seed))

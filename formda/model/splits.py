@@ -45,7 +45,7 @@ def by_weight(weights: Array) -> Part:
     return Part.of(positions, weights[positions].astype(float))
 
 
-def parts_copies(cases: ModelFrame) -> bool:
+def can_part_copies(cases: ModelFrame) -> bool:
     """Whether the copies of one row may fall in different folds."""
     return cases.has_copies and cases.subjects is None
 
@@ -54,7 +54,7 @@ def count_units(cases: ModelFrame) -> int:
     """The number of cases or subjects that can be held out one by one."""
     if cases.subjects is not None:
         return len(np.unique(cases.subjects))
-    return int(cases.counts.sum()) if cases.has_copies else len(cases)
+    return int(cases.copies.sum())
 
 
 def strata_of_units(strata: Array, unit_of: Array) -> Array:
@@ -82,9 +82,9 @@ def deal(strata: Array, units: Array | None, n_folds: int, rng: np.random.Genera
 
 def stratified(cases: ModelFrame, n_folds: int, repeats: int, seed: int) -> Iterator[Split]:
     """Repeated stratified k-fold splits. Frequencies are dealt as repeated rows would be."""
-    rng, copies = np.random.default_rng(seed), cases.weights
+    rng, copies, each = np.random.default_rng(seed), cases.copies, cases.case_weights
     for _ in range(repeats):
-        if copies is None or not parts_copies(cases):
+        if not can_part_copies(cases):
             yield from _each_fold(deal(cases.strata, cases.subjects, n_folds, rng))
             continue
         even = copies // n_folds if copies.sum() > MAX_DEALT else np.zeros(len(cases))
@@ -92,7 +92,7 @@ def stratified(cases: ModelFrame, n_folds: int, repeats: int, seed: int) -> Iter
         folds = deal(cases.strata[rows], None, n_folds, rng)
         for fold in range(n_folds):
             held_out = even + np.bincount(rows[folds == fold], minlength=len(cases))
-            yield by_weight(copies - held_out), by_weight(held_out)
+            yield by_weight((copies - held_out) * each), by_weight(held_out * each)
 
 
 def leave_one_out(cases: ModelFrame) -> Iterator[Split]:
@@ -105,18 +105,23 @@ def leave_one_out(cases: ModelFrame) -> Iterator[Split]:
 def without_case(cases: ModelFrame, i: int) -> Split:
     """One case held out. The row's other copies stay, and each would be predicted alike."""
     others = np.arange(len(cases)) != i
-    if cases.weights is None or not cases.has_copies:
+    if not cases.has_copies:
         return np.flatnonzero(others), np.array([i])
-    return by_weight(cases.weights - ~others), np.array([i])
+    return by_weight((cases.copies - ~others) * cases.case_weights), np.array([i])
 
 
 def from_splitter(cases: ModelFrame, splitter: Any) -> list[Split]:
     """The splits of a scikit-learn splitter, unless they put a subject on both sides."""
     rows, subjects = np.arange(len(cases)), cases.subjects
-    if cases.weights is not None and parts_copies(cases):
-        n = cases.weights.sum()
+    if hasattr(splitter, "test_fold"):  # a PredefinedSplit names rows of the data, dropped ones too
+        if len(splitter.test_fold) == len(cases.design.frame):
+            splitter = type(splitter)(splitter.test_fold[cases.design.positions])
+        if len(splitter.test_fold) != len(cases):
+            raise FormdaError("The splitter must give a fold to each row of the data.")
+    elif can_part_copies(cases):
+        n = cases.copies.sum()
         check_size(32 * n, f"Splitting {n:,.0f} cases by a splitter", "Give cv as a number.")
-        rows = np.repeat(rows, cases.weights.astype(int))
+        rows = np.repeat(rows, cases.copies.astype(int))
     y = np.asarray(cases.y)[rows]
     try:
         splits = list(splitter.split(np.zeros((len(y), 1)), y, subjects))
@@ -129,10 +134,14 @@ def from_splitter(cases: ModelFrame, splitter: Any) -> list[Split]:
             "This splitter puts one subject's rows on both sides of a split, which flatters the "
             "result. Pass a number of folds, or a splitter such as StratifiedGroupKFold."
         )
-    # A splitter that ignores what it is given, as a predefined one does, names rows and not copies.
+    # A splitter that ignores what it is given names rows, and not copies.
     if all(np.max(side, initial=0) < len(cases) for split in splits for side in split):
         return [(np.sort(train), np.sort(test)) for train, test in splits]
-    return [(by_weight(np.bincount(rows[a])), by_weight(np.bincount(rows[b]))) for a, b in splits]
+
+    def part(side: Array) -> Part:
+        return by_weight(np.bincount(rows[side], minlength=len(cases)) * cases.case_weights)
+
+    return [(part(train), part(test)) for train, test in splits]
 
 
 def _each_fold(folds: Array) -> Iterator[Split]:

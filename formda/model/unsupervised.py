@@ -92,7 +92,7 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
     model, k, placed, shares = models[best], ks[best], None, None
     labels = extend(np.asarray(model.labels), model.assign, sample, fitted)
     if sample.rule is not None:
-        # A tree may place a case outside its own cluster, and placing is what prediction does.
+        # Prediction uses the nearest cluster, which in a dendrogram may not be a case's own.
         placed = cross_table(
             _place_all(model.assign, sample), sample.y, (k, len(sample.groups)), sample.weights
         )

@@ -121,8 +121,8 @@ class Results(Generic[Model]):
 
     @property
     def nobs(self) -> float:
-        """The number of cases used: the sum of the weights, if there are any."""
-        return whole(self.fitted_model.counts.sum()).item()  # type: ignore[no-any-return]
+        """The number of cases used: the rows, or the sum of their frequencies."""
+        return whole(self.fitted_model.sizes.sum()).item()  # type: ignore[no-any-return]
 
     @property
     def notes(self) -> list[str]:

@@ -22,11 +22,13 @@ def cases_table(fitted: FittedModel) -> Table:
             known = [sizes[group] for group in groups]
             data[name] = [*known, sizes.total() - sum(known)]
         if rows.weighted:
-            data["Weighted"] = counts
+            data["Effective" if rows.sampling else "Weighted"] = counts
     formats: dict[str, Format] = dict.fromkeys(data.columns, "count")
     if rule is not None:
         shown = data if data.iloc[-1].any() else data.iloc[:-1]
         data = pd.concat([shown, data.sum().to_frame("Total").T]).rename_axis("Group")
         data["Prior"] = np.append(rule.priors, [np.nan] * (len(data) - len(groups)))
     notes = [f"Rows were dropped because {rows.describe_gaps()}."] if rows.gaps else []
+    if rows.sampling:
+        notes.append("The sampling weights are scaled to the effective cases, which the tests use.")
     return Table("Cases", data, {**formats, "Prior": "fixed"}, notes)

@@ -53,7 +53,7 @@ class ClassifierResults(Results[Model]):
     @property
     def counts(self) -> pd.Series[Any]:
         """The cases used in each group."""
-        return pd.Series(whole(self.fitted_model.counts), self.groups, name="count")
+        return pd.Series(whole(self.fitted_model.sizes), self.groups, name="count")
 
     @property
     def priors(self) -> pd.Series[float]:

@@ -26,12 +26,12 @@ from formda.plots import Axes
 from formda.report.formats import Format, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model
-from formda.results.unlabeled import UnlabeledResults
+from formda.results.unsupervised import UnsupervisedResults
 
 N_TYPICAL = 3
 
 
-class ClusterResults(UnlabeledResults[Model]):
+class ClusterResults(UnsupervisedResults[Model]):
     """Clusters, numbered from 1. With a left side, they also classify.
 
     Examples

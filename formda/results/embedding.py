@@ -6,10 +6,10 @@ import pandas as pd
 
 from formda.plots import Axes
 from formda.results.base import Drawing, Model
-from formda.results.unlabeled import UnlabeledResults
+from formda.results.unsupervised import UnsupervisedResults
 
 
-class EmbeddingResults(UnlabeledResults[Model]):
+class EmbeddingResults(UnsupervisedResults[Model]):
     """A map of the cases. With a left side, new rows are classified in it by LDA.
 
     Examples

@@ -14,11 +14,11 @@ MAX_LISTED = 8
 def cases_phrase(fitted: FittedModel) -> str:
     """The cases, groups and predictors, to follow "classify"; then what was left out."""
     terms, groups = fitted.blueprint.formula.term_names, fitted.response.groups
-    sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, fitted.counts, strict=True)]
+    sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, fitted.sizes, strict=True)]
     listed = f" ({'; '.join(sizes)})" if len(sizes) <= MAX_LISTED else ""
     predictors = series(terms) if len(terms) <= MAX_LISTED else in_words(len(terms), "predictor")
     text = (
-        f"{show(fitted.counts.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
+        f"{show(fitted.sizes.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
         f"from {predictors}."
     )
     if not (dropped := fitted.case_counts.dropped.total()):

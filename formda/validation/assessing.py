@@ -97,7 +97,7 @@ class _Count:
 
 def _count_chunks(fitted: FittedModel, blueprint: Blueprint, data: Any) -> _Count:
     labels = blueprint.formula.require_response().columns
-    needed = [*blueprint.sources, *labels, blueprint.weights]
+    needed = [*blueprint.sources, *labels, blueprint.roles.weights]
     return add_up(partial(_count, fitted, blueprint), data, needed)
 
 

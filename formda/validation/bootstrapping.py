@@ -17,7 +17,7 @@ def one_row_each(sample: Sample) -> Sample:
     """The sample with each weighted row repeated, since its copies are cases of their own."""
     if sample.weights is None:
         return sample
-    if not sample.has_copies:
+    if not sample.has_copies or (sample.weights % 1).any():
         raise FormdaError("Resampling draws whole cases, so it needs whole-number weights.")
     n = sample.weights.sum()
     check_size(8 * n, f"Resampling {n:,.0f} weighted cases", "Use the tests in the summary.")

@@ -43,7 +43,9 @@ def permutation_test(
 def validated_hit_rate(fitted: FittedModel, sample: Sample) -> float:
     """By leave-one-out if the method has a shortcut, and else by ten folds."""
     quick = by_shortcut(fitted, sample)
-    found = quick[0] if quick else cross_predict(fitted.spec, sample, sample.folds())[0]
+    found = (
+        quick[0] if quick else cross_predict(fitted.spec, sample, sample.folds(part_copies=True))[0]
+    )
     return float((found.assigned == found.y).mean())
 
 

@@ -121,7 +121,7 @@ def cross_predict(
         over_folds(spec, sample, folds, FittedModel.classify, n_jobs)
     ):
         weights = held_out_weights(sample, test)
-        if not passes or (weights > untested[test]).any():
+        if not passes or (weights > untested[test] + 1e-9).any():
             passes.append([])
             untested = sample.frequencies.copy()
         untested[test] -= weights

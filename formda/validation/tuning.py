@@ -88,7 +88,7 @@ def tune(
         shortcut, such as a warm-started path: a generator of `train` and `test` positions that
         yields the test cases' posteriors for each candidate in turn, or None where one fails.
     folds : iterable of (train, test) positions, optional
-        By default ``sample.folds()``.
+        By default ``sample.folds(part_copies=True)``.
     loss : {"log_loss", "brier"}
     priors : bool
         Weigh the groups by their priors. Turn it off if the posteriors do not follow them.
@@ -112,7 +112,7 @@ def tune(
     path = partial(_refits, by, sample, candidates) if isinstance(by, Method) else by
     measure = getattr(metrics, loss)
     tests, paths = [], []
-    for train, test in sample.folds() if folds is None else folds:
+    for train, test in sample.folds(part_copies=True) if folds is None else folds:
         y, weights = sample.y[test], held_out_weights(sample, test)
         # No candidate helps with a group that the fold has never seen.
         weights = weights * (splits.take(sample.frame, train).counts > 0)[y]

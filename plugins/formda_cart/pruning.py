@@ -72,7 +72,7 @@ def subtrees(tree: Tree, complexity: Array, cp: float) -> Subtrees:
 
 def cross_validate(sample: Sample, limits: Limits, cps: Array) -> Array:
     """The held-out loss at each of some falling cps, and its standard error, as two rows."""
-    folds = sample.folds()
+    folds = sample.folds(part_copies=True)
     step, sums = max(BATCH // sample.x.size, 1), np.zeros((2, len(cps)))
     for start in range(0, len(folds), step):
         trains, tests = zip(*folds[start : start + step], strict=True)

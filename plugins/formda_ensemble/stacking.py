@@ -25,7 +25,7 @@ class OutOfFold:
     @staticmethod
     def of(members: Mapping[str, FittedModel], sample: Sample) -> OutOfFold:
         """Train every member again in each fold."""
-        folds, runs = sample.folds(N_FOLDS), []
+        folds, runs = sample.folds(N_FOLDS, part_copies=True), []
         for label, member in members.items():
             with naming(label, "fails in validation."):
                 runs += cross_predict(member.spec, sample, folds)

@@ -61,7 +61,7 @@ class Voters:
         assert objects.metric is not None
         points, groups, units = objects.points, sample.y.astype(np.intp), sample.units
         weights = sample.frequencies
-        each = np.ones(len(sample)) if sample.has_copies else weights
+        each = sample.case_weights
         keys = signature(points)
         if np.diff(np.sort(keys)).all():
             return Voters(Search(objects.metric, points), groups, weights, each, units)

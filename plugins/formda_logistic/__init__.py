@@ -67,7 +67,7 @@ def fit(
 def _check_cases(sample: Sample, penalized: bool) -> None:
     n = sample.counts.sum()
     if n <= 1:
-        raise FormdaError(f"There are only {n:g} cases. Weights are frequencies, not shares.")
+        raise FormdaError(f"The weights are worth only {n:g} cases.")
     # Dependent columns are gone by now, so count those that the formula asked for too.
     asked = sample.n_asked
     if not penalized and (len(sample.columns) + 1 >= len(sample) or asked > max(n, len(sample))):

@@ -137,7 +137,7 @@ def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -
             point = maximize(point, Penalty(ridge, strength), enough=1e-4)
             yield held_out.at(point.coef).proba.T
 
-    folds = sample.folds(10 if sample.n_cases < 1000 else 5)
+    folds = sample.folds(10 if sample.n_cases < 1000 else 5, part_copies=True)
     return tune(sample, strengths, path, folds=folds, priors=False, patience=3)
 
 

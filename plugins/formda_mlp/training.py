@@ -96,7 +96,8 @@ def tune_decay(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> Tuning[
             proba[:, seen] = classifier.predict_proba(cases.x[test])[:, : len(seen)]
             yield proba
 
-    folds = sample.folds(TUNING_FOLDS)[: math.ceil(TUNING_FOLDS * TUNING_ROWS / n)]
+    folds = sample.folds(TUNING_FOLDS, part_copies=True)
+    folds = folds[: math.ceil(TUNING_FOLDS * TUNING_ROWS / n)]
     return tune(sample, decays, path, folds=folds, priors=False, margin=MARGIN / n, prefer="last")
 
 
@@ -113,7 +114,7 @@ def _collapse(cases: Cases) -> float:
 
 def _stopping_split(sample: Sample) -> tuple[Array, Array] | None:
     """On many rows, a tenth to hold out, if there is one that leaves every group to learn from."""
-    splits = sample.folds(10) if len(sample) > MAX_LBFGS_ROWS else []
+    splits = sample.folds(10, part_copies=True) if len(sample) > MAX_LBFGS_ROWS else []
     g = len(sample.groups)
     return next((s for s in splits if np.bincount(sample.y[s[0]], minlength=g).all()), None)
 

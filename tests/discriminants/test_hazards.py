@@ -107,8 +107,9 @@ def test_equal_group_means(iris):
     assert "Centroids" in fit.summary(full=True)
 
 
-def test_weights_that_are_shares_are_refused(iris):
-    refusal("frequencies, not shares", "species ~ .", iris, weights=np.full(150, 1 / 150))
+def test_frequencies_that_are_shares_are_refused(iris):
+    shares = {"weights": np.full(150, 1 / 150), "weight_type": "frequency"}
+    refusal("nothing to estimate", "species ~ .", iris, **shares)
 
 
 def test_groups_too_small_to_leave_one_out_have_no_typicality(tmp_path):

@@ -90,12 +90,12 @@ OPTIONS = [
 def test_leave_one_out_equals_refits(options, weighted):
     data = DATA[:40]
     weights = np.random.default_rng(0).choice(weighted or [1], 40)
-    fit = fit_with(data, weights=weights if weighted else None, **options)
+    options = {**options, "weight_type": "frequency"}
+    fit = fit_with(data, weights=weights, **options)
     uses_priors = options.get("rule", "bayes") in {"bayes", "small-sample"}
     loo = fit.loo()
     for i in data.index:
-        # A frequency loses one copy; any other weight goes whole.
-        fewer = weights - (data.index == i) * (weights if (weights % 1).any() else 1)
+        fewer = weights - (data.index == i) * weights / np.ceil(weights)
         refit = fit_with(data, weights=fewer, priors=fit.priors if uses_priors else None, **options)
         assert refit.predict(data.loc[[i]]).item() == loo.predicted[i]
         if uses_priors:

@@ -96,7 +96,7 @@ def test_the_first_split_is_the_best_of_all(seed, g):
     data = mixed(seed, 24, g, levels=4)
     w = np.random.default_rng(seed).uniform(1, 3, len(data))
     sides = [data[c] > v for c in "abo" for v in data[c].sort_values().unique()[:-1]]
-    tree = grown(cart(data, weights=w, **STUMP))
+    tree = grown(cart(data, weights=w, weight_type="frequency", **STUMP))
     assert tree.gain[0] == pytest.approx(best_gain(data, w, sides + all_subsets(data["f"])))
 
 

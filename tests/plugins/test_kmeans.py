@@ -81,6 +81,7 @@ def test_no_single_transfer_improves_one_start(seed, k):
     data = pd.DataFrame(x, columns=[*"ab"])
     fit = formda.kmeans("~ .", data, k=k, n_init=1, weights=w, standardize=False)
     labels = fit.labels.to_numpy()
+    w = fit.sample.weights
     assert_allclose(fit.inertia, sum_of_squares(x, labels, w))
     for case, cluster in itertools.product(range(20), range(1, k + 1)):
         moved = np.where(np.arange(20) == case, cluster, labels)

@@ -141,6 +141,8 @@ def test_the_table_is_leave_one_out_of_cases_or_subjects(rng, kind, digits):
     if kind == "weights":  # each copy is a case, and the others vote on it
         x, y, weights = x.repeat(weights, axis=0), y.repeat(weights), None
         units = np.arange(len(y))
+    elif kind == "fractions":
+        weights = fit.sample.weights
     distances = np.where(units[:, None] == units, np.inf, cdist(x, x))
     for k, row in fit.k_table.iterrows():
         votes = brute_votes(distances, y, k, weights)

@@ -331,7 +331,7 @@ def test_more_columns_than_rows_need_a_penalty(copies):
         ("group ~ price", {"penalty": -1}, "penalty must be"),
         ("group ~ price", {"penalty": True}, "penalty must be"),
         ("group ~ price", {"penalty": "auto"}, "penalty must be"),
-        ("group ~ price", {"weights": np.full(203, 0.001)}, "frequencies"),
+        ("group ~ price", {"weights": np.full(203, 0.001), "weight_type": "frequency"}, "worth"),
     ],
 )
 def test_refusals(homes, formula, options, message):

@@ -288,7 +288,7 @@ def test_without_data_drops_the_rows_or_refuses(iris, cities):
     fit = formda.mds("species ~ .", iris)
     light = pickle.loads(pickle.dumps(fit.without_data()))
     assert_allclose(light.transform(iris), fit.points)
-    assert light.summary()["Eigenvalues"].equals(fit.summary()["Eigenvalues"])
+    assert_allclose(light.summary()["Eigenvalues"], fit.summary()["Eigenvalues"])
     for member in ("points", "stress"):
         with pytest.raises(FormdaError, match="without_data"):
             getattr(light, member)

@@ -1,5 +1,6 @@
 """Each shortcut gives what plain refits through the one loop give."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -53,7 +54,9 @@ def test_the_path_of_rda(shared):
     sample = formda.lda(FORMULA, DATA, **shared).sample
     quick = tune_amounts(sample, [1, 0.5, 0], [0, 0.25])
     grid = [{"pooling": a, "shrinkage": b} for a, b in quick.candidates]
-    plain = tune(sample, grid, find_method("rda"), folds=sample.folds(5), loss="brier")
+    plain = tune(
+        sample, grid, find_method("rda"), folds=sample.folds(5, part_copies=True), loss="brier"
+    )
     assert_allclose(quick.losses, plain.losses)
 
 
@@ -72,7 +75,9 @@ def test_the_warm_started_path_of_the_network(shared):
     fit = formda.mlp(FORMULA, DATA, hidden=3, **shared)
     quick, method = fit.model.tuning, replace(fit.method, priors=True)
     grid = [{"decay": decay, "hidden": 3} for decay in quick.candidates]
-    plain = tune(fit.sample, grid, method, folds=fit.sample.folds(4), priors=False)
+    plain = tune(
+        fit.sample, grid, method, folds=fit.sample.folds(4, part_copies=True), priors=False
+    )
     assert plain.losses[quick.chosen] < plain.losses.min() + 0.1
 
 
@@ -107,7 +112,7 @@ def test_the_trees_that_grow_together(shared):
     sample, table = fit.sample, fit.cp_table
     errors = np.zeros(len(table))
     for i, cp in enumerate([1, *np.sqrt(table["CP"] * table["CP"].shift())[1:]]):
-        for train, test in sample.folds():
+        for train, test in sample.folds(part_copies=True):
             # As in rpart, a case weighs in a fold what it weighs in the whole sample.
             fold, held_out = sample.take(train), sample.take(test)
             mass = fold.counts * sample.class_weights
@@ -130,3 +135,9 @@ def test_the_tuner_stops_when_patience_runs_out_and_skips_what_fails(iris):
     tuning = tune(sample, "abcdef", path, patience=2)
     assert (tuning.best, 0.99 in tried) == ("c", False)
     assert_allclose(tuning.losses, [np.inf, *-np.log([0.5, 0.9, 0.8, 0.7])])
+
+
+@pytest.mark.parametrize("method", ["lda", "qda"])
+def test_a_pickled_fit_keeps_its_closed_form(iris, method):
+    fit = pickle.loads(pickle.dumps(formda.fit(method, "species ~ .", iris)))
+    assert fit.validation.label == "Leave-one-out"

@@ -18,7 +18,7 @@ def varying_columns(sample: Sample) -> Array:
     if moments.df <= 0:
         raise FormdaError(
             f"{moments.n:g} cases in {len(moments.counts)} groups leave nothing to estimate a "
-            "covariance from. If there are weights, note that they are frequencies, not shares."
+            "covariance from. Uneven sampling weights count for fewer cases than rows."
         )
     size = abs(moments.means).max(axis=0)
     flat = is_constant(moments.squares.sum(axis=0), size, moments.n)
@@ -77,7 +77,7 @@ def describe_defect(
     defect, where = group_defect(moments, j, shrunk), f"group {quote_all([group])}"
     if defect is None:
         needed = 2 if shrunk else len(names) + 1
-        return f"{where} has {moments.counts[j]:g} of the {needed} rows that its covariance needs"
+        return f"{where} has {moments.counts[j]:.3g} of the {needed} rows that its covariance needs"
     for k, on in defect.items():
         how = f"a combination of {quote_all(names[i] for i in on)}" if on else "constant"
         return f"{names[k]!r} is {how} in {where}"
@@ -140,10 +140,8 @@ def whitener(sample: Sample, used: Array, settings: Settings, group: int | None)
     for block in sample.blocks():
         y = sample.y[block]
         z = (sample.read(block)[used] - moments.means[y].T) / sd[:, None]
-        w = (True if group is None else y == group) * (
-            1 if sample.weights is None else sample.weights[block]
-        )
-        fourth += (w * (z**2).sum(axis=0) ** 2).sum()
+        powers = sample.frequencies[block] * (z**2).sum(axis=0) ** 2
+        fourth += (powers if group is None else powers[y == group]).sum()
     amount = ledoit_wolf(values, len(sd), n, fourth * n / df**2)
     # Groups of two rows can make the estimate 0, where a singular matrix needs some shrinkage.
     return Whitener(sd, values, vectors, max(amount, 1e-6))

@@ -41,7 +41,7 @@ class Discriminant:
 
     @property
     def analysis(self) -> Discriminant:
-        """Itself: its features are the predictors, unlike those of a `DerivedDiscriminant`."""
+        """Itself, so that results can treat it like a `DerivedDiscriminant`."""
         return self
 
     @property
@@ -202,27 +202,17 @@ def fit_discriminant(
     """Fit on all columns that can be used, or on those `among` a selection."""
     settings.check_against(sample)
     used = covariances.varying_columns(sample) if among is None else among
-    with threads_for(len(used)):
-        return _fit(
-            sample, settings, covariances.usable_columns(sample, settings, used), among is not None
-        )
-
-
-def _fit(sample: Sample, settings: Settings, used: Array, selected: bool) -> Discriminant:
     g, r = len(sample.groups), settings.n_functions
-    most = g - 1 if selected else min(len(used), g - 1)
+    with threads_for(len(used)):
+        used = covariances.usable_columns(sample, settings, used)
+        pooled = covariances.whitener(sample, used, settings, None)
+        own_groups = range(g) if settings.separate and r is None else ()
+        own = tuple(covariances.whitener(sample, used, settings, j) for j in own_groups)
+    most = min(len(used), g - 1) if among is None else g - 1
     if r is not None and r > most and not sample.in_fold:
         raise FormdaError(f"n_functions is {r}, but these groups and predictors give only {most}.")
-    own_groups = range(g) if settings.separate and r is None else ()
-    model = Discriminant(
-        used,
-        sample.moments.select(used),
-        settings,
-        sample.decision_rule,
-        covariances.whitener(sample, used, settings, None),
-        tuple(covariances.whitener(sample, used, settings, j) for j in own_groups),
-        sample.data.knows_spreads,
-    )
+    moments, rule = sample.moments.select(used), sample.decision_rule
+    model = Discriminant(used, moments, settings, rule, pooled, own, sample.data.knows_spreads)
     if settings.separate and r is not None and not settings.pooling:
         covariances.check_score_covariances(sample, model.space)
     return model

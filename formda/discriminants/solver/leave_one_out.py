@@ -22,7 +22,7 @@ def left_out_distances(
     squared, log_dets, counts, df = model.distances(points)
     y = cases.strata[block].astype(int)
     own = y, np.arange(len(y))
-    h = 1.0 if cases.weights is None or cases.has_copies else cases.weights[block]
+    h = 1.0 if cases.weights is None else cases.case_weights[block]
     size, to_own = counts[y, 0], squared[own]
     remaining = np.where(size - h > 1e-9, size - h, 0)
     stretch = np.divide(size, remaining, np.zeros(len(y)), where=remaining > 0)

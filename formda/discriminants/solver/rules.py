@@ -13,7 +13,7 @@ DISTANCE_RULES = {"bayes", "likelihood", "distance", "small-sample"}
 
 
 class Distances(NamedTuple):
-    """Squared distances (g, cases), with what the estimates behind them were made from."""
+    """Squared distances (g, cases), log determinants, group sizes and degrees of freedom."""
 
     squared: Array
     log_dets: Array

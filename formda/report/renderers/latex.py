@@ -55,7 +55,7 @@ def file(documents: list[Document]) -> bytes:
     engine = "xelatex" if needs_unicode_engine(body) else "pdflatex"
     if not any(document.title for document in documents):
         hint = "% These labels need XeLaTeX or LuaLaTeX, and a font that has them.\n"
-        return (hint * (engine == "xelatex") + body + "\n").encode()
+        return ((hint if engine == "xelatex" else "") + body + "\n").encode()
     body, fonts = with_fonts(body)
     lines = [
         f"% !TEX program = {engine}",

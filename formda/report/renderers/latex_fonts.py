@@ -67,5 +67,5 @@ def with_fonts(body: str) -> tuple[str, list[str]]:
         for font in reversed(fonts):
             define = rf"\newfontfamily\{name}script{{{font}}}[Script={opentype}]"
             choice = rf"\IfFontExistsTF{{{font}}}{{{define}}}{{{choice}}}"
-        preamble += [choice] * bool(found)
+        preamble += [choice] if found else []
     return body, preamble

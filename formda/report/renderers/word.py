@@ -110,7 +110,7 @@ class _Writer:
             for text, span in grid.spans:
                 merged = cells[start].merge(cells[start + span - 1])
                 self._fill(merged, text, 1, True)
-                self._rule(merged, ["bottom"] * bool(text))
+                self._rule(merged, ["bottom"] if text else [])
                 start += span
         cells = self._row(table, True, ["bottom"] if n_head == 2 else ["top", "bottom"])
         for cell, text, is_right in zip(

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from formda.errors import FormdaError
-from formda.model.guests import guest_method
 from formda.model.method import Method, Spec
+from formda.model.sklearn_adapter import guest_method
 from formda.options import SHARED
 from formda.registry import find_method
 

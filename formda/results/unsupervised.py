@@ -38,7 +38,7 @@ class _Classifier(ClassifierResults[Any]):
         return self._plots()
 
 
-class UnlabeledResults(Results[Model]):
+class UnsupervisedResults(Results[Model]):
     """A method fitted without labels. With a left side it has a classifier, and its members."""
 
     groups, counts, priors, costs = map(_of_classifier, ["groups", "counts", "priors", "costs"])
