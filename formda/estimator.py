@@ -118,8 +118,8 @@ class FormulaClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """A table keeps its names, by which new rows are read; an array goes by position."""
         if not reset:
             check_is_fitted(self)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            delattr(self, "feature_names_in_")
         if (isinstance(X, Mapping) and not issparse(X)) or hasattr(X, "columns"):
             data = as_pandas(X)
             if reset:

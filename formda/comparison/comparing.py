@@ -5,10 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-import numpy as np
-
 from formda.api import read_sample
-from formda.checks import check_count
+from formda.checks import check_choice, check_count
 from formda.comparison.candidates import Candidate, read_specs
 from formda.comparison.hold_out import read_test
 from formda.comparison.ranking import Ranking
@@ -20,6 +18,7 @@ from formda.progress import progress
 from formda.report.formats import show
 from formda.validation.assessing import assess_cases, validate
 from formda.validation.assessment import HOLD_OUT
+from formda.validation.case_scores import SIGNS, Measure
 from formda.validation.resampling import check_refits
 from formda.validation.schemes import Scheme
 
@@ -33,6 +32,7 @@ def compare(
     cv: Any = 10,
     repeats: int = 1,
     test: Any = None,
+    rank_by: Measure | None = None,
     n_jobs: int = 1,
     **shared: Unpack[SharedOptions],
 ) -> Comparison:
@@ -52,6 +52,9 @@ def compare(
         How often to cut new folds.
     test : DataFrame, optional
         Held-out rows to judge by, in place of folds.
+    rank_by : str, optional
+        "accuracy", "balanced_accuracy", "kappa", "auc", "log_loss", "brier" or "expected_cost". By
+        default the hit rate, or the expected cost if there are costs or priors of your own.
     n_jobs : int
         Processes for the folds; -1 is one for each core. The result does not depend on it.
 
@@ -61,8 +64,11 @@ def compare(
 
     References
     ----------
-    Nadeau, C., & Bengio, Y. (2003). Inference for the generalization error. *Machine Learning*, 52,
-    239–281.
+    Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification
+    learning algorithms. *Neural Computation*, 10, 1895–1923.
+
+    Tsamardinos, I., Greasidou, E., & Borboudakis, G. (2018). Bootstrapping the out-of-sample
+    predictions for efficient and accurate cross-validation. *Machine Learning*, 107, 1895–1922.
 
     Examples
     --------
@@ -76,27 +82,30 @@ def compare(
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")
     sample = read_sample(formula, data, "classifier", options)
+    default = "accuracy" if sample.decision_rule.is_plain else "expected_cost"
+    criterion = check_choice("rank_by", default if rank_by is None else rank_by, SIGNS)
     scheme = Scheme.default(sample) if (cv, repeats) == (10, 1) else Scheme.of(sample, cv, repeats)
     check_refits(scheme)
     tried = {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
     if tried["baseline"].fitted is None:
         raise FormdaError(tried["baseline"].status.removeprefix("failed: "))
 
-    folds, phrase = None, f"by {scheme.phrase} on the same folds"
+    phrase = f"by {scheme.phrase} on the same folds"
     assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
     if test is not None:
         fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
         cases, notes = read_test(sample, fits, as_pandas(test), options["missing"])
-        subjects = np.zeros(len(cases)) if cases.subjects is None else cases.subjects
-        folds = np.unique(subjects, return_inverse=True)[1]
-        phrase = f"on {show(cases.counts.sum(), 'count')} held-out cases"
+        n = len(cases) if cases.case_counts.sampling else cases.counts.sum()
+        phrase = f"on {show(n, 'count')} held-out cases"
         assess = partial(assess_cases, cases=cases, procedure=HOLD_OUT.noting(*notes))
     tried = {
         k: c.assessed(assess, test is not None) for k, c in progress(tried.items(), "Comparing")
     }
     if tried["baseline"].assessment is None:
         raise FormdaError(f"The formula {tried['baseline'].status}")
-    test_share = scheme.test_share if test is None else 0.0
-    comparison = Comparison(Ranking(sample, tried, phrase, test_share, folds))
+    ranking = Ranking(sample, tried, phrase, criterion)
+    if "baseline" not in ranking.ranked:
+        raise FormdaError(f"There are too few cases in a group to rank by {criterion}.")
+    comparison = Comparison(ranking)
     warn(comparison.notes)
     return comparison

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from formda.comparison.ranking import Ranking
+from formda.comparison.ranking import CRITERIA, Ranking
 from formda.errors import FormdaError
 from formda.plots import Axes, Figure, assessment_plots, comparison
 from formda.plots.canvas import draw
@@ -22,18 +22,17 @@ def _labels(ranking: Ranking) -> list[str]:
 
 
 def _scores(ranking: Ranking, ax: Axes | None) -> Figure:
-    table, labels, criterion = ranking.table, _labels(ranking), ranking.criterion
+    table, criterion = ranking.table, ranking.criterion
+    labels = [label for label in _labels(ranking) if label in ranking.ranked]
     drawing = partial(
         comparison.scores,
         names=[f"{k} †" if table.loc[k, "note"] else str(k) for k in labels],
         values=table.loc[labels, criterion].to_numpy(),
-        intervals=np.array([ranking.interval(k, criterion) for k in labels]),
+        intervals=np.array([ranking.assessments[k].interval(criterion) for k in labels]),
         leading=[k == ranking.best or k in ranking.equivalent for k in labels],
         baseline=table[criterion]["baseline"],
-        title=(
-            f"{ranking.baseline.label} {'hit rate' if criterion == 'accuracy' else 'expected cost'}"
-        ),
-        as_percent=criterion == "accuracy",
+        title=f"{ranking.baseline.label} {CRITERIA[criterion]}",
+        as_percent="accuracy" in criterion,
     )
     return draw(drawing, ax)
 
@@ -52,7 +51,9 @@ def _roc(ranking: Ranking, ax: Axes | None) -> Figure:
         if len(groups) == 2
         else "mean over groups, each against the rest"
     )
-    return draw(lambda a: assessment_plots.roc(a, curves, f"{ranking.baseline.label}: {what}"), ax)
+    return draw(
+        lambda a: assessment_plots.roc(a, curves, f"{ranking.baseline.curve_label}: {what}"), ax
+    )
 
 
 def _confusion(ranking: Ranking, ax: Axes | None) -> Figure:

@@ -1,7 +1,7 @@
 """Rank the methods of a comparison, and test their differences on the same cases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 
@@ -9,26 +9,19 @@ import numpy as np
 import pandas as pd
 
 from formda.comparison.candidates import Candidate
-from formda.comparison.paired import Estimate, mcnemar
+from formda.comparison.paired import Difference, Scores, corrected_best, difference
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-from formda.numerics.distributions import holm
+from formda.numerics.distributions import holm, normal_tail
 from formda.report.wording import ALPHA
 from formda.validation.assessment import Assessment
+from formda.validation.case_scores import OF_COUNTS, SIGNS
 
-MEASURES = [
-    "accuracy",
-    "accuracy_lower",
-    "accuracy_upper",
-    "balanced_accuracy",
-    "kappa",
-    "auc",
-    "log_loss",
-    "brier",
-    "expected_cost",
-]
-TEST_COLUMNS = ["difference", "lower", "upper", "statistic", "df", "pvalue"]
+MEASURES = ["accuracy", "accuracy_lower", "accuracy_upper", *list(SIGNS)[1:]]
+# As they stand in a sentence.
+CRITERIA = {name: name.replace("_", " ") for name in SIGNS}
+CRITERIA |= {"accuracy": "hit rate", "auc": "AUC", "brier": "Brier score"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +31,8 @@ class Ranking:
     sample: Sample
     candidates: Mapping[str, Candidate]
     phrase: str  # how performance was estimated, for a sentence
-    test_share: float  # the cases held out over those trained on; 0 for one fit on new rows
-    test_folds: Array | None  # of new rows, the subject of each
-
-    @property
-    def criterion(self) -> str:
-        """The measure that ranks, and that is tested."""
-        return "accuracy" if self.sample.decision_rule.is_plain else "expected_cost"
+    criterion: str  # the measure that ranks, and that is tested
+    _known_scores: dict[tuple[str, str], Scores] = field(default_factory=dict)
 
     @cached_property
     def fits(self) -> dict[str, FittedModel]:
@@ -77,20 +65,16 @@ class Ranking:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row for each method, best first."""
-        labels, candidates = (
-            pd.Index(list(self.candidates), name="method"),
-            self.candidates.values(),
-        )
+        """A row for each method, best first; log loss breaks a tie, and then the baseline leads."""
+        labels, candidates = pd.Index(list(self.candidates)), self.candidates.values()
         table = pd.DataFrame({k: a.metrics for k, a in self.assessments.items()}).T
-        table = table.reindex(labels)[MEASURES]
-        for label in self.assessments if self.sample.units is not None else ():
-            table.loc[label, MEASURES[1:3]] = self.interval(label, "accuracy")
+        table = table.reindex(labels.rename("method"))[MEASURES]
         table["seconds"] = [c.seconds if c.assessment else np.nan for c in candidates]
         table["status"] = [c.status for c in candidates]
         table["note"] = [c.remark(len(self.sample)) for c in candidates]
-        rounded = table[self.criterion].round(12) * (-1 if self.criterion == "accuracy" else 1)
-        return table.iloc[np.argsort(rounded.to_numpy(), kind="stable")]
+        losses = -SIGNS[self.criterion] * table[self.criterion]
+        keys = [labels != "baseline", table["log_loss"].round(12), losses.round(12)]
+        return table.iloc[np.lexsort(np.array(keys))]
 
     @property
     def best(self) -> str:
@@ -98,92 +82,74 @@ class Ranking:
         return self.table.index[0]  # type: ignore[no-any-return]
 
     @cached_property
-    def against_best(self) -> dict[str, float]:
-        """The adjusted p-value of each other method against the best, in the table's order."""
-        adjusted = self.tests(self.criterion)["pvalue_adjusted"]
-        pairs = zip(adjusted.index, adjusted, strict=True)
-        found = {b if a == self.best else a: p for (a, b), p in pairs if self.best in (a, b)}
-        return {label: found[label] for label in self.table.index if label in found}
+    def ranked(self) -> list[str]:
+        """The methods that have a figure for the criterion, best first."""
+        return self.table[self.criterion].dropna().index.tolist()
+
+    @property
+    def leads_baseline(self) -> bool:
+        """Whether the best method's figure is better than the baseline's at all."""
+        figures = self.table[self.criterion]
+        return bool(abs(figures[self.best] - figures["baseline"]) > 1e-12)
+
+    @cached_property
+    def chance_pvalue(self) -> float:
+        """The best method's test against chance, adjusted for its being one of several."""
+        if not self.leads_baseline:
+            return 1.0
+        pvalue = self.assessments[self.best].chance["pvalue"]
+        if self.criterion not in OF_COUNTS:
+            z = self.difference(self.best, "baseline", self.criterion).statistic
+            pvalue = float(normal_tail(abs(z)))
+        return float(min(pvalue * (len(self.ranked) - 1), 1))
+
+    @cached_property
+    def best_corrected(self) -> float:
+        """The best figure, less what it owes to having been picked."""
+        scores = [self._scores(label, self.criterion) for label in self.ranked]
+        return corrected_best(scores, SIGNS[self.criterion], self.sample.seed)
+
+    @cached_property
+    def against_best(self) -> pd.DataFrame:
+        """Each other method less the best, with Holm's p; for the baseline, `chance_pvalue`."""
+        others = self.ranked[1:]
+        rows = [self.difference(label, self.best, self.criterion) for label in others]
+        table = pd.DataFrame(rows, others, Difference._fields, dtype=float)
+        methods = table.index != "baseline"
+        table.loc[methods, "pvalue"] = holm(table["pvalue"].to_numpy()[methods])
+        table.loc[~methods, "pvalue"] = self.chance_pvalue
+        return table
 
     @property
     def equivalent(self) -> list[str]:
-        """The methods that cannot be told from the best."""
-        return [label for label, pvalue in self.against_best.items() if not pvalue < ALPHA]
+        """The methods that were not shown to differ from the best."""
+        return self.against_best.index[~(self.against_best["pvalue"] < ALPHA)].tolist()
 
-    @cached_property
-    def by_case(self) -> bool:
-        """Whether cases, and not folds or subjects, are the units of the tests."""
-        sizes = np.bincount(self._folds)
-        return (len(sizes) == 1 or sizes.max() == 1) and self.sample.units is None
+    def difference(self, first: str, second: str, measure: str) -> Difference:
+        """One method's figure less another's."""
+        scores = self._scores(first, measure), self._scores(second, measure)
+        return difference(*scores, measure, self.baseline.inflation)
 
-    def fold_scores(self, label: str) -> Array:
-        """A method's criterion in each fold."""
-        return self._by_fold(self._case_scores(label, self.criterion))
-
-    def interval(self, label: str, criterion: str) -> tuple[float, float]:
-        """An approximate 95% interval for a method's hit rate or expected cost."""
-        assessment = self.assessments[label]
-        if criterion == "accuracy" and self.sample.units is None:
-            return assessment.chance["accuracy_lower"], assessment.chance["accuracy_upper"]
-        estimate = self._estimate(self._case_scores(label, criterion))
-        lower, upper = estimate._replace(value=getattr(assessment, criterion)).interval
-        return max(lower, 0), min(upper, 1 if criterion == "accuracy" else np.inf)
-
-    def tests(self, criterion: str) -> pd.DataFrame:
+    def tests(self, measure: str) -> pd.DataFrame:
         """Each pair's difference, with its interval and test."""
-        scores = {label: self._case_scores(label, criterion) for label in self.assessments}
-        pairs, rows = list(combinations(scores, 2)), []
-        for a, b in pairs:
-            gaps = scores[a] - scores[b]
-            estimate = self._estimate(gaps)
-            if estimate.is_degenerate or (self.by_case and criterion == "accuracy"):
-                test = np.nan, np.nan, self._sign_test(gaps)
-            else:
-                test = estimate.value / estimate.se, estimate.df, estimate.pvalue
-            rows.append([estimate.value, *estimate.interval, *test])
+        known = [k for k in self.assessments if not np.isnan(self.table[measure][k])]
+        pairs = list(combinations(known, 2))
         index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
-        table = pd.DataFrame(rows, index, TEST_COLUMNS, dtype=float)
+        rows = [self.difference(a, b, measure) for a, b in pairs]
+        table = pd.DataFrame(rows, index, Difference._fields, dtype=float)
         return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()))
 
-    def _sign_test(self, gaps: Array) -> float:
-        """Over cases, or else folds. Repeats see the same cases again, so they count once."""
-        if self.sample.units is None:
-            return mcnemar(gaps, self._weights / len(self.baseline.runs))
-        by_fold = self._by_fold(gaps)[: self._folds[: len(self.baseline.runs[0].y)].max() + 1]
-        return mcnemar(by_fold.round(12), np.ones(len(by_fold)))
+    def fold_scores(self, label: str) -> Array:
+        """A method's criterion in each fold; of test rows, in each subject if there are any."""
+        parts = []
+        for run, scores in self._scores(label, self.criterion):
+            units = next((u for u in (run.folds, run.subjects) if u is not None), 0 * run.y)
+            frame = pd.DataFrame({"sum": run.frequencies * scores.values, "n": run.frequencies})
+            totals = frame.groupby(units).sum(min_count=1)
+            parts.append(totals["sum"] / totals["n"])
+        return np.concatenate(parts)
 
-    @cached_property
-    def _folds(self) -> Array:
-        if self.test_folds is not None:
-            return self.test_folds
-        return np.concatenate([run.folds for run in self.baseline.runs if run.folds is not None])
-
-    @cached_property
-    def _weights(self) -> Array:
-        runs = self.baseline.runs
-        return np.concatenate([np.ones(len(r.y)) if r.weights is None else r.weights for r in runs])
-
-    def _case_scores(self, label: str, criterion: str) -> Array:
-        """Each prediction's hit, or its cost with the groups weighted to follow the priors."""
-        runs, rule = self.assessments[label].runs, self.sample.decision_rule
-        y, assigned = (
-            np.concatenate([r.y for r in runs]),
-            np.concatenate([r.assigned for r in runs]),
-        )
-        if criterion == "accuracy":
-            return np.asarray(y == assigned, dtype=float)
-        costs = rule.cost_matrix[y, assigned]
-        if rule.source != "proportional":
-            tilt = rule.priors[y] / np.bincount(y, self._weights)[y]
-            costs = costs * tilt / np.average(tilt, weights=self._weights)
-        return np.asarray(costs)
-
-    def _by_fold(self, scores: Array) -> Array:
-        return np.bincount(self._folds, scores * self._weights) / np.bincount(
-            self._folds, self._weights
-        )
-
-    def _estimate(self, scores: Array) -> Estimate:
-        if self.by_case:
-            return Estimate.over_cases(scores, self._weights)
-        return Estimate.over_folds(self._by_fold(scores), self.test_share)
+    def _scores(self, label: str, measure: str) -> Scores:
+        if (label, measure) not in self._known_scores:
+            self._known_scores[label, measure] = self.assessments[label].case_scores(measure)
+        return self._known_scores[label, measure]

@@ -3,19 +3,20 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
-from formda.comparison.ranking import Ranking
+from formda.comparison.ranking import CRITERIA, Ranking
 from formda.model.method import Method
 from formda.report.document import Picture
-from formda.report.formats import Format, show
+from formda.report.formats import Format, p_equals, show
 from formda.report.summary import Summary
 from formda.report.table import Table
-from formda.report.wording import in_words, series
+from formda.report.wording import ALPHA, in_words, series
 from formda.results.cases import cases_table
 from formda.results.prose import cases_phrase, priors_sentence
 from formda.validation.performance_tables import MEASURES, classification_table
 
-CRITERIA = {"accuracy": "hit rate", "expected_cost": "expected cost"}
+DIFFERENCES = {"difference": "Difference", "lower": "95% from", "upper": "to"}
 
 
 def summary(ranking: Ranking, full: bool) -> Summary:
@@ -23,16 +24,18 @@ def summary(ranking: Ranking, full: bool) -> Summary:
     sample, rule = ranking.sample, ranking.sample.decision_rule
     header = {
         "Formula": sample.blueprint.formula.text,
-        "No. cases": show(sample.counts.sum(), "count"),
+        "No. cases": show(ranking.fits["baseline"].sizes.sum(), "count"),
         "No. groups": str(len(sample.groups)),
         "Validation": ranking.baseline.label,
         "Priors": rule.source,
         "Costs": "equal" if rule.costs is None else "given",
         "Ranked by": CRITERIA[ranking.criterion],
     }
-    if not ranking.test_share:
+    if ranking.baseline.procedure.kind == "hold-out":
         header["No. test cases"] = show(ranking.baseline.nobs, "count")
     tables = [cases_table(ranking.fits["baseline"]), _main_table(ranking)]
+    if len(ranking.ranked) > 1:
+        tables.append(_differences_table(ranking))
     if full:
         tables.append(_tests_table(ranking))
         tables.append(
@@ -44,8 +47,7 @@ def summary(ranking: Ranking, full: bool) -> Summary:
     notes = [
         "All methods had the same cases, priors and costs, and were scaled and tuned on training "
         "cases only. The baseline uses the priors and costs alone.",
-        f"Differences were tested by {_test_name(ranking)}, adjusted by Holm's method over all "
-        "pairs. A difference that is not significant may still exist. The interval is approximate.",
+        _tests_sentence(ranking),
         *ranking.notes,
     ]
     return Summary(
@@ -59,17 +61,18 @@ def summary(ranking: Ranking, full: bool) -> Summary:
 
 
 def _main_table(ranking: Ranking) -> Table:
-    table, costly = ranking.table, ranking.criterion == "expected_cost"
+    table, criterion = ranking.table, ranking.criterion
+    other = "kappa" if ranking.sample.decision_rule.is_plain else "expected_cost"
     shown = [
         "accuracy",
         "accuracy_lower",
         "accuracy_upper",
         "balanced_accuracy",
-        "expected_cost" if costly else "kappa",
+        criterion if criterion in {"kappa", "brier", "expected_cost"} else other,
         "auc",
         "log_loss",
     ]
-    data = table[shown].assign(pvalue=table.index.map(ranking.against_best).astype(float))
+    data = table[shown].assign(pvalue=ranking.against_best["pvalue"])
     marks = np.where(table["status"] != "ok", " (failed)", np.where(table["note"] != "", " †", ""))
     data = data.set_axis([f"{label}{mark}" for label, mark in zip(table.index, marks, strict=True)])
     remarks = [
@@ -91,46 +94,67 @@ def _main_table(ranking: Ranking) -> Table:
     )
 
 
+def _differences_table(ranking: Ranking) -> Table:
+    data = ranking.against_best[["difference", "lower", "upper"]].rename_axis("Method")
+    note = f"Each {CRITERIA[ranking.criterion]} less that of {_name(ranking.best)}."
+    return Table("Differences from the best", data, _format(ranking), [note], DIFFERENCES)
+
+
 def _tests_table(ranking: Ranking) -> Table:
-    data = (
-        ranking.tests(ranking.criterion)
-        .dropna(axis=1, how="all")
-        .rename_axis(["Method", "Against"])
-    )
-    formats: dict[str, Format] = dict.fromkeys(("difference", "lower", "upper"), "fixed")
-    headings = {"difference": "Difference", "lower": "95% from", "upper": "to", "statistic": "t"}
-    note = f"In {CRITERIA[ranking.criterion]}; the intervals are not adjusted."
-    return Table("Pairwise tests", data, formats | {"statistic": "statistic"}, [note], headings)
+    data = ranking.tests(ranking.criterion).rename_axis(["Method", "Against"])
+    formats: dict[str, Format] = dict.fromkeys(DIFFERENCES, _format(ranking))
+    formats["statistic"] = "statistic"
+    note = f"In {CRITERIA[ranking.criterion]}. Holm's adjustment is over all these pairs."
+    return Table("Pairwise tests", data, formats, [note], DIFFERENCES | {"statistic": "z"})
+
+
+def _format(ranking: Ranking) -> Format:
+    return "percent" if "accuracy" in ranking.criterion else "fixed"
+
+
+def _name(label: str) -> str:
+    return "the baseline" if label == "baseline" else label
 
 
 def verdict(ranking: Ranking) -> str:
-    """One sentence on which methods cannot be told from the best."""
-    best, same = ranking.best, ranking.equivalent
-    if len(ranking.assessments) == 1:
+    """Whether the best method beats chance, and which others were not shown to differ from it."""
+    same = [label for label in ranking.equivalent if label != "baseline"]
+    if not ranking.chance_pvalue < ALPHA or not same:
+        return _winner(ranking)
+    return f"{_winner(ranking)} It was not shown to differ from {series(same, 'or')}."
+
+
+def _winner(ranking: Ranking) -> str:
+    what, form, n = CRITERIA[ranking.criterion], _format(ranking), len(ranking.ranked) - 1
+    if not n:
         return "No method could be fitted."
-    if best == "baseline":
-        return "No method did better than the baseline."
-    lead = f"The best {CRITERIA[ranking.criterion]} was that of {best}"
-    if not same:
-        return f"{lead}, which was significantly better than every other method."
-    names = [
-        "even the baseline" if label == "baseline" else label
-        for label in sorted(same, key=lambda k: k == "baseline")
-    ]
-    return f"{lead}; {series(names)} cannot be told from it at the 5% level."
-
-
-def _test_name(ranking: Ranking) -> str:
-    if ranking.by_case:
-        return (
-            "exact McNemar tests"
-            if ranking.criterion == "accuracy"
-            else "paired t tests over cases"
-        )
+    figure = ranking.table[ranking.criterion].iloc[0]
+    if not ranking.leads_baseline:
+        return f"No method had a better {what} than the baseline's {show(figure, form)}."
+    text = f"The best {what} was that of {ranking.best}, {show(figure, form)}"
+    corrected = ranking.best_corrected if n > 1 else figure
+    if n > 1:
+        text += f", or {show(corrected, form)} when corrected for having been picked"
+    limits = np.add(
+        ranking.assessments[ranking.best].interval(ranking.criterion), corrected - figure
+    )
+    lower, upper = (show(limit, form) for limit in limits)
+    beats = "significantly" if ranking.chance_pvalue < ALPHA else "not significantly"
     return (
-        "Nadeau and Bengio's corrected t tests over folds"
-        if ranking.test_share
-        else "paired t tests over subjects"
+        f"{text}, 95% CI [{lower}, {upper}]. Its predictions were {beats} better than chance, "
+        f"{'adjusted ' if n > 1 else ''}{p_equals(ranking.chance_pvalue)}."
+    )
+
+
+def _tests_sentence(ranking: Ranking) -> str:
+    test = "McNemar's test" if ranking.criterion == "accuracy" else "a paired score test"
+    units = "cases" if ranking.sample.units is None else "subjects"
+    folds = ", with the variance doubled because folds share their training cases"
+    return (
+        f"Differences in {CRITERIA[ranking.criterion]} from the best method were tested by {test} "
+        f"over {units}{folds if ranking.baseline.inflation > 1 else ''}, and adjusted by Holm's "
+        "method. The best was held against the baseline by its test against chance, with "
+        "Bonferroni's adjustment for the number of methods."
     )
 
 
@@ -148,33 +172,31 @@ def describe(ranking: Ranking) -> str:
         priors_sentence(ranking.sample.decision_rule),
         f"Performance was estimated {ranking.phrase}, with scaling and tuning confined to the "
         "training cases.",
-        f"Differences in {CRITERIA[ranking.criterion]} were tested by {_test_name(ranking)} "
-        "with Holm's adjustment.",
+        _tests_sentence(ranking),
     ]
-    form: Format = "percent" if ranking.criterion == "accuracy" else "fixed"
-    best, scores = ranking.best, table[ranking.criterion]
-    lower, upper = (show(limit, form) for limit in ranking.interval(best, ranking.criterion))
-    worse = [k for k in ranking.against_best if k not in ranking.equivalent]
+    form, gaps = _format(ranking), ranking.against_best.drop(index="baseline", errors="ignore")
     failed = table.index[table["status"] != "ok"].tolist()
 
-    def listed(labels: list[str]) -> str:
+    def listed(rows: pd.DataFrame, last: str) -> str:
         return series(
             [
-                f"{'the baseline' if k == 'baseline' else k} ({show(scores[k], form)})"
-                for k in labels
-            ]
+                f"{label} ({show(table[ranking.criterion][label], form)}; difference "
+                f"{show(gap, form)}, 95% CI [{show(lower, form)}, {show(upper, form)}])"
+                for label, gap, lower, upper, *_ in rows.itertuples()
+            ],
+            last,
         )
 
-    results = [
-        f"The best {CRITERIA[ranking.criterion]} was that of "
-        f"{'the baseline' if best == 'baseline' else best}, "
-        f"{show(scores[best], form)}, approximate 95% CI [{lower}, {upper}].",
-        f"No significant difference from it was found for {listed(ranking.equivalent)}."
-        if ranking.equivalent
-        else "",
-        f"It was significantly better than {listed(worse)}, adjusted p < .05." if worse else "",
-        f"We could not fit {series(failed)}." if failed else "",
-    ]
+    worse, results = gaps["pvalue"] < ALPHA, [_winner(ranking)]
+    subject = "It" if ranking.leads_baseline else f"The first-ranked, {_name(ranking.best)},"
+    if not worse.all():
+        results.append(f"{subject} was not shown to differ from {listed(gaps[~worse], 'or')}.")
+    if worse.any():
+        results.append(
+            f"{subject} was significantly better than {listed(gaps[worse], 'and')}, adjusted p < .05."
+        )
+    if failed:
+        results.append(f"We could not fit {series(failed)}.")
     return "\n\n".join(" ".join(filter(None, sentences)) for sentences in (methods, results))
 
 
@@ -192,7 +214,5 @@ def _pictures(ranking: Ranking) -> list[Picture]:
 
     caption = f"Validated {CRITERIA[ranking.criterion]} of each method, with its 95% interval."
     return (
-        [Picture(caption, png(PLOTS["scores"](ranking, None)))]
-        if len(ranking.assessments) > 1
-        else []
+        [Picture(caption, png(PLOTS["scores"](ranking, None)))] if len(ranking.ranked) > 1 else []
     )

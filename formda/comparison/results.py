@@ -14,8 +14,9 @@ from formda.comparison.ranking import Ranking
 from formda.errors import FormdaError, suggestion
 from formda.plots import Axes, Figure
 from formda.report.summary import Summary, shows_summary
-from formda.report.wording import in_words
+from formda.report.wording import ALPHA, in_words
 from formda.validation.assessment import Assessment
+from formda.validation.case_scores import SIGNS
 
 
 @shows_summary
@@ -40,7 +41,7 @@ class Comparison:
 
     @property
     def criterion(self) -> str:
-        """What ranks and is tested: "accuracy", or "expected_cost" if priors or costs were set."""
+        """The measure that ranks, and that is tested."""
         return self._ranking.criterion
 
     @cached_property
@@ -70,12 +71,22 @@ class Comparison:
 
     @property
     def best(self) -> str:
-        """The label of the first row. Chosen from several, its figure is a little optimistic."""
+        """The label of the first row. See `beats_baseline` before calling it a winner."""
         return self._ranking.best
 
     @property
+    def beats_baseline(self) -> bool:
+        """Whether the best is better than chance, at 5%, allowing for the number of methods."""
+        return self._ranking.chance_pvalue < ALPHA
+
+    @property
+    def best_corrected(self) -> float:
+        """The best figure, corrected for having been picked from several."""
+        return self._ranking.best_corrected
+
+    @property
     def equivalent(self) -> list[str]:
-        """The methods that cannot be told from the best, at 5% after Holm's adjustment."""
+        """The methods not shown to differ from the best, at 5% after Holm's adjustment."""
         return self._ranking.equivalent
 
     @property
@@ -92,23 +103,23 @@ class Comparison:
         return pd.DataFrame({k: v.array for k, v in predicted.items()}, predicted["baseline"].index)
 
     def interval(self, label: str, criterion: str | None = None) -> tuple[float, float]:
-        """An approximate 95% interval for a method's criterion, or for the one named."""
+        """A 95% interval for a method's criterion, or for the one named."""
         if label not in self.assessments:
             raise FormdaError(
                 f"There is no validated method {label!r}. {suggestion(label, self.assessments)}"
             )
-        return self._ranking.interval(label, self._checked(criterion))
+        return self.assessments[label].interval(self._checked(criterion))
 
     def tests(self, criterion: str | None = None) -> pd.DataFrame:
         """Each pair's difference in the criterion, with its interval, test and Holm's adjustment.
 
-        Folds give Nadeau and Bengio's corrected t. A test set or leave-one-out gives the exact
-        McNemar test of accuracy, or the paired t of costs.
+        The test is McNemar's, on cases or subjects, with the variance doubled after
+        cross-validation. For the hit rate on a test set it is exact.
         """
         return self._ranking.tests(self._checked(criterion))
 
     def _checked(self, criterion: str | None) -> str:
-        return check_choice("criterion", criterion or self.criterion, ("accuracy", "expected_cost"))
+        return check_choice("criterion", criterion or self.criterion, SIGNS)
 
     def summary(self, full: bool = False) -> Summary:
         """The table and the verdict; with `full`, each pair's test and each classification."""

@@ -58,11 +58,9 @@ def binomial_tail(hits: float, n: float, chance: float) -> float:
     return float(_special("betainc", hits, n - hits + 1, chance)) if hits > 0 else 1.0
 
 
-def exact_interval(hits: float, n: float) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval for a proportion."""
-    lower = _special("betaincinv", hits, n - hits + 1, 0.025) if hits > 0 else 0
-    upper = _special("betaincinv", hits + 1, n - hits, 0.975) if hits < n else 1
-    return float(lower), float(upper)
+def beta_quantile(share: float, a: float, b: float) -> float:
+    """The value of a beta distribution with this area below it."""
+    return float(_special("betaincinv", a, b, share))
 
 
 def holm(pvalues: Array) -> Array:

@@ -47,7 +47,7 @@ def scores(
         ax.xaxis.set_major_formatter(PercentFormatter(1))
         ax.set_xlim(right=min(ax.get_xlim()[1], 1.01))
     blind = " † Without labels." if any(name.endswith("†") for name in names) else ""
-    groups.caption(ax, f"Filled: the best, and those not significantly worse.{blind}")
+    groups.caption(ax, f"Filled: the best, and those not shown to be worse.{blind}")
 
 
 def mean_curve(curves: Sequence[tuple[Array, ...]]) -> tuple[Array, ...]:
@@ -71,8 +71,8 @@ def panels(drawings: Sequence[Callable[[Axes], Any]], note: str) -> Figure:
     for i, (ax, drawing) in enumerate(zip(grid, drawings, strict=False)):
         drawing(ax)
         ax.tick_params(labelsize=7, labelleft=i % columns == 0, labelbottom=i + columns >= n)
-        ax.set_xlabel(ax.get_xlabel() * (i + columns >= n), fontsize=8)
-        ax.set_ylabel(ax.get_ylabel() * (i % columns == 0), fontsize=8)
+        ax.set_xlabel(ax.get_xlabel() if i + columns >= n else "", fontsize=8)
+        ax.set_ylabel("" if i % columns else ax.get_ylabel(), fontsize=8)
     for ax in grid[n:]:
         ax.remove()
     handles, labels = grid[0].get_legend_handles_labels()

@@ -10,12 +10,12 @@ ALPHA = 0.05
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-def series(items: Sequence[object]) -> str:
+def series(items: Sequence[object], last: str = "and") -> str:
     """Items as a sentence lists them: a, b, and c."""
     words = [str(item) for item in items]
     if len(words) < 3:
-        return " and ".join(words)
-    return f"{', '.join(words[:-1])}, and {words[-1]}"
+        return f" {last} ".join(words)
+    return f"{', '.join(words[:-1])}, {last} {words[-1]}"
 
 
 def left_to_right(text: str) -> str:

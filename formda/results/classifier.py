@@ -79,11 +79,12 @@ class ClassifierResults(Results[Model]):
     def assess(self, newdata: Any = None) -> Assessment:
         """Hold the predictions against the true groups of the training rows, or of new rows.
 
-        New rows are weighted if the fit's weights are a column that they have too. Data in chunks,
-        or a Dask DataFrame, is reduced to counts, which give all but the AUC and the curves.
+        New rows take their weights and subjects from the same columns as the fit, and are not
+        called a hold-out if some are training rows. Data in chunks, or a Dask DataFrame, is reduced
+        to counts, which give all but the AUC and the curves.
         """
         if newdata is not None:
-            return assessing.assess_new(self.fitted_model, newdata)
+            return assessing.assess_new(self.fitted_model, newdata, self.model_frame)
         if self.collection is not None:
             return assessing.assess_own_chunks(self.fitted_model, self.collection)
         return assessing.assess_cases(self.fitted_model, self.sample.frame, TRAINING)

@@ -4,7 +4,7 @@ import numpy as np
 
 from formda.model.decision_rule import DecisionRule
 from formda.model.fitted_model import FittedModel
-from formda.report.formats import p_equals, show
+from formda.report.formats import Format, p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
 from formda.validation.assessment import Assessment
 
@@ -40,19 +40,36 @@ def priors_sentence(rule: DecisionRule) -> str:
     return f"Prior probabilities were {priors}{costs}."
 
 
-def validation_sentence(validated: Assessment) -> str:
-    """The validated hit rate against chance."""
-    m = validated.chance
-    text = f"In {validated.phrase}, {m['accuracy']:.1%} of cases were classified correctly"
-    baselines = (
-        f"the {m['chance_proportional']:.1%} expected by proportional chance",
-        f"the {m['chance_largest']:.1%} from always choosing the largest group",
-    )
-    if np.isnan(m["accuracy_lower"]):
-        return f"{text}, against {series(baselines)}."
-    pvalue = m["pvalue_largest"]
-    verdict = "significantly more" if pvalue < ALPHA else "not significantly more"
-    return (
-        f"{text}, approximate 95% CI [{m['accuracy_lower']:.1%}, {m['accuracy_upper']:.1%}], "
-        f"{verdict} than {baselines[1]}, {p_equals(pvalue)}."
-    )
+def validation_sentences(validated: Assessment) -> str:
+    """The validated hit rate, overall and by group; any expected cost; the test against chance."""
+    m, counts = validated.chance, validated.confusion
+    rates = (np.diagonal(counts) / counts.sum(axis=1)).dropna()
+
+    def with_interval(name: str, form: Format) -> str:
+        lower, upper = (show(m[f"{name}_{end}"], form) for end in ("lower", "upper"))
+        return f", 95% CI [{lower}, {upper}]" if lower else ""
+
+    found = series([f"{rate:.1%} of {group}" for group, rate in rates.items()])
+    if len(rates) > MAX_LISTED:
+        found = (
+            f"from {rates.min():.1%} of {rates.idxmin()} to {rates.max():.1%} of {rates.idxmax()}"
+        )
+    sentences = [
+        f"In {validated.phrase}, {m['accuracy']:.1%} of cases were classified correctly"
+        f"{with_interval('accuracy', 'percent')}: {found}. Always choosing the largest group would "
+        f"give {m['chance_largest']:.1%}."
+    ]
+    judge = "The"
+    if "chance_cost" in m:
+        judge = "Judged by expected cost, the"
+        sentences.append(
+            f"The expected cost was {show(m['expected_cost'], 'fixed')} a case"
+            f"{with_interval('expected_cost', 'fixed')}, against {show(m['chance_cost'], 'fixed')} "
+            "for the best rule that ignores the predictors."
+        )
+    if not np.isnan(m["pvalue"]):
+        verdict = "significantly" if m["pvalue"] < ALPHA else "not significantly"
+        sentences.append(
+            f"{judge} predictions were {verdict} better than chance, {p_equals(m['pvalue'])}."
+        )
+    return " ".join(sentences)

@@ -15,6 +15,8 @@ from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
 from formda.report.table import Table
 from formda.results.base import Model, Results
+from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING
+from formda.validation.overlap import overlap
 from formda.validation.resampling import held_out_weights, over_folds
 from formda.validation.schemes import Scheme
 
@@ -45,7 +47,9 @@ class RegressionResults(Results[Model]):
         if cases.y is None or not len(cases):
             raise FormdaError("No new row has both a response and all the predictors.")
         predicted = _predict(self.fitted_model, cases.design)
-        return _errors(cases.y, predicted, cases.weights, "Original" if own else "Hold-out")
+        shared = own or overlap(self.encoder, self.model_frame, cases)
+        procedure = TRAINING if own else NOT_HELD_OUT if shared else HOLD_OUT
+        return _errors(cases.y, predicted, cases.weights, procedure.label)
 
     def loo(self) -> pd.Series[float]:
         """The same measures, leaving out each row or subject in turn."""

@@ -14,11 +14,12 @@ from formda.design.chunks import add_up, is_chunked
 from formda.design.frames import as_pandas
 from formda.design.model_frame import ModelFrame
 from formda.design.preparation import labeled_rows
-from formda.errors import FormdaError, quote_all
+from formda.errors import FormdaError, Unavailable, quote_all
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
-from formda.validation.assessment import HOLD_OUT, TRAINING, Assessment, Procedure
+from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING, Assessment, Procedure
 from formda.validation.metrics import Tally
+from formda.validation.overlap import overlap
 from formda.validation.predictions import Predictions
 from formda.validation.resampling import by_shortcut, cross_predict
 from formda.validation.schemes import Scheme
@@ -26,32 +27,34 @@ from formda.validation.schemes import Scheme
 
 def assess_cases(fitted: FittedModel, cases: ModelFrame, procedure: Procedure) -> Assessment:
     """On cases that are in memory."""
-    return Assessment(fitted, procedure, [Predictions.of(fitted, cases)], cases.design.index)
+    return Assessment(fitted, procedure, [Predictions.by(fitted, cases)], cases.design.index)
 
 
-def assess_new(fitted: FittedModel, data: Any) -> Assessment:
-    """On new rows, in memory or in chunks."""
+def assess_new(fitted: FittedModel, data: Any, training: ModelFrame | Unavailable) -> Assessment:
+    """On new rows, in memory or in chunks. They are a hold-out unless some are training rows."""
     if is_chunked(data):
-        counted = _count_chunks(fitted, fitted.encoder, data)
-        return Assessment(
-            fitted, _hold_out(counted.tally.confusion.any(), counted.lost), counted.tally
-        )
+        counted = _count_chunks(fitted, fitted.encoder, data, training)
+        procedure = _hold_out(counted.tally.rows, counted.lost, counted.shared)
+        return Assessment(fitted, procedure, counted.tally)
     cases = labeled_rows(fitted.encoder, as_pandas(data))
-    return assess_cases(fitted, cases, _hold_out(len(cases), cases.case_counts.dropped.total()))
+    shared = overlap(fitted.encoder, training, cases)
+    return assess_cases(
+        fitted, cases, _hold_out(len(cases), cases.case_counts.dropped.total(), shared)
+    )
 
 
 def assess_own_chunks(fitted: FittedModel, collection: Any) -> Assessment:
     """On the Dask DataFrame that was fitted; its cases have every column of the formula."""
     own = fitted.for_own_rows()
-    return Assessment(
-        own, TRAINING, _count_chunks(own, own.blueprint.encoded("codes"), collection).tally
-    )
+    counted = _count_chunks(own, own.blueprint.encoded("codes"), collection, Unavailable(""))
+    return Assessment(own, TRAINING, counted.tally)
 
 
-def _hold_out(any_case: object, lost: int) -> Procedure:
-    if not any_case:
+def _hold_out(rows: float, lost: int, shared: str | None) -> Procedure:
+    if not rows:
         raise FormdaError("No new row has both a group and all the predictors.")
-    return HOLD_OUT.noting(f"Incomplete rows left out: {lost:,}.") if lost else HOLD_OUT
+    procedure = NOT_HELD_OUT.noting(f"{shared}.") if shared else HOLD_OUT
+    return procedure.noting(f"Incomplete rows left out: {lost:,}.") if lost else procedure
 
 
 def validate(
@@ -61,17 +64,24 @@ def validate(
     quick = by_shortcut(fitted, sample) if scheme is None or scheme.leaves_one_out else None
     scheme = scheme or (Scheme.of(sample, "loo") if quick else Scheme.default(sample))
     runs = [quick[0]] if quick else cross_predict(fitted.spec, sample, scheme, n_jobs)
-    notes, effective = _lone_members(sample), 1.0
+    notes, ranked = _lone_members(sample), None
     if quick and quick[1]:
         notes.append(
             f"Without any one of rows {quote_all(sample.index[quick[1]])} the covariance is "
             "singular, so each counts as misclassified."
         )
-    if (w := sample.weights) is not None and not sample.has_copies and w.max() > 1:
-        effective = min(w.sum() / (w @ w), 1)  # Kish's effective number of cases, over their number
-        notes.append("A row with a fractional weight is held out whole; the tests allow for that.")
-    procedure = Procedure("cross-validation", scheme.label, scheme.phrase, tuple(notes), effective)
-    return Assessment(fitted, procedure, runs, sample.index)
+    if scheme.leaves_one_out or not _has_pairs(runs[0]):
+        ranked = partial(cross_predict, fitted.spec, sample, Scheme.for_ranking(sample), n_jobs)
+    procedure = Procedure("cross-validation", scheme.label, scheme.phrase, tuple(notes))
+    return Assessment(fitted, procedure, runs, sample.index, ranked)
+
+
+def _has_pairs(run: Predictions) -> bool:
+    """Whether most cases share their fold with one of another group."""
+    folds, y = np.asarray(run.folds), run.y.astype(float)
+    sizes = np.maximum(np.bincount(folds), 1)
+    mixed = np.bincount(folds, (y - (np.bincount(folds, y) / sizes)[folds]) ** 2) > 1e-9
+    return bool(mixed[folds].mean() > 0.5)
 
 
 def _lone_members(sample: Sample) -> list[str]:
@@ -90,17 +100,27 @@ def _lone_members(sample: Sample) -> list[str]:
 class _Count:
     tally: Tally
     lost: int
+    shared: str | None  # with the training rows
 
     def __add__(self, other: _Count) -> _Count:
-        return _Count(self.tally + other.tally, self.lost + other.lost)
+        return _Count(self.tally + other.tally, self.lost + other.lost, self.shared or other.shared)
 
 
-def _count_chunks(fitted: FittedModel, blueprint: Blueprint, data: Any) -> _Count:
+def _count_chunks(
+    fitted: FittedModel, blueprint: Blueprint, data: Any, training: ModelFrame | Unavailable
+) -> _Count:
     labels = blueprint.formula.require_response().columns
-    needed = [*blueprint.sources, *labels, blueprint.roles.weights]
-    return add_up(partial(_count, fitted, blueprint), data, needed)
+    needed = [*blueprint.sources, *labels, blueprint.roles.weights, blueprint.roles.subject]
+    return add_up(partial(_count, fitted, blueprint, training), data, needed)
 
 
-def _count(fitted: FittedModel, blueprint: Blueprint, chunk: pd.DataFrame) -> _Count:
+def _count(
+    fitted: FittedModel,
+    blueprint: Blueprint,
+    training: ModelFrame | Unavailable,
+    chunk: pd.DataFrame,
+) -> _Count:
     cases = labeled_rows(blueprint, chunk)
-    return _Count(Predictions.of(fitted, cases).tally, cases.case_counts.dropped.total())
+    shared = overlap(blueprint, training, cases)
+    tally, lost = Predictions.by(fitted, cases).tally, cases.case_counts.dropped.total()
+    return _Count(tally, lost, shared and f"{shared} in one chunk")

@@ -89,7 +89,7 @@ def error_632plus(fitted: FittedModel, sample: Sample, n: int, seed: int) -> flo
             tries[out] += 1
     if not tries.any():
         raise FormdaError("The groups are too small: no resample could be fitted.")
-    shares = Predictions.of(fitted, sample.frame).tally.confusion / len(sample)
+    shares = Predictions.by(fitted, sample.frame).tally.confusion / len(sample)
     apparent, blind = 1 - np.trace(shares), 1 - shares.sum(axis=1) @ shares.sum(axis=0)
     left_out = min((errors[tries > 0] / tries[tries > 0]).mean(), blind)
     overfit = (left_out - apparent) / (blind - apparent) if left_out > apparent else 0

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from formda.numerics.arrays import Array, blocks
-from formda.numerics.distributions import binomial_tail, chi2_tail, exact_interval
 
 # A probability of 0 for the true group would make the log loss infinite.
 FLOOR = 1e-15
@@ -43,9 +42,14 @@ class Tally:
     confusion: Array
     log_loss: float
     brier: float
+    rows: float
+    squares: float  # of the weights
+    sampling: bool
 
     @staticmethod
-    def of(y: Array, predicted: Array, proba: Array, weights: Array | None) -> Tally:
+    def of(
+        y: Array, predicted: Array, proba: Array, weights: Array | None, sampling: bool
+    ) -> Tally:
         """Count cases, from their true and predicted groups and their posteriors."""
         g = proba.shape[1]
         confusion, losses = np.zeros(g * g), np.zeros(2)
@@ -54,13 +58,38 @@ class Tally:
             w = np.ones(len(truth)) if weights is None else weights[block]
             confusion += np.bincount(truth * g + predicted[block], w, g * g)
             losses += w @ log_loss(truth, p), w @ brier(truth, p)
-        return Tally(confusion.reshape(g, g), *losses)
+        squares = len(y) if weights is None else float(weights @ weights)
+        return Tally(confusion.reshape(g, g), losses[0], losses[1], len(y), squares, sampling)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally(
             self.confusion + other.confusion,
             self.log_loss + other.log_loss,
             self.brier + other.brier,
+            self.rows + other.rows,
+            self.squares + other.squares,
+            self.sampling or other.sampling,
+        )
+
+    @property
+    def effective_size(self) -> float:
+        """The number of cases; under sampling weights, Kish's effective number."""
+        n = self.confusion.sum()
+        return float(n**2 / self.squares if self.sampling else n)
+
+    def per_pass(self, passes: int) -> Tally:
+        """The mean of several passes, with sampling weights scaled to sum to the rows."""
+        k = self.rows / self.confusion.sum() if self.sampling else 1
+        counts, losses, squared = (
+            k * v / passes for v in (self.confusion, self.log_loss, self.brier)
+        )
+        return Tally(
+            np.asarray(counts),
+            losses,
+            squared,
+            self.rows / passes,
+            k**2 * self.squares / passes,
+            self.sampling,
         )
 
 
@@ -69,79 +98,51 @@ def ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0))
 
 
-def by_group(confusion: Array) -> dict[str, Array]:
-    """Each group against the rest."""
+def tilts(confusion: Array, priors: Array | float) -> Array:
+    """What to multiply each true group by so that those that were seen follow the priors."""
+    sizes = confusion.sum(axis=1)
+    mix = np.where(sizes > 0, priors, 0)
+    return np.nan_to_num(ratio(mix * sizes.sum(), sizes * mix.sum()))
+
+
+def by_group(confusion: Array, priors: Array | None) -> dict[str, Array]:
+    """Each group against the rest. Precision and F1 are for groups as common as any priors say."""
     hits, actual, assigned = np.diagonal(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
-    others = confusion.sum() - actual
+    met = confusion if priors is None else confusion * tilts(confusion, priors)[:, None]
     return {
         "n": actual,
         "sensitivity": ratio(hits, actual),
-        "specificity": 1 - ratio(assigned - hits, others),
-        "precision": ratio(hits, assigned),
-        "f1": ratio(2 * hits, actual + assigned),
+        "specificity": 1 - ratio(assigned - hits, confusion.sum() - actual),
+        "precision": ratio(np.diagonal(met), met.sum(axis=0)),
+        "f1": ratio(2 * np.diagonal(met), met.sum(axis=0) + met.sum(axis=1)),
     }
 
 
-def scores(tally: Tally, costs: Array | None, priors: Array | None) -> dict[str, float]:
-    """The measures that counts alone give. The expected cost weighs groups by any priors."""
+def scores(tally: Tally, costs: Array, priors: Array | None) -> dict[str, float]:
+    """The measures that counts alone give. The costs weigh the groups by any priors."""
     confusion = tally.confusion
-    n, groups = confusion.sum(), by_group(confusion)
+    n, g, groups = confusion.sum(), len(confusion), by_group(confusion, priors)
     accuracy, shares = np.trace(confusion) / n, groups["n"] / n
     agreement = shares @ confusion.sum(axis=0) / n
-    costs = 1 - np.eye(len(confusion)) if costs is None else costs
-    seen = shares > 0
-    mix = (shares if priors is None else priors)[seen]
-    group_costs = (confusion * costs).sum(axis=1)[seen] / groups["n"][seen]
+    costs = costs if priors is None else costs * tilts(confusion, priors)[:, None]
     return {
         "accuracy": accuracy,
-        "balanced_accuracy": groups["sensitivity"][seen].mean(),
+        "balanced_accuracy": np.nanmean(groups["sensitivity"]),
         "kappa": (accuracy - agreement) / (1 - agreement) if agreement < 1 else np.nan,
         "macro_f1": np.nanmean(groups["f1"]),
         "log_loss": tally.log_loss / n,
         "brier": tally.brier / n,
-        "expected_cost": mix @ group_costs / mix.sum() if mix.any() else np.nan,
+        "expected_cost": (confusion * costs).sum() / n,
+        "chance_cost": (shares @ costs).min(),
         "chance_proportional": shares @ shares,
         "chance_largest": shares.max(),
+        "chance_margins": agreement,
+        "press_q": n * (1 - accuracy * g) ** 2 / (g - 1),
     }
 
 
-def tests_against_chance(confusion: Array) -> dict[str, float]:
-    """The hit rate's exact interval, one-sided binomial tests, and Press's Q."""
-    n, hits, g = confusion.sum(), np.trace(confusion), len(confusion)
-    shares = confusion.sum(axis=1) / n
-    lower, upper = exact_interval(hits, n)
-    q = (n - hits * g) ** 2 / (n * (g - 1))
-    return {
-        "accuracy_lower": lower,
-        "accuracy_upper": upper,
-        "pvalue_proportional": binomial_tail(hits, n, shares @ shares),
-        "pvalue_largest": binomial_tail(hits, n, shares.max()),
-        "press_q": q,
-        # Q is as large for a rule that does worse than chance, which is no success.
-        "pvalue_press_q": float(chi2_tail(q, 1)) if hits * g > n else 1.0,
-    }
-
-
-def ranked_counts(member: Array, score: Array, weights: Array | None) -> tuple[Array, Array]:
-    """Members and others found, from 0, as the threshold falls through the distinct scores."""
-    order = np.argsort(-score)
-    w = np.ones(len(order)) if weights is None else weights[order]
-    ends = np.append(np.flatnonzero(np.diff(score[order])), len(order) - 1)
-    found = np.cumsum(w * member[order])[ends]
-    return np.append(0, found), np.append(0, np.cumsum(w)[ends] - found)
-
-
-def auc(member: Array, score: Array, weights: Array | None) -> float:
-    """The area under the ROC curve; ties count half."""
-    if member.all() or not member.any() or np.isnan(score[0]):
-        return np.nan
-    found, false = ranked_counts(member, score, weights)
-    return float(np.trapezoid(found, false) / found[-1] / false[-1])
-
-
-def reliability(member: Array, score: Array, weights: Array | None) -> tuple[Array, Array, Array]:
+def reliability(member: Array, score: Array, w: Array) -> tuple[Array, Array, Array]:
     """Mean probability, observed share and cases, in bins of equal width."""
-    w = np.ones(len(score)) if weights is None else weights
     n_bins = 5 if w.sum() < 500 else 10
     bins = np.minimum(score * n_bins, n_bins - 1).astype(int)
     cases, claimed, observed = (np.bincount(bins, w * v) for v in (1, score, member))

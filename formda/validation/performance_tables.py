@@ -26,11 +26,14 @@ _CHANCE: dict[str, tuple[str, Format]] = {
     "accuracy_lower": ("95% interval, lower", "percent"),
     "accuracy_upper": ("95% interval, upper", "percent"),
     "chance_proportional": ("Proportional chance", "percent"),
-    "pvalue_proportional": ("p, above proportional chance", "p"),
     "chance_largest": ("Largest group", "percent"),
-    "pvalue_largest": ("p, above the largest group", "p"),
+    "chance_margins": ("Same predictions at random", "percent"),
     "press_q": ("Press's Q", "statistic"),
-    "pvalue_press_q": ("p of Press's Q", "p"),
+    "expected_cost": ("Expected cost", "fixed"),
+    "expected_cost_lower": ("95% interval of the cost, lower", "fixed"),
+    "expected_cost_upper": ("95% interval of the cost, upper", "fixed"),
+    "chance_cost": ("Cost of the best constant rule", "fixed"),
+    "pvalue": ("p, better than chance", "p"),
 }
 
 
@@ -78,6 +81,6 @@ def group_table(by_group: pd.DataFrame) -> Table:
 def _measures(
     title: str, measures: Mapping[str, pd.Series[float]], rows: Mapping[str, tuple[str, Format]]
 ) -> Table:
-    data = pd.DataFrame(dict(measures)).loc[list(rows)].dropna(how="all")
+    data = pd.DataFrame(dict(measures)).reindex(list(rows)).dropna(how="all")
     data.index = pd.Index([rows[name][0] for name in data.index])
     return Table(title, data, "fixed", row_formats=dict(rows.values()))

@@ -10,7 +10,8 @@ import numpy as np
 from formda.design.model_frame import ModelFrame
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
-from formda.validation.metrics import Tally, auc
+from formda.validation import roc
+from formda.validation.metrics import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +39,72 @@ class Predictions:
     weights: Array | None
     proba: Array
     assigned: Array
+    subjects: Array | None = None
+    sampling: bool = False  # the weights are sampling weights
     positions: Array | None = None  # among the cases, rising; None if each stands once, in order
-    folds: Array | None = None  # the number of each entry's fold; None if no two share one
+    folds: Array | None = None  # the number of each entry's fold; None if one fit made them all
 
     @staticmethod
-    def of(fitted: FittedModel, cases: ModelFrame) -> Predictions:
+    def of(cases: ModelFrame, proba: Array, assigned: Array) -> Predictions:
+        """One prediction for each of some cases."""
+        sampling = cases.case_counts.sampling
+        return Predictions(cases.strata, cases.weights, proba, assigned, cases.subjects, sampling)
+
+    @staticmethod
+    def by(fitted: FittedModel, cases: ModelFrame) -> Predictions:
         """What one fit predicts for some cases."""
-        return Predictions(cases.strata, cases.weights, *fitted.classify(cases.design))
+        return Predictions.of(cases, *fitted.classify(cases.design))
+
+    @cached_property
+    def frequencies(self) -> Array:
+        """The weights, or ones if there are none."""
+        return np.ones(len(self.y)) if self.weights is None else self.weights
 
     @cached_property
     def tally(self) -> Tally:
         """The confusion matrix and the summed losses."""
-        return Tally.of(self.y, self.assigned, self.proba, self.weights)
+        return Tally.of(self.y, self.assigned, self.proba, self.weights, self.sampling)
+
+    def ranked(self, group: int) -> tuple[Array, Array, Array, Array | None]:
+        """One group against the rest, as the functions of `roc` take it."""
+        return self.y == group, roc.odds(self.proba, group), self.frequencies, self.folds
 
     @cached_property
     def aucs(self) -> Array:
         """Each group's AUC against the rest."""
-        return np.array([auc(self.y == j, p, self.weights) for j, p in enumerate(self.proba.T)])
+        if self.proba.shape[1] == 2:
+            return np.full(2, roc.auc(*self.ranked(1)))
+        return np.array([roc.auc(*self.ranked(j)) for j in range(self.proba.shape[1])])
+
+    def unit_totals(self, values: Array) -> Array:
+        """Terms whose sum of squares is the variance of the weighted mean of centered values.
+
+        There is one for each independent unit: a subject, a sampled row, or a row's copies.
+        """
+        w = self.frequencies
+        if self.subjects is not None:
+            return np.bincount(self.subjects, w * values) / w.sum()
+        return np.asarray((w if self.sampling else np.sqrt(w)) * values / w.sum())
+
+    @property
+    def independent(self) -> bool:
+        """Whether the weighted cases can be counted as they are."""
+        return self.subjects is None and not self.sampling
+
+    def effective_weights(self, values: Array) -> Array:
+        """The weights, scaled to sum to the `effective_size`."""
+        w = self.frequencies
+        return w if self.independent else w * (self.effective_size(values) / float(w.sum()))
+
+    def effective_size(self, values: Array) -> float:
+        """The number of independent cases that would fix the mean of these values as well."""
+        w, units = self.frequencies, self.unit_totals(np.ones(len(values)))
+        most = self.tally.effective_size
+        fewest = min(1 / (units @ units), most) if self.subjects is not None else 1
+        centered = values - np.average(values, weights=w)
+        variance, totals = np.average(centered**2, weights=w), self.unit_totals(centered)
+        if variance < 1e-20:
+            return float(min(1 / (units @ units), most))
+        # Few units show their variance poorly, so one more is added whose rows all agree.
+        size = 1 / (totals @ totals / variance + np.mean(units[units > 0] ** 2))
+        return float(np.clip(size, fewest, most))

@@ -132,12 +132,15 @@ def cross_predict(
 def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
     positions, weights, folds, proba, assigned = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(positions, kind="stable")
+    at = positions[order]
     return Predictions(
-        sample.y[positions[order]],
+        sample.y[at],
         None if sample.weights is None else weights[order],
         proba.T.take(order, axis=1).T,
         assigned[order],
-        positions[order],
+        None if sample.units is None else sample.units[at],
+        sample.has_sampling_weights,
+        at,
         folds[order],
     )
 
@@ -158,4 +161,4 @@ def by_shortcut(fitted: FittedModel, sample: Sample) -> tuple[Predictions, list[
             proba[[i]], assigned[[i]] = refit(fitted.spec, sample, FittedModel.classify, split)
         except FormdaError:
             failed.append(i)
-    return Predictions(sample.y, sample.weights, proba, assigned), failed
+    return Predictions.of(sample.frame, proba, assigned), failed

@@ -13,6 +13,7 @@ from formda.model import splits
 from formda.model.sample import Sample
 
 MAX_TABLE_ROWS = 200
+MAX_RANKED_IN_TEN = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,6 @@ class Scheme:
     phrase: str
     size: int
     splits: Callable[[], Iterable[splits.Split]]
-    test_share: float  # the cases held out, over those trained on
     leaves_one_out: bool = False
 
     @staticmethod
@@ -41,24 +41,25 @@ class Scheme:
             how += f", {repeats} repeats" if repeats > 1 else ""
             folds = partial(splits.stratified, cases, k, repeats, seed)
             phrase = f"{k}-fold cross-validation{how}"
-            return Scheme(f"{k}-fold{how}", phrase, k * repeats, folds, 1 / (k - 1))
+            return Scheme(f"{k}-fold{how}", phrase, k * repeats, folds)
         if repeats > 1:
             raise FormdaError("repeats goes with a number of folds, not with 'loo' or a splitter.")
         if not isinstance(cv, str):
             listed, name = splits.from_splitter(cases, cv), type(cv).__name__
-            trained, tested = (
-                sum(splits.take(cases, side).counts.sum() for side in sides)
-                for sides in zip(*listed, strict=True)
-            )
             phrase = f"cross-validation over {len(listed):,} {name} splits"
-            return Scheme(name, phrase, len(listed), listed.copy, tested / trained)
+            return Scheme(name, phrase, len(listed), listed.copy)
         if cv != "loo":
             raise FormdaError(f"cv must be a number of folds, 'loo' or a splitter, not {cv!r}.")
         label = "Leave-one-subject-out" if by_subject else "Leave-one-out"
         size, each = n_units if by_subject else len(cases), partial(splits.leave_one_out, cases)
-        return Scheme(
-            label, f"{label.lower()} cross-validation", size, each, 1 / (n_units - 1), True
-        )
+        return Scheme(label, f"{label.lower()} cross-validation", size, each, True)
+
+    @staticmethod
+    def for_ranking(sample: Sample) -> Scheme:
+        """Folds large enough to hold pairs of cases for an AUC; of very many cases, two halves."""
+        n_units = splits.count_units(sample.frame)
+        k = min(max(n_units // (2 * len(sample.groups)), 2), 10)
+        return Scheme.of(sample, k if len(sample) <= MAX_RANKED_IN_TEN else 2)
 
     @staticmethod
     def default(sample: Sample) -> Scheme:

@@ -36,10 +36,10 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
         "penalized": "The penalty shrinks the slopes toward 0, so standard errors, tests and the "
         "AIC are withheld."
     },
-    # The interval of a hit rate, and its tests against chance.
+    # The interval of a measure, and the test against chance.
     "chance": {
         "training": "Cases that shaped the rule flatter it, so they get no interval or test.",
-        "repeated": "A subject's rows are not independent, so there is no interval or test.",
+        "repeated": "The subjects of these rows are not known, so there is no interval or test.",
     },
 }
 

@@ -7,7 +7,7 @@ from formda.discriminants.solver.settings import RULES
 from formda.errors import Unavailable
 from formda.report.formats import p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
-from formda.results.prose import cases_phrase, priors_sentence, validation_sentence
+from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
 
 # A structure correlation this large is commonly worth interpreting.
 NOTABLE = 0.3
@@ -26,7 +26,7 @@ def describe(fit: Fit, permuted: tuple[float, float] | None, selection: str) -> 
     ]
     results = list(_findings(fit, permuted)) if fit.columns else []
     if not isinstance(fit.validation, Unavailable):
-        results.append(validation_sentence(fit.validation))
+        results.append(validation_sentences(fit.validation))
     return "\n\n".join(
         " ".join(filter(None, sentences)) for sentences in (methods, results)
     ).strip()
