@@ -46,7 +46,7 @@ def difference(first: Scores, second: Scores, measure: str, inflation: float) ->
     return Difference(value, value - Z_95 * se, value + Z_95 * se, z, pvalue)
 
 
-def corrected_best(methods: Sequence[Scores], sign: int, seed: int) -> float:
+def corrected_best(methods: Sequence[Scores], sign: int, inflation: float, seed: int) -> float:
     """What the best of some methods would score on other cases (Tsamardinos et al., 2018).
 
     Their bootstrap picks a winner on the cases drawn, and scores it on the rest. What a method
@@ -58,7 +58,7 @@ def corrected_best(methods: Sequence[Scores], sign: int, seed: int) -> float:
         pairs = zip(one_pass, own, strict=True)
         totals = np.array([run.unit_totals(s.values - mean) for (run, s), mean in pairs])
         means.append(own)
-        covariances.append(totals @ totals.T)
+        covariances.append(inflation * totals @ totals.T)
     figures, rng = sign * np.mean(means, axis=0), np.random.default_rng(seed)
     luck: Array = rng.multivariate_normal(0 * figures, np.mean(covariances, axis=0), DRAWS // 2)
     luck = np.vstack([luck, -luck])

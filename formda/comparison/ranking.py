@@ -107,7 +107,9 @@ class Ranking:
     def best_corrected(self) -> float:
         """The best figure, less what it owes to having been picked."""
         scores = [self._scores(label, self.criterion) for label in self.ranked]
-        return corrected_best(scores, SIGNS[self.criterion], self.sample.seed)
+        return corrected_best(
+            scores, SIGNS[self.criterion], self.baseline.inflation, self.sample.seed
+        )
 
     @cached_property
     def against_best(self) -> pd.DataFrame:

@@ -193,7 +193,8 @@ def describe(ranking: Ranking) -> str:
         results.append(f"{subject} was not shown to differ from {listed(gaps[~worse], 'or')}.")
     if worse.any():
         results.append(
-            f"{subject} was significantly better than {listed(gaps[worse], 'and')}, adjusted p < .05."
+            f"{subject} was significantly better (adjusted p < .05) than "
+            f"{listed(gaps[worse], 'and')}."
         )
     if failed:
         results.append(f"We could not fit {series(failed)}.")

@@ -15,9 +15,15 @@ from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.selection import F_ENTER, F_REMOVE, Limits, Selection, select
 from formda.discriminants.solver.settings import Covariance, Rule, Settings, Shrinkage
+from formda.discriminants.temperature import calibrated
+from formda.errors import quote_all
 from formda.model.preprocessing import independent_columns
 from formda.model.sample import Sample
+from formda.numerics.arrays import Array
 from formda.report.formats import p_equals
+
+# The least share of a predictor's variance within groups that the others should leave unexplained.
+MIN_TOLERANCE = 0.001
 
 
 def fit_lda(
@@ -59,7 +65,7 @@ def fit_lda(
     >>> fit.predict({"price": 320_000, "bedrooms": 2, "lot": 9_000}).tolist()
     ['Stone Brook']
     """
-    return fit_discriminant(sample, Settings(covariance, shrinkage, n_functions, rule))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule))
 
 
 def fit_qda(
@@ -81,7 +87,7 @@ def fit_qda(
     ----------
     Smith, C. A. B. (1947). Some examples of discrimination. *Annals of Eugenics*, 13, 272–282.
     """
-    return fit_discriminant(sample, Settings(covariance, shrinkage, n_functions, rule))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule))
 
 
 def fit_rda(
@@ -113,8 +119,21 @@ def fit_rda(
     if tuned:
         best = tune_amounts(sample.select(kept), poolings, shrinkages).best
     settings = Settings("separate", best[1], pooling=best[0])
-    model = fit_discriminant(sample, settings, np.intersect1d(varying_columns(sample), kept))
+    model = _fit(sample, settings, np.intersect1d(varying_columns(sample), kept))
     return replace(model, tuned=tuned)
+
+
+def _fit(sample: Sample, settings: Settings, among: Array | None = None) -> Discriminant:
+    model = fit_discriminant(sample, settings, among)
+    if not (sample.in_fold or model.pooled.shrinkage):
+        failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)
+        if len(failing):
+            sample.note(
+                f"{quote_all(sample.names[j] for j in model.used[failing])} failed the tolerance "
+                f"test ({MIN_TOLERANCE}): the other predictors all but determine them, so their "
+                "coefficients mean little. Leave one out."
+            )
+    return calibrated(model, sample)
 
 
 def _amount(name: str, value: object) -> float:
@@ -131,7 +150,7 @@ def fit_stepwise(
     p_enter: float | None = None,
     p_remove: float | None = None,
     keep: Sequence[str | Sequence[str]] = (),
-    tolerance: float = 0.001,
+    tolerance: float = MIN_TOLERANCE,
     max_steps: int | None = None,
     covariance: Covariance = "pooled",
     n_functions: int | None = None,
@@ -178,7 +197,7 @@ def fit_stepwise(
     search, columns = select(sample, limits, keep)
     if not len(columns) and not sample.in_fold:
         sample.note(_nothing_qualifies(search))
-    model = fit_discriminant(sample, Settings(covariance, None, n_functions, rule), columns)
+    model = _fit(sample, Settings(covariance, None, n_functions, rule), columns)
     return replace(model, selection=search)
 
 

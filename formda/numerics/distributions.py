@@ -38,6 +38,12 @@ def f_critical(tail: float, df1: ArrayLike, df2: ArrayLike) -> Array:
     return _special("fdtri", df1, df2, 1 - tail)
 
 
+def noncentrality(value: Array, df1: Array, df2: Array, tail: float) -> Array:
+    """The noncentrality at which F has this area above a value; NaN past SciPy's limit."""
+    found = _special("ncfdtrinc", df1, df2, 1 - tail, value)
+    return np.where(f_tail(value, df1, df2) >= tail, 0, np.where(found < 9999, found, np.nan))
+
+
 def normal_tail(value: ArrayLike) -> Array:
     """P(Z > value)."""
     return _special("ndtr", np.negative(value))

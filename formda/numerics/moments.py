@@ -164,8 +164,10 @@ class WideMoments(Moments):
         """As for narrow moments, but only the eigenvalues that can be positive."""
         root = np.vstack([np.sqrt(m) * r for m, r in zip(mix, self._roots, strict=True) if m])
         sd = np.linalg.norm(root, axis=0)
-        vectors, singular, _ = np.linalg.svd((root / sd).T, full_matrices=False)
-        return sd, singular**2, vectors
+        root /= sd
+        values, turns = np.linalg.eigh(root @ root.T)  # several times as fast as the SVD
+        spanned = values > 1e-12 * values[-1]
+        return sd, values[spanned], root.T @ (turns[:, spanned] / np.sqrt(values[spanned]))
 
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""

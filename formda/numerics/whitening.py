@@ -42,6 +42,11 @@ class Whitener:
         rest = self._unspanned * np.log(self.shrinkage) if self._unspanned else 0
         return float(2 * np.log(self.sd).sum() + np.log(self._shrunk).sum() + rest)
 
+    @property
+    def tolerances(self) -> Array:
+        """The share of each column's variance that the others do not explain, before shrinkage."""
+        return np.asarray(1 / (self.vectors**2 @ (1 / self.values)))
+
     @cached_property
     def _matrix(self) -> Array:
         scaled = self.vectors / np.sqrt(self._shrunk)[..., None, :]

@@ -19,6 +19,7 @@ HEADINGS: dict[Hashable, str] = {
     "chi2": "Chi-square",
     "pvalue": "p",
     "pvalue_adjusted": "p (Holm)",
+    "pvalue_welch": "p (Welch)",
 }
 FORMATS: dict[Hashable, Format] = {
     "wilks_lambda": "fixed",
@@ -29,6 +30,7 @@ FORMATS: dict[Hashable, Format] = {
     "df2": "count",
     "pvalue": "p",
     "pvalue_adjusted": "p",
+    "pvalue_welch": "p",
 }
 
 

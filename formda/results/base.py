@@ -136,9 +136,10 @@ class Results(Generic[Model]):
         ----------
         claim : {"pvalue", "manova", "difference", "region", "bootstrap", "likelihood"}
             A p-value that takes rows for independent; a statistic that inverts the pooled
-            covariance; that the groups differ, by Wilks' tests; a membership region; a bootstrap
+            covariance; that the groups differ in the terms used; a membership region; a bootstrap
             interval; a test from the likelihood. The model's ``conditions`` may be "selected",
-            "shrunk", "blended" or "penalized"; the core adds "repeated" for subjects.
+            "screened" (selected from many), "shrunk", "blended" or "penalized"; the core adds
+            "repeated" for subjects.
         """
         return objection(claim, conditions_of(self.fitted_model))
 

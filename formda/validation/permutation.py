@@ -18,53 +18,58 @@ from formda.numerics.arrays import Array
 from formda.validation.bootstrapping import one_row_each, unit_numbers
 from formda.validation.resampling import by_shortcut, cross_predict, resample
 
-Statistic = Callable[[FittedModel, Sample], float]
+# Gives a figure to report, and the evidence in it, which is large when the groups differ.
+Statistic = Callable[[FittedModel, Sample], tuple[float, float]]
 
 
 def permutation_test(
     spec: Spec, sample: Sample, statistics: Sequence[Statistic], n: int, seed: int
 ) -> tuple[Array, Array]:
-    """Statistics that are large when the groups differ, and their p-values from n shuffles."""
+    """Some statistics, and their p-values from n shuffles."""
 
     def measure(shuffled: Sample) -> Array:
         fitted = train(spec, shuffled)
-        return np.array([statistic(fitted, shuffled) for statistic in statistics])
+        return np.array([statistic(fitted, shuffled) for statistic in statistics]).T
 
     n, rng = check_count("n", n, 1, 1_000_000), np.random.default_rng(seed)
     sample = replace(one_row_each(sample), in_fold=True)
-    observed, as_large = measure(sample), np.zeros(len(statistics))
+    (figures, observed), as_large = measure(sample), np.zeros(len(statistics))
     tries = (partial(measure, shuffled) for shuffled in islice(shuffles(sample, rng), n))
     for found in resample(attempt, tries, "Permutations", n):
         # A shuffle that cannot be fitted counts against the finding.
-        as_large += isinstance(found, Unavailable) or found >= observed - 1e-12 * abs(observed)
-    return observed, (as_large + 1) / (n + 1)
+        as_large += isinstance(found, Unavailable) or found[1] >= observed - 1e-12
+    return figures, (as_large + 1) / (n + 1)
 
 
-def validated_hit_rate(fitted: FittedModel, sample: Sample) -> float:
-    """By leave-one-out if the method has a shortcut, and else by ten folds."""
+def validated_hit_rate(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
+    """The hit rate, and its excess over chance, which differs from one shuffle to the next.
+
+    It is by leave-one-out if the method has a shortcut, and else by ten folds.
+    """
     quick = by_shortcut(fitted, sample)
-    found = (
-        quick[0] if quick else cross_predict(fitted.spec, sample, sample.folds(part_copies=True))[0]
-    )
-    return float((found.assigned == found.y).mean())
+    found = quick[0] if quick else cross_predict(fitted.spec, sample, sample.folds())[0]
+    actual, assigned = (np.bincount(v, None, len(sample.groups)) for v in (found.y, found.assigned))
+    rate = float((found.assigned == found.y).mean())
+    return rate, rate - float(actual @ assigned) / len(sample) ** 2
 
 
 def shuffles(sample: Sample, rng: np.random.Generator) -> Iterator[Sample]:
     """Samples with shuffled groups.
 
-    Subjects who stay in one group swap groups whole; the others are shuffled within themselves.
+    Subjects who stay in one group swap groups whole. Within each other subject the groups swap
+    their names, since its rows in one condition may be more alike than its rows at large.
     """
-    unit_of, rule = unit_numbers(sample), sample.decision_rule
+    unit_of, rule, g = unit_numbers(sample), sample.decision_rule, len(sample.groups)
     group_of = strata_of_units(sample.y, unit_of)
     mixed = np.unique(unit_of[sample.y != group_of[unit_of]])
     steady = np.delete(np.arange(len(group_of)), mixed)
     rows = np.flatnonzero(np.isin(unit_of, mixed))
-    rows = rows[np.argsort(unit_of[rows], kind="stable")]
+    cells, cell_of = np.unique(unit_of[rows] * g + sample.y[rows], return_inverse=True)
     while True:
         swapped = group_of.copy()
         swapped[steady] = rng.permutation(group_of[steady])
         y = swapped[unit_of]
-        y[rows] = sample.y[rows[np.lexsort((rng.random(len(rows)), unit_of[rows]))]]
+        y[rows] = (cells[np.lexsort((rng.random(len(cells)), cells // g))] % g)[cell_of]
         frame = replace(sample.frame, y=y)
         if rule.source == "proportional":
             rule = replace(rule, priors=frame.counts / len(y))

@@ -94,7 +94,7 @@ class Predictions:
     def effective_weights(self, values: Array) -> Array:
         """The weights, scaled to sum to the `effective_size`."""
         w = self.frequencies
-        return w if self.independent else w * (self.effective_size(values) / float(w.sum()))
+        return w if self.independent else np.asarray(w * self.effective_size(values) / w.sum())
 
     def effective_size(self, values: Array) -> float:
         """The number of independent cases that would fix the mean of these values as well."""

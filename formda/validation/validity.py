@@ -7,7 +7,9 @@ from formda.errors import Unavailable
 from formda.model.fitted_model import FittedModel
 
 # What a fit, or a set of predictions, may have that the textbook's tests do not allow for.
-Condition = Literal["repeated", "selected", "shrunk", "blended", "penalized", "training"]
+Condition = Literal[
+    "repeated", "selected", "screened", "shrunk", "blended", "penalized", "training"
+]
 Claim = Literal["pvalue", "manova", "difference", "region", "bootstrap", "likelihood", "chance"]
 
 _REPEATED = "A subject's rows are not independent, so the usual p-values are withheld."
@@ -19,19 +21,22 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
     "pvalue": {"repeated": _REPEATED},
     # The statistics that invert the pooled covariance.
     "manova": {"shrunk": _SHRUNK},
-    # That the groups differ, on the word of Wilks' tests.
+    # That the groups differ in the predictors that the fit uses.
     "difference": {
         "repeated": _REPEATED,
-        "shrunk": _SHRUNK,
-        "selected": "P-values are optimistic, because the same cases chose the terms.",
+        "selected": "The same cases chose the terms, so the terms' p-values are withheld.",
     },
     "region": {
         "shrunk": _SHRUNK_REGIONS,
         "blended": _SHRUNK_REGIONS,
+        "screened": "Regions and typicality do not hold for terms picked from so many.",
         "repeated": "Regions and typicality do not hold for repeated measures; average each "
         "subject's rows.",
     },
-    "bootstrap": {"shrunk": "Intervals need functions that are not shrunk, which biases them."},
+    "bootstrap": {
+        "shrunk": "Intervals need functions that are not shrunk, which biases them.",
+        "selected": "The same cases chose the terms, so intervals for them would be too narrow.",
+    },
     "likelihood": {
         "penalized": "The penalty shrinks the slopes toward 0, so standard errors, tests and the "
         "AIC are withheld."

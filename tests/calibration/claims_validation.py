@@ -34,7 +34,7 @@ def judged(validated, truth, signal, at_least, measures=()):
 
 def new_cases(fit, rng, sizes, **population):
     many = np.multiply(sizes, 4000 // sum(sizes))
-    return fit.without_data().assess(populations.normal_groups(rng, many, **population))
+    return fit.assess(populations.normal_groups(rng, many, **population))
 
 
 @simulate(

@@ -17,7 +17,10 @@ def mardia(z: Array, w: Array) -> dict[str, float]:
         cubes = sum((((z * (w * row)) @ z.T) ** 2).sum() for row in z)
     skewness, kurtosis = cubes / n**2, w @ squared_lengths(z) ** 2 / n
     chi2, df = n * skewness / 6, p * (p + 1) * (p + 2) / 6
-    score = (kurtosis - p * (p + 2)) / np.sqrt(8 * p * (p + 2) / n)
+    # Mardia's (1974) exact moments; the limits p(p + 2) and 8p(p + 2)/n need thousands of cases.
+    variance = 8 * p * (p + 2) * (n - 3) * (n - p - 1) * (n - p + 1) / ((n + 3) * (n + 5))
+    excess = (n + 1) * kurtosis - p * (p + 2) * (n - 1)
+    score = excess / np.sqrt(variance) if variance > 0 else np.nan
     return {
         "skewness": skewness,
         "chi2": chi2,

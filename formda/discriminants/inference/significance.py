@@ -5,10 +5,13 @@ from numpy.typing import ArrayLike
 
 from formda.discriminants.solver.f_statistics import rao_f
 from formda.numerics.arrays import Array
-from formda.numerics.distributions import chi2_tail, f_tail
+from formda.numerics.distributions import chi2_tail, f_tail, noncentrality
 from formda.numerics.moments import Moments
 
 Columns = dict[str, Array]
+
+# With more predictors and groups than this for each case, Bartlett's χ² rejects too often.
+MAX_BARTLETT = 0.4
 
 
 def f_test(value: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Columns:
@@ -18,16 +21,23 @@ def f_test(value: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Columns:
 
 
 def wilks(eigenvalues: Array, n: float, p: int, g: int) -> Columns:
-    """Bartlett's test of each function together with those after it."""
+    """Each function with those after it: Bartlett's χ², with Rao's F if predictors are many."""
     k = np.arange(len(eigenvalues))
     minus_log = np.cumsum(np.log1p(eigenvalues)[::-1])[::-1]
     chi2, df = (n - 1 - (p + g) / 2) * minus_log, (p - k) * (g - 1 - k)
-    return {
-        "wilks_lambda": np.exp(-minus_log),
-        "chi2": chi2,
-        "df": df,
-        "pvalue": chi2_tail(chi2, df),
-    }
+    columns = {"wilks_lambda": np.exp(-minus_log), "chi2": chi2, "df": df}
+    if p + g - 1 <= MAX_BARTLETT * (n - g):
+        return columns | {"pvalue": chi2_tail(chi2, df)}
+    tests = [rao_f(minus_log[h], p - h, g - 1 - h, n - g) for h in k.tolist()]
+    return columns | f_test(*np.array(tests, dtype=float).T)
+
+
+def eigenvalue_limits(eigenvalues: Array, n: float, p: int, g: int, alpha: float) -> Array:
+    """Lower and upper limits, by inverting a noncentral F; for two groups they are exact."""
+    h = np.arange(len(eigenvalues))
+    df1, df2 = p + g - 2 - 2 * h, n - g - p + 1 + h
+    f = eigenvalues * df2 / df1
+    return np.array([noncentrality(f, df1, df2, tail) / n for tail in (alpha / 2, 1 - alpha / 2)])
 
 
 def one_way(moments: Moments) -> Columns:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import combinations_with_replacement
 from typing import Any, Literal
 
 import numpy as np
@@ -12,16 +13,22 @@ import pandas as pd
 from formda.checks import check_alpha, check_choice, check_seed
 from formda.design.frames import Factor, as_pandas
 from formda.discriminants.inference import theory
-from formda.discriminants.results import distances, hypothesis_tests, paragraphs, tables
+from formda.discriminants.results import distances, hypothesis_tests, paragraphs, tables, verdicts
 from formda.discriminants.results.assumptions import Assumptions, check_assumptions
 from formda.discriminants.results.bootstrap import Bootstrap
 from formda.discriminants.results.canonical_results import CanonicalResults
+from formda.discriminants.solver.classification_functions import (
+    cutoff_in_use,
+    is_linear,
+    linear_functions,
+    quadratic_functions,
+)
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.discriminants.solver.settings import RULES
-from formda.errors import Unavailable, attempt
+from formda.errors import Unavailable, attempt, require
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, check_size
 from formda.report.formats import show
 from formda.report.table import Table
 from formda.results.base import Drawing
@@ -47,6 +54,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     """
 
     wilks_test = hypothesis_tests.wilks_test
+    unequal_covariances_test = hypothesis_tests.unequal_covariances_test
     univariate_tests = hypothesis_tests.univariate_tests
     score_anova = hypothesis_tests.score_anova
     manova = hypothesis_tests.manova
@@ -93,21 +101,40 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     @property
     def total_structure(self) -> pd.DataFrame:
         """Correlations between the predictors and the scores, ignoring the groups."""
-        return pd.DataFrame(self.model.correlations(True, True), self.predictors, self.functions)
+        return pd.DataFrame(self.model.correlations(total=True), self.predictors, self.functions)
 
     @property
     def between_structure(self) -> pd.DataFrame:
         """Correlations between the predictors' and the scores' group means, weighted by size."""
-        return pd.DataFrame(self.model.correlations(False, True), self.predictors, self.functions)
+        return pd.DataFrame(self.model.correlations(total=False), self.predictors, self.functions)
 
     @property
     def classification_functions(self) -> pd.DataFrame:
-        """Fisher's linear functions: under the pooled covariance the largest is the likeliest."""
+        """Fisher's linear functions, of which the largest gives the group that `predict` gives.
+
+        They are refused for a rule that cannot be written so.
+        """
         names = self.predictors.insert(0, "Intercept")
-        return pd.DataFrame(self.model.classification_functions, names, self.groups)
+        return pd.DataFrame(require(linear_functions(self.model)), names, self.groups)
+
+    @property
+    def quadratic_functions(self) -> pd.DataFrame:
+        """The same under separate covariances, with a row for each square and product."""
+        p = len(self.columns)
+        check_size(8 * p * p * len(self.groups), f"The products of {p:,} predictors", "Use fewer.")
+        pairs = combinations_with_replacement(self.predictors, 2)
+        names = [
+            "Intercept",
+            *self.predictors,
+            *(f"{a}²" if a == b else f"{a} × {b}" for a, b in pairs),
+        ]
+        return pd.DataFrame(require(quadratic_functions(self.model)), names, self.groups)
 
     def cutoffs(self) -> pd.DataFrame:
-        """Four cut-offs between each two neighbouring centroids on LD1, from left to right."""
+        """Four cut-offs between each two neighbouring centroids on LD1, from left to right.
+
+        A group that the Bayes rule never chooses has the same cut-off on both sides.
+        """
         model = self.model.with_functions()
         groups = self.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
         pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])
@@ -166,14 +193,20 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
     @lazy_on_dask
     def casewise(self, newdata: Any = None) -> pd.DataFrame:
-        """Each row's actual, predicted and second-best group, posteriors, distances and scores."""
+        """Each row's actual, predicted and second-best group, posteriors, distances and scores.
+
+        `posterior`, `D2` and the scores are from the fit to all cases. For the training rows,
+        `typicality` is from the fit without the row, and `validated` and `validated_posterior` are
+        the group and its posterior in `validation`.
+        """
         design, training = self._design(newdata), self.sample.frame if newdata is None else None
         actual = self._actual(newdata, len(design))
         columns = distances.casewise(self.fitted_model, design, training, actual)
         scores = self.fitted_model.evaluate(self.model.scores, design, len(self.functions))
-        return pd.DataFrame(
-            columns | dict(zip(self.functions, scores.T, strict=True)), design.index
-        )
+        columns |= dict(zip(self.functions, scores.T, strict=True))
+        if training is not None and not isinstance(self.validation, Unavailable):
+            columns |= distances.validated(self.fitted_model, training, self.validation.runs[0])
+        return pd.DataFrame(columns, design.index)
 
     def assumptions(self) -> Assumptions:
         """Check equal covariances, normality, collinearity, outliers and sample size."""
@@ -190,11 +223,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         ``subject``, independent rows. `seed` defaults to the fit's.
         """
         seed = self.sample.seed if seed is None else check_seed(seed)
-        statistics = [_minus_wilks, validated_hit_rate]
+        statistics = [_wilks, validated_hit_rate]
         values, pvalues = permutation_test(self.fitted_model.spec, self.sample, statistics, n, seed)
-        return pd.DataFrame(
-            {"statistic": abs(values), "pvalue": pvalues}, ["wilks_lambda", "accuracy"]
-        )
+        return pd.DataFrame({"statistic": values, "pvalue": pvalues}, ["wilks_lambda", "accuracy"])
 
     def describe(self) -> str:
         """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
@@ -230,8 +261,8 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         if not self.objection("pvalue") or not self.has_rows:
             return None
         spec, sample, n = self.fitted_model.spec, self.sample, SUMMARY_PERMUTATIONS
-        test = attempt(lambda: permutation_test(spec, sample, [_minus_wilks], n, sample.seed))
-        return None if isinstance(test, Unavailable) else (-test[0].item(), test[1].item())
+        test = attempt(lambda: permutation_test(spec, sample, [_wilks], n, sample.seed))
+        return None if isinstance(test, Unavailable) else (test[0].item(), test[1].item())
 
     def _header(self) -> dict[str, str]:
         settings = self.model.settings
@@ -262,10 +293,37 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             data = pd.DataFrame([self._permuted], ["Wilks' lambda"], ["Value", "pvalue"])
             yield Table("Permutation test", data, {"Value": "fixed"}, [note])
         elif not (self.objection("pvalue") or self.objection("manova")):
-            yield tables.wilks(self.wilks_test())
+            yield from self._wilks_tables()
         yield from self._function_tables(shown, notes)
         if self.model.settings.rule.endswith("cutoff"):
-            yield tables.cutoffs(self.cutoffs(), unused=False)
+            yield from self._cutoff_table()
+
+    def _wilks_tables(self) -> Iterator[Table]:
+        tests, why = self.wilks_test(), self.objection("difference")
+        notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
+        yield tables.sequential("Wilks' tests", tests, *([why.reason] if why else notes))
+        if not why and (second := verdicts.second_opinion(self)) is not None:
+            note = (
+                "These do not assume equal covariances. Claim a difference where both tests agree."
+            )
+            yield tables.sequential("Tests for unequal covariances", second, note)
+
+    def _cutoff_table(self) -> Iterator[Table]:
+        if used := cutoff_in_use(self.model):
+            yield tables.cutoffs(self.cutoffs(), used)
+
+    def _function_table(self) -> Iterator[Table]:
+        linear, p = is_linear(self.model), len(self.columns)
+        if (p if linear else p * (p + 3) / 2) > tables.MAX_ROWS:
+            return
+        found = attempt(
+            lambda: self.classification_functions if linear else self.quadratic_functions
+        )
+        if not isinstance(found, Unavailable):
+            title = "Classification functions" if linear else "Quadratic functions"
+            yield Table(
+                title, found, "number", ["A case goes to the group with the largest value."]
+            )
 
     def _further_tables(self) -> Iterator[Table]:
         spreads, few = self.model.knows_spreads, len(self.columns) <= tables.MAX_ROWS
@@ -282,12 +340,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         if few:
             yield Table("Total structure", self.total_structure, "fixed")
             yield Table("Between structure", self.between_structure, "fixed")
-            note = "From the pooled covariance; the intercepts include the log priors."
-            yield Table("Classification functions", self.classification_functions, "number", [note])
+        yield from self._function_table()
         if not self.model.settings.rule.endswith("cutoff"):
-            yield tables.cutoffs(self.cutoffs(), unused=self.model.settings.separate)
+            yield from self._cutoff_table()
         errors = self.theoretical_error().to_frame("Error rate")
-        note = "If the fitted normal populations were the true ones."
+        note = "If the fitted normal populations were the true ones; report the validated rates."
         yield Table("Theoretical error", errors, "percent", [note])
 
     def _conventions(self) -> list[str]:
@@ -302,6 +359,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             "coefficients sum to a positive number.",
             *(why.reason for why in (self.objection("manova"), self.objection("pvalue")) if why),
         ]
+        if self.model.temperature != 1:
+            notes.append(
+                f"Log densities are divided by {self.model.temperature:,.3g}, which calibrated the "
+                "posteriors best in cross-validation."
+            )
         if self.model.tuned:
             notes.append(
                 "Pooling and shrinkage were chosen by cross-validation, again in every fold."
@@ -319,5 +381,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         return dict([*plots[:4], *own, *plots[4:]])
 
 
-def _minus_wilks(fitted: FittedModel, sample: Sample) -> float:
-    return -float(np.exp(-np.log1p(fitted.parameters.canonical.eigenvalues).sum()))
+def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
+    minus_log = float(np.log1p(fitted.parameters.canonical.eigenvalues).sum())
+    return float(np.exp(-minus_log)), minus_log

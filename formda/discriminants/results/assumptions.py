@@ -10,12 +10,13 @@ import pandas as pd
 from formda.discriminants.inference.normality import mardia
 from formda.discriminants.results import distances, tables
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, log_determinants
+from formda.discriminants.results.paragraphs import box_sentence
 from formda.discriminants.solver.covariances import is_regular, mixture
 from formda.errors import Unavailable, attempt, quote_all
 from formda.model.training import train
 from formda.numerics.whitening import Whitener
 from formda.plots import Axes, Figure
-from formda.report.formats import Format, p_equals, show
+from formda.report.formats import Format, show
 from formda.report.summary import Summary
 from formda.report.table import Table
 from formda.results.base import pictures
@@ -66,11 +67,8 @@ def check_assumptions(fit: Fit) -> Assumptions:
         notes.append("With under five cases a predictor, expect the coefficients to be unstable.")
     box = box_test(fit)
     found = [*tables.box_m(box, log_determinants(fit)), _spreads(fit, notes)]
-    if not isinstance(box, Unavailable) and (pvalue := box["pvalue"]) < OUTLIER_LEVEL:
-        notes.append(
-            f"Box's M finds unequal covariances ({p_equals(pvalue)}); it reacts to non-normality "
-            "too."
-        )
+    if not (isinstance(box, Unavailable) or fit.objection("pvalue")):
+        notes.append(box_sentence(fit, box))
     if isinstance(fit.model_frame, Unavailable):
         notes.append(f"The other checks are left out. {fit.model_frame.reason}")
     else:
@@ -90,8 +88,7 @@ def _spreads(fit: Fit, notes: list[str]) -> Table:
                 "tenfold between groups."
             )
     if not fit.objection("manova"):
-        pooled = fit.model.pooled
-        data["Tolerance"] = tolerance = 1 / (pooled.vectors**2 @ (1 / pooled.values))
+        data["Tolerance"] = tolerance = fit.model.pooled.tolerances
         if (tolerance < 0.01).any():
             notes.append(
                 f"The other predictors nearly determine {quote_all(data.index[tolerance < 0.01])}, "

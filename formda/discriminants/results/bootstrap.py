@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice, check_count, check_number
+from formda.discriminants.inference.significance import eigenvalue_limits
 from formda.discriminants.results.hypothesis_tests import Fit
 from formda.discriminants.solver.canonical import Canonical, correlations_with
 from formda.errors import FormdaError, require
@@ -36,8 +37,7 @@ TITLES = {
 class Bootstrap:
     """Resamples of a discriminant analysis, drawn within groups and with subjects whole.
 
-    After stepwise selection the intervals are those of the selected terms, and so too narrow;
-    the error rate repeats the selection.
+    After stepwise selection there are no intervals, and the error rate repeats the selection.
 
     Examples
     --------
@@ -58,7 +58,9 @@ class Bootstrap:
             raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
     def conf_int(self, name: str = "structure", alpha: float = 0.05) -> pd.DataFrame:
-        """Percentile intervals, with each resample's functions turned to agree with the fit's.
+        """Intervals that allow for the bias of the estimates.
+
+        A function whose eigenvalue may be 0 has no direction, so its other intervals are NaN.
 
         Parameters
         ----------
@@ -73,9 +75,26 @@ class Bootstrap:
             ``["lower"]`` and ``["upper"]`` each have the shape of the fit's member of that name.
         """
         check_choice("name", name, TITLES)
-        tail, like = check_number("alpha", alpha, 0, 1) / 2, getattr(self._fit, name)
-        lower, upper = np.quantile(self._replicates[name], [tail, 1 - tail], axis=0)
+        alpha, like = check_number("alpha", alpha, 0, 1), getattr(self._fit, name)
+        limits = self._eigenvalue_limits(alpha)
+        if name == "canonical_correlations":
+            limits = np.sqrt(limits / (1 + limits))
+        elif name != "eigenvalues":
+            # Resamples stray from the estimate as it does from the truth, on either side.
+            reach = np.quantile(abs(self._replicates[name] - like.to_numpy()), 1 - alpha, axis=0)
+            reach = np.where(limits[0] > 0, reach, np.nan)
+            limits = np.array([like - reach, like + reach])
+        lower, upper = limits.clip(-1, 1) if name == "structure" else limits
         return pd.concat({"lower": 0 * like + lower, "upper": 0 * like + upper}, axis=1)
+
+    def _eigenvalue_limits(self, alpha: float) -> Array:
+        """The normal theory's, or the reflected bootstrap's where those are wider."""
+        z, model = np.arcsinh(np.sqrt(self._replicates["eigenvalues"])), self._fit.model
+        values, (g, p) = model.canonical.eigenvalues, model.moments.means.shape
+        reflected = 2 * np.arcsinh(np.sqrt(values)) - np.quantile(z, [1 - alpha / 2, alpha / 2], 0)
+        lower, upper = np.sinh(np.maximum(reflected, 0)) ** 2
+        normal = eigenvalue_limits(values, model.moments.n, p, g, alpha)
+        return np.array([np.fmin(lower, normal[0]), np.fmax(upper, normal[1])])
 
     @cached_property
     def error_632plus(self) -> float:
@@ -95,7 +114,7 @@ class Bootstrap:
         draws = (draw_counts(sample, min(step, self._n - i), rng) for i in range(0, self._n, step))
         batches = (drawn_moments(sample, model.moments.means, batch) for batch in draws)
         parts = list(resample(self._analyze, batches, "Bootstrap", -(-self._n // step)))
-        replicates = {name: np.concatenate([part[name] for part in parts]) for name in TITLES}
+        replicates = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if len(replicates["params"]) < self._n / 2:
             raise FormdaError(
                 "Most resamples have a singular covariance: there are too few cases for the "
@@ -116,7 +135,6 @@ class Bootstrap:
         v = found.coefficients
         return {
             "eigenvalues": found.eigenvalues,
-            "canonical_correlations": found.correlations,
             "params": found.params,
             "standardized_params": found.standardized,
             "structure": correlations_with(v, covariances[ok] @ v, found.sd**2),
@@ -144,9 +162,9 @@ class Bootstrap:
             if data.columns.nlevels > 1:
                 data = data.swaplevel(axis=1)[self._fit.functions]
             tables.append(Table(title, data, "number" if name == "params" else "fixed"))
-        notes = [
-            "Percentile intervals. Those of the eigenvalues lie too high, as the estimates do."
-        ]
+        notes = ["Eigenvalues are overestimated, so their intervals lie lower than the estimates."]
+        if (self.conf_int("eigenvalues")["lower"] == 0).any():
+            notes.append("A function whose eigenvalue may be 0 has no direction, and no intervals.")
         return Summary("Bootstrap Results", header, tables, notes)
 
     def __repr__(self) -> str:

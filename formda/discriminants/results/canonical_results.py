@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from formda.discriminants.derived import DerivedDiscriminant
-from formda.discriminants.results import tables
+from formda.discriminants.results import tables, validated_scores
 from formda.discriminants.solver.discriminant import Discriminant
-from formda.errors import AbsentError
+from formda.errors import AbsentError, Unavailable, attempt
 from formda.numerics.arrays import Array
 from formda.plots import Axes
 from formda.report.table import Table
@@ -20,6 +20,9 @@ from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
 
 Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
+
+# With more predictors than this for each case, even noise gives scores that separate the groups.
+MANY = 0.2
 
 
 class CanonicalResults(ClassifierResults[Model]):
@@ -66,7 +69,7 @@ class CanonicalResults(ClassifierResults[Model]):
 
     @property
     def structure(self) -> pd.DataFrame:
-        """Pooled within-group correlations between the predictors and the scores."""
+        """Pooled within-group correlations of predictors and scores, under any shrinkage."""
         return pd.DataFrame(self.model.structure, self.predictors, self.functions)
 
     @property
@@ -80,6 +83,29 @@ class CanonicalResults(ClassifierResults[Model]):
         return self._evaluate(self.model.scores, newdata, self.functions)
 
     @property
+    def validated_scores(self) -> pd.DataFrame:
+        """Each training case's scores on functions that were fitted without it, in ten folds."""
+        return pd.DataFrame(self._validated, self.sample.index, self.functions)
+
+    @property
+    def validated_correlations(self) -> pd.Series[float]:
+        """The canonical correlations that those scores bear out; on noise, 0 or below."""
+        values = validated_scores.validated_correlations(
+            self.fitted_model, self.sample, self._validated
+        )
+        return pd.Series(values, self.functions, name="validated_correlation")
+
+    @property
+    def scores_flatter(self) -> bool:
+        """Whether predictors are so many that the summary and plots use the validated scores."""
+        return validated_scores.predictors_per_case(self.fitted_model) > MANY
+
+    @cached_property
+    def _validated(self) -> Array:
+        self.model.analysis.with_functions()
+        return validated_scores.validated_scores(self.fitted_model, self.sample)
+
+    @property
     def _params(self) -> Array:
         if (params := self.model.params) is None:
             raise AbsentError("The functions are not linear in the predictors: see structure.")
@@ -91,7 +117,17 @@ class CanonicalResults(ClassifierResults[Model]):
         return [self._eigenvalue_table(), *self._function_tables(shown, note)]
 
     def _eigenvalue_table(self) -> Table:
-        return tables.eigenvalues(self.eigenvalues, self.canonical_correlations)
+        shown, notes = {"canonical_correlation": self.canonical_correlations}, []
+        if self.scores_flatter:
+            notes.append(
+                "With so many predictors for the cases, even noise gives large eigenvalues."
+            )
+            if self.objection("manova") or self.objection("bootstrap"):  # no test could judge it
+                shown.clear()
+            if not isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
+                shown["validated_correlation"] = found
+                notes.append("Validated r is from the scores of cases held out in ten folds.")
+        return tables.eigenvalues(self.eigenvalues, shown).noting(*notes)
 
     def _function_tables(self, shown: Array, notes: list[str]) -> list[Table]:
         """The coefficients and correlations of the predictors at some positions; the centroids."""
@@ -102,7 +138,8 @@ class CanonicalResults(ClassifierResults[Model]):
                 Table("Coefficients", self.params.iloc[[0, *(shown + 1)]], "number", notes)
             )
             found.append(Table("Standardized coefficients", standardized, "fixed", notes))
-        note = "Pooled within-group correlations between predictors and functions."
+        shrunk = ", from the shrunk covariance" if self.model.analysis.pooled.shrinkage else ""
+        note = f"Pooled within-group correlations between predictors and functions{shrunk}."
         found.append(Table("Structure matrix", self.structure.iloc[shown], "fixed", [note, *notes]))
         return [*found, Table("Centroids", self.centroids.rename_axis(None), "fixed")]
 
@@ -114,12 +151,21 @@ class CanonicalResults(ClassifierResults[Model]):
     def _draw(self, kind: str, ax: Axes) -> None:
         from formda.discriminants.results.score_plots import ScorePlots
 
-        getattr(ScorePlots(self.fitted_model, self.model_frame, self.structure), kind)(ax)
+        # A region claims its coverage, so it needs validated scores sooner than a scatter does.
+        ratio, most = validated_scores.predictors_per_case(self.fitted_model), MANY
+        if kind == "regions" and len(self.fitted_model.blueprint.columns) > len(self.functions[:2]):
+            most /= 20
+        cases = self.has_rows and kind in {"scores", "biplot", "regions"}
+        validated = self._validated if cases and ratio > most else None
+        getattr(ScorePlots(self.fitted_model, self.model_frame, self.structure, validated), kind)(
+            ax
+        )
 
     def _figure_captions(self) -> dict[str, str]:
         one = len(self.functions) == 1
         marks = "the cut-off" if one else "centroids and decision regions"
-        scores = {"scores": f"Discriminant scores by group, with {marks}."}
+        whose = "Cross-validated discriminant" if self.scores_flatter else "Discriminant"
+        scores = {"scores": f"{whose} scores by group, with {marks}."}
         functions = "function" if one else "functions"
         return {
             **(scores if self.has_rows else {"territory": "Territorial map."}),

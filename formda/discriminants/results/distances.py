@@ -16,6 +16,7 @@ from formda.errors import require
 from formda.model.fitted_model import FittedModel
 from formda.numerics import decisions
 from formda.numerics.arrays import Array, blocks
+from formda.validation.predictions import Predictions
 from formda.validation.validity import conditions_of, objection
 
 
@@ -85,7 +86,8 @@ def casewise(
     squared = fitted.evaluate(model.squared_distances, design, g)
     if model.settings.rule == "bayes" and rule.costs is None:
         # Far from a border the runner-up's posterior is 0, so distance ranks it.
-        utilities = 2 * decisions.log(rule.priors)[:, None] - squared.T - model.gaussians.log_dets
+        utilities = 2 * model.temperature * decisions.log(rule.priors)[:, None] - squared.T
+        utilities -= model.gaussians.log_dets
     utilities[best, rows] = -np.inf
     second = np.where(best < 0, -1, utilities.argmax(axis=0))
     has_regions = len(model.used) and not objection("region", conditions_of(fitted))
@@ -99,4 +101,18 @@ def casewise(
         "second": fitted.response.labels(second, design.index).array,
         "second_posterior": proba[rows, second],
         "second_D2": squared[rows, second],
+    }
+
+
+def validated(fitted: FittedModel, training: ModelFrame, run: Predictions) -> dict[str, Any]:
+    """Each training row's validated group and its posterior; missing for a dropped row."""
+    rows, index = training.design.positions, training.design.frame.index
+    rows = rows if run.positions is None else rows[run.positions]
+    groups, posteriors = np.full(len(index), -1), np.full(len(index), np.nan)
+    # Backwards, so that of a row's copies the first is the one that stays.
+    groups[rows[::-1]] = run.assigned[::-1]
+    posteriors[rows[::-1]] = run.proba[np.arange(len(rows)), run.assigned][::-1]
+    return {
+        "validated": fitted.response.labels(groups, index).array,
+        "validated_posterior": posteriors,
     }

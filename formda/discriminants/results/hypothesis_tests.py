@@ -1,6 +1,6 @@
 """The tests of a discriminant analysis, as labelled tables. They need only the group moments.
 
-Each public function but the first is also a method of `DiscriminantResults`.
+Most are also methods of `DiscriminantResults`.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from formda.checks import check_alpha
-from formda.discriminants.inference import regions, significance
+from formda.discriminants.inference import regions, significance, unequal
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
 from formda.discriminants.solver.discriminant import Discriminant
@@ -20,36 +20,70 @@ from formda.errors import Unavailable, require
 from formda.numerics.arrays import Array, whole
 from formda.numerics.distributions import holm
 from formda.numerics.gaussian import Gaussians
+from formda.validation.validity import Claim
 
 Fit = CanonicalResults[Discriminant]
 
 
-def as_table(fit: Fit, columns: Mapping[str, Array], index: pd.Index) -> pd.DataFrame:
+def as_table(
+    fit: Fit, columns: Mapping[str, Array], index: pd.Index, claim: Claim = "difference"
+) -> pd.DataFrame:
     """The columns of some tests, without p-values where those do not hold."""
     data = {name: whole(v) if name.startswith("df") else v for name, v in columns.items()}
     table = pd.DataFrame(data, index)
-    return table.assign(pvalue=np.nan) if fit.objection("pvalue") else table
+    return table.assign(pvalue=np.nan) if fit.objection(claim) else table
 
 
 def wilks_test(fit: Fit) -> pd.DataFrame:
-    """Whether each function, with those after it, separates the groups (Bartlett's χ²)."""
+    """Whether each function, with those after it, separates the groups.
+
+    The test is Bartlett's χ². With many predictors for the cases, the p-value is from Rao's F.
+    """
     moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
     columns = significance.wilks(values, moments.n, len(fit.columns), len(moments.counts))
     return as_table(fit, columns, fit.functions)
 
 
+def unequal_covariances_test(fit: Fit) -> pd.DataFrame:
+    """The tests of `wilks_test` without the assumption of equal covariances.
+
+    References
+    ----------
+    Krishnamoorthy, K., & Yu, J. (2004). Modified Nel and Van der Merwe test for the multivariate
+    Behrens–Fisher problem. *Statistics & Probability Letters*, 66, 161–169.
+
+    Zhang, J.-T. (2012). An approximate Hotelling T²-test for heteroscedastic one-way MANOVA. *Open
+    Journal of Statistics*, 2, 1–11.
+    """
+    return require(unequal_test(fit))
+
+
+def unequal_test(fit: Fit) -> pd.DataFrame | Unavailable:
+    """That test, or why there is none."""
+    model = _invertible(fit)
+    if not model.knows_spreads:
+        return Unavailable("Only the pooled covariance was given, not each group's.")
+    if (columns := unequal.hotelling(model.moments, model.canonical.coefficients)) is None:
+        return Unavailable("There are too many predictors for a test with unequal covariances.")
+    return as_table(fit, columns, fit.functions)
+
+
 def univariate_tests(fit: Fit) -> pd.DataFrame:
-    """Each predictor's one-way analysis of variance."""
-    table = as_table(fit, significance.one_way(fit.model.moments), fit.predictors)
-    return table.drop(columns=["ss_between", "ss_within"])
+    """Each predictor's one-way analysis of variance, and Welch's p for unequal variances."""
+    model = fit.model
+    table = as_table(fit, significance.one_way(model.moments), fit.predictors)
+    known = model.knows_spreads and not fit.objection("difference")
+    welch = unequal.welch(model.moments)["pvalue"] if known else np.nan
+    return table.drop(columns=["ss_between", "ss_within"]).assign(pvalue_welch=welch)
 
 
 def score_anova(fit: Fit) -> pd.DataFrame:
     """The one-way analysis of variance of each function's scores.
 
-    The functions are chosen to make F large, so test them with `wilks_test`, not with this.
+    The functions are chosen to make F large, so `pvalue` is withheld; `wilks_test` tests them.
     """
-    return as_table(fit, significance.one_way(_invertible(fit).score_moments), fit.functions)
+    columns = significance.one_way(_invertible(fit).score_moments)
+    return as_table(fit, columns, fit.functions).assign(pvalue=np.nan)
 
 
 def manova(fit: Fit) -> pd.DataFrame:
@@ -69,7 +103,7 @@ def pairwise(fit: Fit, alpha: float = 0.05) -> pd.DataFrame:
     pairs = pd.MultiIndex.from_arrays([fit.groups[a], fit.groups[b]], names=["first", "second"])
     table = as_table(fit, columns, pairs)
     reach = regions.radii(counts, model.moments.df, p, check_alpha(alpha))
-    apart = np.nan if fit.objection("pvalue") else np.sqrt(squared) > reach[a] + reach[b]
+    apart = np.nan if fit.objection("region") else np.sqrt(squared) > reach[a] + reach[b]
     return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()), isolated=apart)
 
 

@@ -1,10 +1,15 @@
 """Methods and Results paragraphs in APA style, which claim no more than the tests show."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
+import pandas as pd
+
+from formda.discriminants.results import verdicts
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, wilks_test
 from formda.discriminants.solver.settings import RULES
-from formda.errors import Unavailable
+from formda.errors import Unavailable, attempt
 from formda.report.formats import p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
 from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
@@ -44,6 +49,8 @@ def _settings(fit: Fit) -> Iterator[str]:
         yield f"Correlations were shrunk toward zero (by {bounded(shrinkage)}{how})."
     if fit.model.tuned:
         yield "The amounts of pooling and shrinkage were chosen by cross-validation."
+    if fit.model.temperature != 1:
+        yield "Posterior probabilities were calibrated by cross-validation."
     if settings.rule != "bayes":
         yield f"Cases were assigned by {RULES[settings.rule]}."
     if settings.n_functions:
@@ -52,33 +59,63 @@ def _settings(fit: Fit) -> Iterator[str]:
 
 def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
     if not (isinstance(box := box_test(fit), Unavailable) or fit.objection("pvalue")):
-        found = "indicated" if box["pvalue"] < ALPHA else "did not indicate"
-        yield (
-            f"Box's test {found} unequal covariance matrices, M = {box['M']:,.2f}, "
-            f"F({box['df1']:.0f}, {box['df2']:.1f}) = {box['F']:.2f}, {p_equals(box['pvalue'])}."
-        )
+        yield box_sentence(fit, box)
+    significant, search = 0, fit.model.selection
     if permuted is not None:
         value, pvalue = permuted
         yield (
             f"In a permutation test with subjects kept whole, the groups {_differed(pvalue)}, "
             f"Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
         )
+        significant = int(pvalue < ALPHA and not fit.objection("manova"))
+    elif search and fit.objection("difference") and not fit.objection("pvalue"):
+        pvalue = verdicts.candidates_pvalue(search.moments, fit.model.knows_spreads)
+        yield (
+            f"On the best single candidate, the groups {_differed(pvalue)}, {p_equals(pvalue)} "
+            "after Bonferroni's adjustment for the number of candidates."
+        )
         significant = int(pvalue < ALPHA)
-    elif fit.objection("difference"):
-        return  # no valid test, so no claim
-    else:
-        tests = wilks_test(fit)
-        significant = int((tests["pvalue"] < ALPHA).cumprod().sum())
-        for h, row in enumerate(tests.iloc[: significant + 1].to_dict("records")):
-            lead = f"After the first {in_words(h, 'function')}, the groups" if h else "The groups"
-            yield (
-                f"{lead.replace('first one ', 'first ')} {_differed(row['pvalue'], h > 0)}, Wilks' "
-                f"Λ = {bounded(row['wilks_lambda'])}, "
-                f"χ²({row['df']}, N = {show(fit.nobs, 'count')}) = {row['chi2']:,.2f}, "
-                f"{p_equals(row['pvalue'])}."
-            )
-    for h in range(0 if fit.objection("manova") else min(significant, 3)):
+    elif not (fit.objection("difference") or fit.objection("manova")):
+        significant = verdicts.n_significant(fit)
+        yield from _wilks_sentences(fit, significant)
+    for h in range(min(significant, 3)):
         yield _function(fit, h)
+
+
+def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
+    """Whether the covariances differ."""
+    differ, permuted = verdicts.box_verdict(fit, box["pvalue"])
+    level = "" if fit.has_rows else f", judged at {bounded(verdicts.BOX_LEVEL).rstrip('0')},"
+    test = _f_test(box)
+    if permuted is not None:
+        shuffled = f"{p_equals(permuted)} by permutation, which does not assume normality"
+        test = f"{test} ({shuffled})" if differ else shuffled
+    return (
+        f"Box's test{level} {'indicated' if differ else 'did not indicate'} unequal covariance "
+        f"matrices, M = {box['M']:,.2f}, {test}."
+    )
+
+
+def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
+    """Each function that separates the groups, and the first that does not."""
+    tests, second = wilks_test(fit), verdicts.second_opinion(fit)
+    for h in range(min(significant + 1, len(tests))):
+        row, other = tests.iloc[h], None if second is None else second.iloc[h].dropna()
+        functions = "function" if h == 1 else in_words(h, "function")
+        lead = f"After the first {functions}, the groups" if h else "The groups"
+        figures = [f"Wilks' Λ = {bounded(row['wilks_lambda'])}"]
+        usual = f"χ²({row['df']:.0f}, N = {show(fit.nobs, 'count')}) = {row['chi2']:,.2f}"
+        overruled = h == significant and row["pvalue"] < ALPHA
+        if not overruled:
+            figures.append(_f_test(row) if "F" in row else f"{usual}, {p_equals(row['pvalue'])}")
+        text = ", ".join(figures)
+        if other is not None and "pvalue" in other and (overruled or h < significant):
+            text += f"; allowing for unequal covariances, {_f_test(other)}"
+        yield f"{lead} {_differed(0 if h < significant else 1, h > 0)}, {text}."
+
+
+def _f_test(test: pd.Series[float]) -> str:
+    return f"F({test['df1']:.0f}, {test['df2']:.1f}) = {test['F']:.2f}, {p_equals(test['pvalue'])}"
 
 
 def _differed(pvalue: float, still: bool = False) -> str:
@@ -90,6 +127,11 @@ def _differed(pvalue: float, still: bool = False) -> str:
 def _function(fit: Fit, h: int) -> str:
     values, loadings = fit.eigenvalues, fit.structure.iloc[:, h]
     r = f"canonical correlation of {bounded(fit.canonical_correlations.iloc[h])}"
+    if fit.scores_flatter:
+        validated = attempt(lambda: fit.validated_correlations)
+        if isinstance(validated, Unavailable):
+            return ""
+        r = f"cross-validated canonical correlation of {bounded(validated.iloc[h])}"
     text = f"The discriminant function had a {r}"
     if len(values) > 1:
         text = (

@@ -6,12 +6,14 @@ import pandas as pd
 from formda.design.model_frame import ModelFrame
 from formda.discriminants.inference.regions import radii
 from formda.discriminants.results import distances
-from formda.discriminants.solver.covariances import is_regular
+from formda.discriminants.solver.covariances import is_regular, mixture
 from formda.errors import FormdaError, Unavailable, require
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
 from formda.numerics.decisions import first_best
 from formda.numerics.distributions import chi2_critical
+from formda.numerics.moments import Moments
+from formda.numerics.whitening import Whitener
 from formda.plots import Axes, canonical_plots, groups
 
 
@@ -19,13 +21,20 @@ class ScorePlots:
     """Each public method that takes axes draws one kind of plot, on the first two functions."""
 
     def __init__(
-        self, fitted: FittedModel, cases: ModelFrame | Unavailable, structure: pd.DataFrame
+        self,
+        fitted: FittedModel,
+        cases: ModelFrame | Unavailable,
+        structure: pd.DataFrame,
+        validated: Array | None,
     ) -> None:
         self.fitted, self.cases, self.structure = fitted, cases, structure
         self.model = fitted.parameters.analysis.with_functions()
         self.labels, self.has_rows = fitted.response.groups.tolist(), isinstance(cases, ModelFrame)
         self.r = min(structure.shape[1], 2)
-        self.centroids = self.model.score_moments.means[:, : self.r]
+        self.validated, self.moments = validated, self.model.score_moments
+        if validated is not None:
+            self.moments = Moments.of(validated, require(cases).strata, require(cases).weights)
+        self.centroids = self.moments.means[:, : self.r]
 
     def scores(self, ax: Axes) -> None:
         """The cases with centroids and regions; on one function, histograms and the cut-off."""
@@ -74,7 +83,9 @@ class ScorePlots:
     def regions(self, ax: Axes) -> None:
         """Each group's 95% membership region in the functions drawn."""
         plane = distances.region_model(self.fitted, self.r)
-        counts, whiteners = plane.moments.counts, plane.gaussians.whiteners
+        counts, drawn = plane.moments.counts, self.moments.select(np.arange(self.r))
+        owners = range(len(counts)) if plane.settings.separate else [None]
+        whiteners = [Whitener(*drawn.spectrum(mixture(drawn, j))) for j in owners]
         reach = radii(
             counts, counts - 1 if plane.settings.separate else plane.moments.df, self.r, 0.05
         )
@@ -98,9 +109,8 @@ class ScorePlots:
         self._label(ax, legend=self.r == 2)
         groups.caption(
             ax,
-            f"Nominal 95% regions in {'this function' if self.r == 1 else 'these two functions'}. "
-            "In small samples they cover less than that; regions() uses all predictors and is "
-            "exact.",
+            f"Each region holds 95% of its group's new members in "
+            f"{'this function' if self.r == 1 else 'these two functions'}.",
         )
 
     def qq(self, ax: Axes) -> None:
@@ -128,6 +138,8 @@ class ScorePlots:
         )
 
     def _scores(self) -> Array:
+        if self.validated is not None:
+            return self.validated[:, : self.r]
         scores, design = self.fitted.parameters.scores, require(self.cases).design
         return self.fitted.evaluate(lambda x: scores(x)[:, : self.r], design, self.r)
 
@@ -149,6 +161,8 @@ class ScorePlots:
                 if shared
                 else " score"
             )
+            if self.validated is not None:
+                share = " score, cross-validated"
             axis.set_label_text(f"LD{h + 1}{share}")
         if legend:
             groups.legend(ax, self.fitted.response.name)

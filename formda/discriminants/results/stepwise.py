@@ -15,6 +15,7 @@ from formda.discriminants.inference.significance import f_test
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.hypothesis_tests import as_table
 from formda.discriminants.results.tables import MAX_ROWS
+from formda.discriminants.results.verdicts import candidates_pvalue
 from formda.discriminants.solver.selection import Selection
 from formda.discriminants.solver.sweep import CRITERIA, Moves, log_inverse_lambda
 from formda.errors import Unavailable
@@ -52,7 +53,11 @@ class StepwiseResults(DiscriminantResults):
 
     @property
     def steps(self) -> pd.DataFrame:
-        """Each entry or removal, with the term's partial F and the criteria after it."""
+        """Each entry or removal, with the term's partial F and the criteria after it.
+
+        `pvalue` is what `p_enter` and `p_remove` are held against. The term was picked for it, so
+        it is no test, and the summary leaves it out.
+        """
         search, parts = self._search, []
         for i, (action, term, _) in enumerate(search.steps):
             sweep = search.sweep(search.selected(i))
@@ -99,7 +104,10 @@ class StepwiseResults(DiscriminantResults):
         total, partial, *test_columns = np.array(rows, dtype=float).reshape(-1, 5).T
         index = pd.RangeIndex(1, len(rows) + 1, name="block")
         table = as_table(
-            self, {"wilks_lambda": total, "partial_lambda": partial, **f_test(*test_columns)}, index
+            self,
+            {"wilks_lambda": total, "partial_lambda": partial, **f_test(*test_columns)},
+            index,
+            "pvalue",
         )
         table.insert(
             0, "terms", [", ".join(search.names[t] for t in block) for block in search.blocks]
@@ -107,9 +115,12 @@ class StepwiseResults(DiscriminantResults):
         return table
 
     def selection_frequency(
-        self, cv: Any = 10, repeats: int = 5, seed: int | None = None
+        self, cv: Any = 2, repeats: int = 25, seed: int | None = None
     ) -> pd.Series[float]:
-        """The share of cross-validation folds in which each term is selected, the highest first."""
+        """The share of half-samples in which each term is selected, the highest first.
+
+        More folds share so many cases that they would pick the same noise again.
+        """
         scheme, counts = (
             Scheme.of(self.sample, cv, repeats, seed),
             dict.fromkeys(self._search.names, 0),
@@ -152,7 +163,7 @@ class StepwiseResults(DiscriminantResults):
         ]
         if not isinstance(self.validation, Unavailable):
             sentences.append("The selection was repeated within each validation fold.")
-        if not self.objection("pvalue"):
+        if self.objection("difference") and not self.objection("pvalue"):
             sentences.append(
                 "Tests of the selected predictors are not reported, because selection biases them."
             )
@@ -169,7 +180,10 @@ class StepwiseResults(DiscriminantResults):
             "min_tolerance": moves.least_tolerance,
         }
         return as_table(
-            self, columns, pd.Index([search.names[t] for t in moves.terms], name="term", dtype=str)
+            self,
+            columns,
+            pd.Index([search.names[t] for t in moves.terms], name="term", dtype=str),
+            "pvalue",
         )
 
     def _limits(self) -> str:
@@ -196,25 +210,29 @@ class StepwiseResults(DiscriminantResults):
         }
 
     def _tables(self, full: bool) -> list[Table]:
-        # With subjects the p-values are withheld, so there are none to warn of.
-        why = None if self.objection("pvalue") else self.objection("difference")
-        warning, own = [why.reason] if why else [], []
+        own = []
         if self._search.blocks:
             note = "F tests each block's gain over those before it."
             own.append(self._search_table("Blocks", self.block_tests(), note))
         if self._search.steps:
-            note = " ".join(["F is the term's partial F.", *warning])
-            own.append(self._search_table("Steps", self.steps, note))
-        last = self.candidates().sort_values(["selected", "F"], ascending=False)
+            note = "F is the term's partial F. The term was picked for it, so it gets no p-value."
+            own.append(self._search_table("Steps", self.steps.drop(columns="pvalue"), note))
+        last = (
+            self.candidates().drop(columns="pvalue").sort_values(["selected", "F"], ascending=False)
+        )
         last = last.iloc[: MAX_ROWS if full else len(self.selected) + 10]
         note = "F to remove for a selected term, and F to enter for the others."
         own.append(self._search_table("Terms after the last step", last, note))
         if full and not isinstance(self.validation, Unavailable):
             shares = self.selection_frequency().iloc[:MAX_ROWS].rename_axis("Term")
-            note = "In five repeats of 10-fold cross-validation."
+            note = "In 50 random halves of the cases."
             own.append(Table("Selection frequency", shares.to_frame("Selected"), "percent", [note]))
-        tests = {"Wilks' tests", "MANOVA", "Pairwise tests"}
-        return own + [t.noting(*warning) if t.title in tests else t for t in super()._tables(full)]
+        if self.objection("difference") and not self.objection("pvalue"):
+            pvalue = candidates_pvalue(self._search.moments, self.model.knows_spreads)
+            note = "The best single column, with Bonferroni's adjustment for the number of them."
+            data = pd.DataFrame({"pvalue": [pvalue]}, ["The groups differ in some candidate"])
+            own.append(Table("Test of all candidates", data, {}, [note]))
+        return own + super()._tables(full)
 
     def _search_table(self, title: str, data: pd.DataFrame, note: str) -> Table:
         criterion, shares = (

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.errors import Unavailable
+from formda.errors import Unavailable, quote_all
 from formda.numerics.arrays import Array
 from formda.report.formats import Format
 from formda.report.table import Table
@@ -38,27 +39,29 @@ def box_m(test: pd.Series[float] | Unavailable, log_dets: pd.Series[float]) -> l
     if isinstance(test, Unavailable):
         result = pd.DataFrame({"Result": ["not computable"]}, ["Equal covariances"])
         return [Table("Box's M", result, {}, [test.reason])]
+    note = "The p-value is for normal data; assumptions() and describe() allow for other shapes."
     return [
-        Table("Box's M", _given(test.to_frame("Equal covariances").T), {"M": "statistic"}),
+        Table("Box's M", _given(test.to_frame("Equal covariances").T), {"M": "statistic"}, [note]),
         Table("Log determinants", log_dets.to_frame("Log determinant"), "fixed"),
     ]
 
 
-def eigenvalues(values: pd.Series[float], correlations: pd.Series[float]) -> Table:
+def eigenvalues(values: pd.Series[float], correlations: Mapping[str, pd.Series[float]]) -> Table:
     """The eigenvalues with their shares, and the canonical correlations."""
     share = values / values.sum() if values.sum() > 1e-20 else values * np.nan
     columns = {"share": share, "cumulative": share.cumsum()}
-    data = pd.DataFrame({"eigenvalue": values, **columns, "canonical_correlation": correlations})
+    data = pd.DataFrame({"eigenvalue": values, **columns, **correlations})
     formats: dict[str, Format] = {n: "percent" if n in columns else "fixed" for n in data.columns}
-    names = ["Eigenvalue", "% of variance", "Cumulative %", "Canonical r"]
-    return Table("Eigenvalues", data, formats, headings=dict(zip(data, names, strict=True)))
+    headings = {"eigenvalue": "Eigenvalue", "share": "% of variance", "cumulative": "Cumulative %"}
+    headings |= {"canonical_correlation": "Canonical r", "validated_correlation": "Validated r"}
+    return Table("Eigenvalues", data, formats, headings=headings)
 
 
-def wilks(tests: pd.DataFrame) -> Table:
+def sequential(title: str, tests: pd.DataFrame, *notes: str) -> Table:
     """Each function tested together with those after it."""
     last = tests.index[-1]
     names = [name if name == last else f"{name} to {last}" for name in tests.index]
-    return Table("Wilks' tests", _given(tests).set_axis(names))
+    return Table(title, _given(tests).set_axis(names), {}, notes)
 
 
 def multivariate(manova: pd.DataFrame, pairs: pd.DataFrame, anova: pd.DataFrame) -> list[Table]:
@@ -68,21 +71,32 @@ def multivariate(manova: pd.DataFrame, pairs: pd.DataFrame, anova: pd.DataFrame)
     headings = {"value": "Value", "D2": "D²", "T2": "T²", "isolated": "Isolated"}
     headings |= {"ss_between": "SS between", "ss_within": "SS within"}
     pairs = _given(pairs).rename_axis(["Group", "Against"])
+    roy = []
+    if len(anova) > 1:
+        manova = manova.assign(pvalue=manova["pvalue"].drop("Roy"))
+        roy = ["Roy's F is an upper bound, so it gets no p-value."]
     return [
-        Table(
-            "MANOVA", _given(manova), {"value": "fixed"}, ["Roy's F is an upper bound."], headings
-        ),
+        Table("MANOVA", _given(manova), {"value": "fixed"}, roy, headings),
         Table("Pairwise tests", pairs, {"T2": "statistic"}, [isolated], headings),
         Table("ANOVA of scores", anova.drop(columns="pvalue"), {}, [chosen], headings),
     ]
 
 
-def cutoffs(data: pd.DataFrame, unused: bool) -> Table:
-    """The four cut-offs between neighbouring groups."""
+def cutoffs(data: pd.DataFrame, used: str) -> Table:
+    """The four cut-offs between neighbouring groups, of which one kind is the fitted rule."""
     headings = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
-    notes = ["For linear rules; separate covariances use none of them."] if unused else []
-    data = _given(data).rename_axis(["Below", "Above"])
-    return Table("Cut-offs on LD1", data, "fixed", notes, headings)
+    notes = [f'The fitted rule is the column "{headings[used]}".']
+    groups = [*data.index.get_level_values(0), data.index[-1][1]]
+    edges = np.array([-np.inf, *data[used], np.inf])
+    if never := [
+        group for group, low, high in zip(groups, edges, edges[1:], strict=False) if low >= high
+    ]:
+        notes.append(
+            f"There is no interval for {quote_all(never)}: no case is ever assigned there."
+        )
+    return Table(
+        "Cut-offs on LD1", _given(data).rename_axis(["Below", "Above"]), "fixed", notes, headings
+    )
 
 
 def _given(table: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,9 @@ from formda.numerics.moments import Moments
 from formda.numerics.threads import threads_for
 from formda.numerics.whitening import Whitener
 
+# A search among more columns than this for each case makes the groups look tighter than they are.
+MAX_SEARCHED = 0.2
+
 
 @dataclass(frozen=True, eq=False)
 class Discriminant:
@@ -37,6 +40,7 @@ class Discriminant:
     knows_spreads: bool = True
     selection: Selection | None = None  # the stepwise search that chose the columns
     tuned: bool = False  # pooling or shrinkage was chosen by cross-validation
+    temperature: float = 1.0  # divides the log densities, to calibrate the posteriors
     signs: Array | None = None  # to turn the functions, if they are read in other columns
 
     @property
@@ -47,8 +51,14 @@ class Discriminant:
     @property
     def conditions(self) -> list[str]:
         """What the usual tests do not allow for."""
-        found = {"shrunk": self.pooled.shrinkage, "blended": self.settings.pooling}
-        return [name for name, holds in (found | {"selected": self.selection}).items() if holds]
+        search = self.selection if self.selection and self.selection.limits.max_steps != 0 else None
+        found = {
+            "shrunk": self.pooled.shrinkage,
+            "blended": self.settings.pooling,
+            "selected": search,
+            "screened": search and search.moments.means.shape[1] > MAX_SEARCHED * self.moments.df,
+        }
+        return [name for name, holds in found.items() if holds]
 
     def with_functions(self) -> Discriminant:
         """Itself, unless it has no predictor."""
@@ -87,27 +97,20 @@ class Discriminant:
 
     @property
     def structure(self) -> Array:
-        """The pooled within-group correlations of the predictors with the scores."""
-        return self.correlations(within=True, between=False)
+        """The predictors' correlations with the scores, under the pooled covariance as shrunk."""
+        v, variances, s = self.canonical.coefficients, self.sd**2, self.pooled.shrinkage
+        products = (1 - s) / self.moments.df * self.moments.within_times(v) + s * variances[
+            :, None
+        ] * v
+        return correlations_with(v, products, variances)
 
-    def correlations(self, within: bool, between: bool) -> Array:
-        """Those of the predictors with the scores under W, B, or their sum."""
+    def correlations(self, total: bool) -> Array:
+        """The predictors' correlations with the scores between the groups' means, or in total."""
         moments, v, root = self.moments, self.canonical.coefficients, self.moments.between_root
-        products = within * moments.within_times(v) + between * root.T @ (root @ v)
-        squares = within * moments.squares.sum(axis=0) + between * (root**2).sum(axis=0)
+        products, squares = root.T @ (root @ v), (root**2).sum(axis=0)
+        if total:
+            products, squares = products + moments.within_times(v), squares + moments.squares.sum(0)
         return correlations_with(v, products, squares)
-
-    @property
-    def classification_functions(self) -> Array:
-        """Fisher's linear function of each group: its intercept, then its coefficients."""
-        means, r = self.moments.means.T, self.settings.n_functions
-        if r is None:
-            slopes = self.pooled.coefficients(self.pooled.whiten(means))
-        else:
-            v = self.canonical.coefficients[:, :r]
-            slopes = v @ (v.T @ means)
-        intercepts = decisions.log(self.decision_rule.priors) - (means * slopes).sum(axis=0) / 2
-        return np.vstack([intercepts, slopes])
 
     def scores(self, x: Array) -> Array:
         """Each row's canonical scores."""
@@ -152,7 +155,9 @@ class Discriminant:
     def cutoffs(self) -> dict[str, Array]:
         """The cut-offs between neighbouring centroids on the first function."""
         centroids, sds = self.score_moments.means[:, 0], self.score_sds[:, 0]
-        return rules.cutoffs(centroids, self.moments.counts, sds, self.decision_rule)
+        return rules.cutoffs(
+            centroids, self.moments.counts, sds, self.decision_rule, self.temperature
+        )
 
     def reduced(self, n_functions: int | None) -> Discriminant:
         """The same analysis in another space."""
@@ -174,7 +179,8 @@ class Discriminant:
         rule, r = self.settings.rule, self.settings.n_functions
         if rule in rules.DISTANCE_RULES or not len(self.used):
             rule = rule if len(self.used) else "bayes"
-            return rules.distance_utilities(rule, self.distances(points), self.decision_rule)
+            distances = self.distances(points).tempered(self.temperature)
+            return rules.distance_utilities(rule, distances, self.decision_rule)
         scores = points.T if r else self.canonical.scores(points.T)
         centroids = self.score_moments.means[:, :r]
         if rule == "eigen-weighted":
@@ -184,9 +190,10 @@ class Discriminant:
 
     def predict_proba(self, x: Array) -> Array:
         """Posteriors, whatever the rule."""
-        return decisions.posterior(
-            self.gaussians.log_densities(self.place(x)), self.decision_rule.priors
-        ).T
+        densities = self.gaussians.log_densities(self.place(x))
+        if self.temperature != 1:
+            densities /= self.temperature
+        return decisions.posterior(densities, self.decision_rule.priors).T
 
     @property
     def decide(self) -> Callable[[Array], Array] | None:

@@ -20,6 +20,12 @@ class Distances(NamedTuple):
     counts: Array
     df: Array
 
+    def tempered(self, temperature: float) -> "Distances":
+        """With the log densities divided by a number."""
+        return self._replace(
+            squared=self.squared / temperature, log_dets=self.log_dets / temperature
+        )
+
     def posteriors(self, priors: Array) -> Array:
         """Posterior probabilities."""
         return decisions.posterior(-0.5 * (self.squared + self.log_dets), priors)
@@ -46,22 +52,29 @@ def eigen_weighted_utilities(scores: Array, centroids: Array, eigenvalues: Array
     return np.array([-((scores - centroid) ** 2) @ eigenvalues for centroid in centroids])
 
 
+def regrets(decision_rule: DecisionRule) -> Array:
+    """What each error costs beyond the right assignment, times the prior of the true group."""
+    costs = decision_rule.cost_matrix
+    return np.asarray(decision_rule.priors[:, None] * (costs - np.diagonal(costs)[:, None]))
+
+
 def cutoffs(
-    centroids: Array, counts: Array, sds: Array, decision_rule: DecisionRule
+    centroids: Array, counts: Array, sds: Array, decision_rule: DecisionRule, temperature: float
 ) -> dict[str, Array]:
     """The four cut-offs between neighbours on one function, from left to right."""
     order = np.argsort(centroids, kind="stable")
     a, b = order[:-1], order[1:]
-    left, right = centroids[a], centroids[b]
-    costs = decision_rule.cost_matrix
-    regret = decision_rule.priors[:, None] * (costs - np.diagonal(costs)[:, None])
-    midpoint = (left + right) / 2
+    left, right, regret = centroids[a], centroids[b], regrets(decision_rule)
     with np.errstate(divide="ignore", invalid="ignore"):
+        shifts = temperature * np.log(regret / regret.T) / (centroids - centroids[:, None])
+        borders = ((centroids + centroids[:, None]) / 2 + shifts)[np.ix_(order, order)]
+        # A rare group may never be the likeliest; the border is then that between its neighbours.
+        bayes = [np.fmax.reduce(np.fmin.reduce(borders[:k, k:], 1)) for k in range(1, len(order))]
         return {
-            "midpoint": midpoint,
+            "midpoint": (left + right) / 2,
             "size": (counts[b] * left + counts[a] * right) / (counts[a] + counts[b]),
             "sd": (sds[b] * left + sds[a] * right) / (sds[a] + sds[b]),
-            "bayes": midpoint + np.log(regret[a, b] / regret[b, a]) / (right - left),
+            "bayes": np.array(bayes),
         }
 
 

@@ -1,0 +1,73 @@
+"""Tests of equal means that do not assume equal covariances."""
+
+import numpy as np
+
+from formda.discriminants.inference.significance import Columns, f_test
+from formda.numerics.arrays import Array
+from formda.numerics.moments import Moments
+from formda.numerics.rank import TOLERANCE
+
+# The test inverts a matrix of this order at most: the predictors times the groups less one.
+MAX_ORDER = 400
+
+
+def welch(moments: Moments) -> Columns:
+    """Welch's analysis of variance of each column; NaN where a group does not vary."""
+    g, n = len(moments.counts), moments.counts[:, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        precision = n * (n - 1) / np.where((moments.squares > 0) & (n > 1), moments.squares, np.nan)
+        shares = precision / precision.sum(axis=0)
+        between = (precision * (moments.means - (shares * moments.means).sum(axis=0)) ** 2).sum(
+            axis=0
+        )
+        doubt = ((1 - shares) ** 2 / (n - 1)).sum(axis=0) / (g**2 - 1)
+        return f_test(between / (g - 1) / (1 + 2 * (g - 2) * doubt), g - 1, 1 / (3 * doubt))
+
+
+def hotelling(moments: Moments, coefficients: Array) -> Columns | None:
+    """Zhang's (2012) test for each function with those after it, or None if it cannot be had.
+
+    With two groups it is Krishnamoorthy and Yu's (2004). As in Bartlett's test, the earlier
+    functions are taken out of the predictors, and their centroids out of the contrasts.
+    """
+    (g, p), rows = moments.means.shape, []
+    if p * (g - 1) > MAX_ORDER or moments.counts.min() < 2:
+        return None
+    moments, coefficients = _standardized(moments, coefficients)
+    for h in range(coefficients.shape[1]):
+        earlier = coefficients[:, :h]
+        rest = moments.project(_complement(moments.within_times(earlier)))
+        contrasts = _complement(np.column_stack([np.ones(g), moments.means @ earlier]))
+        rows.append(_wald(rest, contrasts))
+    return None if np.isnan(rows[0][0]) else f_test(*np.transpose(rows))
+
+
+def _standardized(moments: Moments, coefficients: Array) -> tuple[Moments, Array]:
+    sd = np.sqrt(moments.squares.sum(axis=0))
+    return moments.project(np.diag(1 / sd), moments.mean), coefficients * sd[:, None]
+
+
+def _complement(columns: Array) -> Array:
+    """A basis of the directions at right angles to some columns."""
+    return np.asarray(np.linalg.qr(columns, mode="complete")[0][:, columns.shape[1] :])
+
+
+def _wald(moments: Moments, contrasts: Array) -> tuple[float, float, float]:
+    """F and its df, for the hypothesis that these contrasts of the groups' means are 0."""
+    counts, gaps = moments.counts, (contrasts.T @ moments.means).ravel()
+    (q, p), k = (contrasts.shape[1], moments.means.shape[1]), len(gaps)
+    errors = moments.scatters / (counts * (counts - 1))[:, None, None]
+    variance = np.einsum("ja,jb,jxy->axby", contrasts, contrasts, errors, optimize=True)
+    values, vectors = np.linalg.eigh(variance.reshape(k, k))
+    if values[0] < TOLERANCE * values[-1]:
+        return np.nan, k, np.nan
+    inverse = (vectors / values) @ vectors.T
+    blocks = np.einsum(
+        "ja,axby,jb->jxy", contrasts, inverse.reshape(q, p, q, p), contrasts, optimize=True
+    )
+    shares = blocks @ errors  # each group's part of the variance
+    doubt = np.einsum("jxy,jyx->j", shares, shares) + np.einsum("jxx->j", shares) ** 2
+    df = k * (k + 1) / (doubt / (counts - 1)).sum()
+    if df <= k - 1:
+        return np.nan, k, np.nan
+    return float(gaps @ inverse @ gaps * (df - k + 1) / (k * df)), k, df - k + 1
