@@ -135,10 +135,10 @@ def _winner(ranking: Ranking) -> str:
     corrected = ranking.best_corrected if n > 1 else figure
     if n > 1:
         text += f", or {show(corrected, form)} when corrected for having been picked"
-    limits = np.add(
-        ranking.assessments[ranking.best].interval(ranking.criterion), corrected - figure
+    limits = np.add.outer(
+        ranking.assessments[ranking.best].interval(ranking.criterion), [0, corrected - figure]
     )
-    lower, upper = (show(limit, form) for limit in limits)
+    lower, upper = show(limits.min(), form), show(limits.max(), form)
     beats = "significantly" if ranking.chance_pvalue < ALPHA else "not significantly"
     return (
         f"{text}, 95% CI [{lower}, {upper}]. Its predictions were {beats} better than chance, "

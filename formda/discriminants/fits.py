@@ -10,12 +10,11 @@ from typing import Any, Literal
 import numpy as np
 
 from formda.checks import check_number
-from formda.discriminants.regularization import POOLINGS, SHRINKAGES, tune_amounts
+from formda.discriminants.regularization import POOLINGS, SHRINKAGES, calibrated, tune_amounts
 from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.selection import F_ENTER, F_REMOVE, Limits, Selection, select
 from formda.discriminants.solver.settings import Covariance, Rule, Settings, Shrinkage
-from formda.discriminants.temperature import calibrated
 from formda.errors import quote_all
 from formda.model.preprocessing import independent_columns
 from formda.model.sample import Sample
@@ -42,7 +41,7 @@ def fit_lda(
         One covariance matrix for all groups (linear), or one each (quadratic).
     shrinkage : None, float or "auto"
         How far, from 0 to 1, to shrink correlations toward 0; "auto" is Ledoit and Wolf's amount.
-        With it, predictors may outnumber rows.
+        With it, predictors may outnumber rows, and "auto" then calibrates the posteriors.
     n_functions : int, optional
         Classify in the first canonical functions only.
     rule : str
@@ -119,12 +118,13 @@ def fit_rda(
     if tuned:
         best = tune_amounts(sample.select(kept), poolings, shrinkages).best
     settings = Settings("separate", best[1], pooling=best[0])
-    model = _fit(sample, settings, np.intersect1d(varying_columns(sample), kept))
-    return replace(model, tuned=tuned)
+    return _fit(sample, settings, np.intersect1d(varying_columns(sample), kept), tuned)
 
 
-def _fit(sample: Sample, settings: Settings, among: Array | None = None) -> Discriminant:
-    model = fit_discriminant(sample, settings, among)
+def _fit(
+    sample: Sample, settings: Settings, among: Array | None = None, tuned: bool = False
+) -> Discriminant:
+    model = replace(fit_discriminant(sample, settings, among), tuned=tuned)
     if not (sample.in_fold or model.pooled.shrinkage):
         failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)
         if len(failing):

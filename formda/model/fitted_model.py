@@ -56,6 +56,7 @@ class FittedModel:
     case_counts: CaseCounts
     seed: int
     notes: tuple[str, ...]
+    means: Array | None = None  # of the columns, to know the data again if no rows were kept
 
     @cached_property
     def encoder(self) -> Blueprint:

@@ -58,6 +58,7 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
         sample.data.case_counts,
         sample.seed,
         tuple(dict.fromkeys(seen.notes)),
+        None if seen.has_rows else seen.moments.mean,
     )
 
 

@@ -38,7 +38,7 @@ def f_critical(tail: float, df1: ArrayLike, df2: ArrayLike) -> Array:
     return _special("fdtri", df1, df2, 1 - tail)
 
 
-def noncentrality(value: Array, df1: Array, df2: Array, tail: float) -> Array:
+def noncentrality(value: Array, df1: Array, df2: Array, tail: Array) -> Array:
     """The noncentrality at which F has this area above a value; NaN past SciPy's limit."""
     found = _special("ncfdtrinc", df1, df2, 1 - tail, value)
     return np.where(f_tail(value, df1, df2) >= tail, 0, np.where(found < 9999, found, np.nan))

@@ -137,6 +137,26 @@ class WideMoments(Moments):
     def __init__(self, counts: Array, means: Array, roots: list[Array]) -> None:
         self.counts, self.means, self._roots = counts, means, roots
 
+    @staticmethod
+    def of_rows(x: Array, codes: Array, g: int, w: Array) -> WideMoments:
+        """With the weighted, centered rows themselves for roots."""
+        counts, means, roots = np.bincount(codes, w, g), np.zeros((g, x.shape[1])), []
+        for j in range(g):
+            part, own = x[codes == j], w[codes == j]
+            if len(part):
+                first = part[0].copy()  # taken off first, so that a constant column becomes 0
+                part -= first
+                part -= (offset := own @ part / counts[j])
+                part *= np.sqrt(own)[:, None]
+                means[j] = first + offset
+            roots.append(part)
+        return WideMoments(counts, means, roots)
+
+    def without_rows(self) -> WideMoments:
+        """With triangular roots, which have the same scatter but do not give the rows away."""
+        roots = [np.asarray(np.linalg.qr(root, mode="r")) for root in self._roots]
+        return WideMoments(self.counts, self.means, roots)
+
     @property
     def scatters(self) -> Array:
         """Sums of squares and products, group by group."""
@@ -146,7 +166,7 @@ class WideMoments(Moments):
     @cached_property
     def squares(self) -> Array:
         """The diagonals of the scatter matrices, (g, p)."""
-        return np.array([(root**2).sum(axis=0) for root in self._roots])
+        return np.array([np.einsum("ij,ij->j", root, root) for root in self._roots])
 
     @cached_property
     def _root(self) -> Array:
@@ -162,15 +182,16 @@ class WideMoments(Moments):
 
     def spectrum(self, mix: Array) -> tuple[Array, Array, Array]:
         """As for narrow moments, but only the eigenvalues that can be positive."""
-        root = np.vstack([np.sqrt(m) * r for m, r in zip(mix, self._roots, strict=True) if m])
-        sd = np.linalg.norm(root, axis=0)
-        root /= sd
+        sd = np.sqrt(mix @ self.squares)
+        root = np.vstack([np.sqrt(m) / sd * r for m, r in zip(mix, self._roots, strict=True) if m])
         values, turns = np.linalg.eigh(root @ root.T)  # several times as fast as the SVD
         spanned = values > 1e-12 * values[-1]
         return sd, values[spanned], root.T @ (turns[:, spanned] / np.sqrt(values[spanned]))
 
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""
+        if np.array_equal(columns, np.arange(self.means.shape[1])):
+            return self
         return _from_roots(
             self.counts, self.means[:, columns], [r[:, columns] for r in self._roots]
         )
@@ -192,7 +213,8 @@ def spectrum(covariance: Array) -> tuple[Array, Array, Array]:
 def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None) -> Moments:
     """Gather moments in one pass over blocks of rows, never holding the whole matrix."""
     if p > len(codes):
-        return _accumulate_wide(read, codes, g, weights)
+        w = np.ones(len(codes)) if weights is None else weights
+        return WideMoments.of_rows(read(np.arange(len(codes))).T, codes, g, w).without_rows()
     _check_scatter_size(g, p)
     # The number of shares depends on the data alone, so the result is the same on any machine.
     cuts = list(blocks(len(codes), p))
@@ -233,19 +255,6 @@ def _accumulate_blocks(
     for product, root in zip(products, roots, strict=True):
         product -= root[:, None] * root
     return Moments(counts, shifts + offsets, products)
-
-
-def _accumulate_wide(read: Reader, codes: Array, g: int, weights: Array | None) -> Moments:
-    x = read(np.arange(len(codes))).T
-    w = np.ones(len(codes)) if weights is None else weights
-    counts, means, roots = np.bincount(codes, w, g), np.zeros((g, x.shape[1])), []
-    for j in range(g):
-        part, root_w = x[codes == j], np.sqrt(w[codes == j])
-        if len(part):
-            means[j] = part[0] + root_w**2 @ (part - part[0]) / counts[j]
-        # The triangular factor has the same scatter, but does not give the rows away.
-        roots.append(np.asarray(np.linalg.qr(root_w[:, None] * (part - means[j]), mode="r")))
-    return WideMoments(counts, means, roots)
 
 
 def _from_roots(counts: Array, means: Array, roots: list[Array]) -> Moments:

@@ -83,7 +83,7 @@ class ClassifierResults(Results[Model]):
         called a hold-out if some are training rows. Data in chunks, or a Dask DataFrame, is reduced
         to counts, which give all but the AUC and the curves.
         """
-        if newdata is not None:
+        if newdata is not None and newdata is not self.collection:
             return assessing.assess_new(self.fitted_model, newdata, self.model_frame)
         if self.collection is not None:
             return assessing.assess_own_chunks(self.fitted_model, self.collection)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from formda.design.preparation import labeled_rows
 from formda.errors import FormdaError, Unavailable, quote_all
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
+from formda.numerics.arrays import Array, blocks
 from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING, Assessment, Procedure
 from formda.validation.metrics import Tally
 from formda.validation.overlap import overlap
@@ -34,27 +35,33 @@ def assess_new(fitted: FittedModel, data: Any, training: ModelFrame | Unavailabl
     """On new rows, in memory or in chunks. They are a hold-out unless some are training rows."""
     if is_chunked(data):
         counted = _count_chunks(fitted, fitted.encoder, data, training)
-        procedure = _hold_out(counted.tally.rows, counted.lost, counted.shared)
-        return Assessment(fitted, procedure, counted.tally)
+        return Assessment(fitted, _hold_out(fitted, counted, training), counted.tally)
     cases = labeled_rows(fitted.encoder, as_pandas(data))
-    shared = overlap(fitted.encoder, training, cases)
-    return assess_cases(
-        fitted, cases, _hold_out(len(cases), cases.case_counts.dropped.total(), shared)
-    )
+    found = Predictions.by(fitted, cases)
+    procedure = _hold_out(fitted, _Count.of(fitted, cases, found, training), training)
+    return Assessment(fitted, procedure, [found], cases.design.index)
 
 
 def assess_own_chunks(fitted: FittedModel, collection: Any) -> Assessment:
     """On the Dask DataFrame that was fitted; its cases have every column of the formula."""
-    own = fitted.for_own_rows()
+    own = replace(fitted.for_own_rows(), means=None)
     counted = _count_chunks(own, own.blueprint.encoded("codes"), collection, Unavailable(""))
     return Assessment(own, TRAINING, counted.tally)
 
 
-def _hold_out(rows: float, lost: int, shared: str | None) -> Procedure:
-    if not rows:
+def _hold_out(fitted: FittedModel, new: _Count, training: ModelFrame | Unavailable) -> Procedure:
+    if not new.tally.rows:
         raise FormdaError("No new row has both a group and all the predictors.")
-    procedure = NOT_HELD_OUT.noting(f"{shared}.") if shared else HOLD_OUT
-    return procedure.noting(f"Incomplete rows left out: {lost:,}.") if lost else procedure
+    procedure = NOT_HELD_OUT.noting(f"{new.shared}.") if new.shared else HOLD_OUT
+    if fitted.means is not None:
+        means = fitted.means[getattr(fitted.parameters, "used", slice(None))]
+        if len(means) and np.allclose(new.totals / new.tally.confusion.sum(), means, 1e-9, 1e-12):
+            procedure = NOT_HELD_OUT.noting("These are the rows that were fitted.")
+    if procedure is HOLD_OUT and isinstance(training, Unavailable):
+        procedure = HOLD_OUT.noting(
+            "The fit holds no rows, so it cannot tell if all these are new."
+        )
+    return procedure.noting(f"Incomplete rows left out: {new.lost:,}.") if new.lost else procedure
 
 
 def validate(
@@ -101,9 +108,27 @@ class _Count:
     tally: Tally
     lost: int
     shared: str | None  # with the training rows
+    totals: Array  # of the columns, if the fit has only their means to know its data by
+
+    @staticmethod
+    def of(
+        fitted: FittedModel,
+        cases: ModelFrame,
+        found: Predictions,
+        training: ModelFrame | Unavailable,
+    ) -> _Count:
+        totals = np.zeros(len(fitted.encoder.columns))
+        if fitted.means is not None:
+            for block in blocks(len(cases), len(totals)):
+                totals += fitted.encoder.read(cases.design.take(block)) @ found.frequencies[block]
+        lost = cases.case_counts.dropped.total()
+        return _Count(found.tally, lost, overlap(fitted.encoder, training, cases), totals)
 
     def __add__(self, other: _Count) -> _Count:
-        return _Count(self.tally + other.tally, self.lost + other.lost, self.shared or other.shared)
+        shared = "Some of the test rows are training rows" if self.shared or other.shared else None
+        return _Count(
+            self.tally + other.tally, self.lost + other.lost, shared, self.totals + other.totals
+        )
 
 
 def _count_chunks(
@@ -121,6 +146,4 @@ def _count(
     chunk: pd.DataFrame,
 ) -> _Count:
     cases = labeled_rows(blueprint, chunk)
-    shared = overlap(blueprint, training, cases)
-    tally, lost = Predictions.by(fitted, cases).tally, cases.case_counts.dropped.total()
-    return _Count(tally, lost, shared and f"{shared} in one chunk")
+    return _Count.of(fitted, cases, Predictions.by(fitted, cases), training)

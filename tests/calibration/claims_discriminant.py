@@ -173,8 +173,10 @@ def bootstrap(rng, sizes, p, centroids):
             resamples.conf_int(name)[end].to_numpy()[:, :s] for end in ("lower", "upper")
         )
         given = ~np.isnan(lower) & (values[:s] > 0)
-        if given.any():
-            inside = (lower <= truth * signs) & (truth * signs <= upper)
+        inside = (lower <= truth * signs) & (truth * signs <= upper)
+        if s > 1 and values[0] < 1.5 * values[1]:
+            yield size("Bootstrap: given and wrong, for functions alike", (given & ~inside).mean())
+        elif given.any():
             label = name.replace("standardized_params", "coefficients")
             yield coverage(f"Bootstrap: {label}", inside[given].mean())
 

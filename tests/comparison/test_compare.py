@@ -17,6 +17,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 import formda
 from formda.comparison import candidates
 from formda.plugin import Method
+from formda.validation.case_scores import SIGNS
 from tests.support import simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
@@ -38,7 +39,7 @@ def test_the_default_comparison(penguins):
         "mds",
     }
     assert result.predictions.shape == (333, 11)
-    assert "cannot be told from it" in result.summary().table("Comparison").notes[0]
+    assert "not shown to differ" in result.summary().table("Comparison").notes[0]
     assert len(result.summary(full=True)["Pairwise tests"]) == 55
     assert max(map(len, result.summary().as_text().splitlines())) <= 100
     panels = [len(result.plot(kind).axes) for kind in (None, "roc", "confusion", "regions")]
@@ -59,27 +60,60 @@ def test_each_row_is_the_methods_own_cross_validation(homes):
         assert result.predictions[name].tolist() == own.predicted.tolist()
 
 
-def test_the_corrected_t_test(homes):
-    result = formda.compare("group ~ .", homes, BOTH, cv=5, repeats=3)
-    gaps = result.folds["lda"] - result.folds["qda"]
-    t = gaps.mean() / np.sqrt((1 / 15 + 1 / 4) * gaps.var())
-    assert_allclose(
-        result.tests().loc[("lda", "qda"), ["statistic", "pvalue"]], [t, 2 * stats.t.sf(abs(t), 14)]
-    )
+@pytest.mark.parametrize("cv", [10, "loo"])
+def test_after_cross_validation_mcnemars_variance_is_doubled(homes, cv):
+    result = formda.compare("group ~ .", homes, BOTH, cv=cv)
+    right = result.predictions.eq(homes["group"], axis=0)
+    (_, losses), (wins, _) = pd.crosstab(right["lda"], right["qda"]).to_numpy()
+    z = (wins - losses) / np.sqrt(2 * (wins + losses) + 1)
+    test = result.tests().loc["lda", "qda"]
+    assert_allclose(test[["statistic", "pvalue"]], [z, 2 * stats.norm.sf(abs(z))])
+    assert (result.best, result.equivalent, result.beats_baseline) == ("qda", [], True)
 
 
-@pytest.mark.parametrize("way", ["loo", "test"])
-def test_mcnemar_on_a_test_set_or_leave_one_out(homes, way):
+def test_mcnemar_is_exact_on_a_test_set(homes):
     test = homes[1::2].assign(lot=lambda d: d["lot"].mask(d.index == 1))
-    result = formda.compare(
-        "group ~ .", homes[::2], BOTH, **({"cv": "loo"} if way == "loo" else {"test": test})
-    )
+    result = formda.compare("group ~ .", homes[::2], BOTH, test=test)
     right = result.predictions.eq(homes["group"][result.predictions.index], axis=0)
-    assert len(right) == (102 if way == "loo" else 100)
+    assert len(right) == 100
     assert result.tests().loc[("lda", "qda"), "pvalue"] == pytest.approx(
         mcnemar(pd.crosstab(right["lda"], right["qda"])).pvalue
     )
     assert "McNemar" in result.describe()
+
+
+def test_the_corrected_best_equals_the_bootstrap_that_it_stands_for(rng):
+    data = simulate(600, 6, 2, effect=0.15)
+    methods = {"lda": "lda", "qda": "qda"} | {f"{k}-nn": ("knn", {"k": k}) for k in (1, 5, 25)}
+    result = formda.compare("group ~ .", data[:200], methods, test=data[200:])
+    right, found = result.predictions.eq(data["group"][200:], axis=0).to_numpy(), []
+    for drawn in rng.multinomial(400, np.full(400, 1 / 400), 4000):
+        found.append(right[drawn == 0, (drawn @ right + rng.random(6) / 2).argmax()].mean())
+    assert result.best_corrected == pytest.approx(np.mean(found), abs=0.002)
+    assert result.best_corrected < result.table["accuracy"].max() - 0.005
+
+
+@pytest.mark.parametrize("measure", SIGNS)
+@pytest.mark.parametrize("options", [{"cv": "loo"}, {"weights": "bedrooms", "priors": "equal"}])
+def test_any_measure_ranks(homes, measure, options):
+    result = formda.compare("group ~ .", homes, BOTH, rank_by=measure, **options)
+    figures = result.table[measure]
+    assert (SIGNS[measure] * figures).is_monotonic_decreasing
+    gap = result.tests().loc["lda", "qda"]
+    assert gap["difference"] == pytest.approx(figures["lda"] - figures["qda"])
+    lower, upper = result.interval("qda")
+    assert lower < figures["qda"] < upper
+    assert measure in result.summary(full=True)["Comparison"]
+    assert len(result.plot().axes) == 1
+
+
+def test_what_only_ties_the_baseline_is_not_crowned(rng):
+    data = pd.DataFrame({"x": rng.standard_normal(400), "g": np.arange(400) < 20})
+    data["x"] += 0.6 * data["g"]
+    result = formda.compare("g ~ x", data, ["cart", "lda"])
+    assert result.table["accuracy"].tolist() == [0.95] * 3
+    assert (result.best, result.beats_baseline) == ("lda", False)
+    assert "No method had a better hit rate than the baseline" in result.describe()
 
 
 @pytest.mark.parametrize("options", [{}, {"cv": "loo"}, {"priors": "equal"}])
@@ -162,7 +196,10 @@ def test_subjects_are_never_on_both_sides(homes):
     result = formda.compare(
         "group ~ .", data[data["id"] % 2 == 0], BOTH, test=data[data["id"] % 2 == 1], subject="id"
     )
-    assert result.tests()["df"].tolist() == [24] * 3
+    right = result.predictions.eq(data["group"][result.predictions.index], axis=0)
+    gaps = (1.0 * right["lda"] - right["qda"]).groupby(data["id"]).sum()
+    z = gaps.sum() / np.sqrt((gaps**2).sum() + 1)
+    assert result.tests().loc[("lda", "qda"), "statistic"] == pytest.approx(z)
     table = formda.compare("group ~ .", data, BOTH, subject="id").table
     assert (table["accuracy_lower"] < table["accuracy"]).all()
 
@@ -176,6 +213,7 @@ def test_subjects_are_never_on_both_sides(homes):
         ({"methods": {"a": ("lda", {"priors": "equal"})}}, "compare"),
         ({"methods": [StandardScaler()]}, "classifier"),
         ({"cv": 1}, "cv must be"),
+        ({"rank_by": "acuracy"}, "accuracy"),
         ({"cv": "loo", "repeats": 2}, "repeats"),
         ({"cv": 5, "test": {}}, "not both"),
     ],
@@ -243,7 +281,7 @@ def test_test_rows_that_cannot_judge_are_refused_and_lost_ones_counted(homes):
         "Incomplete test rows left out: 3."
     ]
     attempts = {
-        "rows of the data": {"test": train},
+        "of the 203 test rows are training rows": {"test": homes},
         "no case of": {"test": test[test["group"] == "Brookside"]},
         "1, 3, 5": {"test": test, "missing": "raise"},
     }

@@ -143,9 +143,10 @@ def test_dask_fits_predicts_lazily_and_survives_a_lost_worker(client, tmp_path):
     assert fit.predict().compute().fillna("").tolist() == expected.predict().fillna("").tolist()
     assert_allclose(fit.predict_proba(collection).compute(), expected.predict_proba(), atol=1e-9)
     assert_allclose(expected.transform(collection).compute(), expected.transform(), atol=1e-9)
-    held_out = fit.assess(collection).metrics
-    assert_allclose(held_out.drop("auc"), expected.assess(data).metrics.drop("auc"))
-    assert np.isnan(held_out["auc"])
+    assert fit.assess(collection).label == "Original"
+    counted = expected.assess(collection).metrics
+    assert_allclose(counted.drop("auc"), expected.assess(data).metrics.drop("auc"))
+    assert np.isnan(counted["auc"])
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     fragile = collection.map_partitions(die_once, str(tmp_path / "died"), meta=collection._meta)

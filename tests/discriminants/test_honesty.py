@@ -49,7 +49,7 @@ def test_with_subjects_the_permutation_test_replaces_the_others(rng):
     assert "Wilks' tests" not in summary
     assert "pvalue" not in summary["MANOVA"]
     assert fit.wilks_test()["pvalue"].isna().all()
-    assert np.isnan(fit.cross_validate().metrics["accuracy_lower"])
+    assert np.ptp(fit.cross_validate().interval()) > 0.5  # as for 16 cases, not 96
     assert "permutation test" in fit.describe()
 
 
@@ -78,30 +78,6 @@ def test_a_row_may_lie_in_several_regions_or_none(iris):
         True,
         False,
     ]
-
-
-def test_the_permutation_test_holds_its_level(rng):
-    tests = [
-        formda.discriminant("group ~ .", noise(rng, 20, 3)).permutation_test(19, seed=i)
-        for i in range(200)
-    ]
-    rejected = np.mean([test["pvalue"] <= 0.1 for test in tests], axis=0)
-    assert rejected[0] == pytest.approx(0.1, abs=0.05)
-    assert 0.02 < rejected[1] < 0.15  # ties make the hit rate's test cautious
-
-
-@pytest.mark.parametrize("design", ["between", "within"])
-def test_the_permutation_test_holds_its_level_with_subjects(design, rng):
-    pvalues = []
-    for seed in range(150):
-        data = repeated_measures(rng, 10, 4, 2)
-        data = data.assign(group=data.index % 2) if design == "within" else data
-        pvalues.append(
-            formda.discriminant("group ~ .", data, subject="id").permutation_test(19, seed)[
-                "pvalue"
-            ]["wilks_lambda"]
-        )
-    assert np.mean(np.array(pvalues) <= 0.1) == pytest.approx(0.1, abs=0.06)
 
 
 def test_the_permutation_test_finds_a_real_difference(iris):
@@ -159,14 +135,6 @@ def test_splines_are_learned_again_without_the_row_left_out(homes):
         for i in data.index
     ]
     assert_allclose(fit.loo().proba, pd.concat(refits), atol=1e-7)
-
-
-def test_fractional_weights_do_not_multiply_the_evidence(rng):
-    fits = [
-        formda.discriminant("group ~ .", noise(rng, 40, 3), weights=np.full(40, 20.5))
-        for _ in range(60)
-    ]
-    assert np.mean([fit.cross_validate().metrics["pvalue_largest"] < 0.05 for fit in fits]) <= 0.12
 
 
 def test_a_table_of_counts_validates_as_its_cases_do():

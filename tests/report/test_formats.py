@@ -57,6 +57,7 @@ def test_the_summary_reads_in_the_order_of_a_paper(homes):
         "Log determinants",
         "Eigenvalues",
         "Wilks' tests",
+        "Tests for unequal covariances",
         "Coefficients",
         "Standardized coefficients",
         "Structure matrix",
@@ -178,7 +179,7 @@ def test_the_description_claims_only_what_the_tests_show(iris, rng):
         "species ~ .", iris.assign(species=rng.permutation(iris["species"].tolist()))
     ).describe()
     assert "did not differ significantly" in noise
-    assert "not significantly more" in noise
+    assert "not significantly better than chance" in noise
     assert "correlated most" not in noise
     assert "χ²" not in formda.stepwise("species ~ .", iris).describe()
 

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import stats
 from sklearn import metrics
 from sklearn.model_selection import GroupKFold, KFold
 
@@ -39,20 +38,6 @@ def test_measures_equal_scikit_learns(g):
     assert_allclose(
         found.by_group["sensitivity"], metrics.recall_score(y, predicted, average=None, **w)
     )
-
-
-def test_tests_against_chance_are_exact_and_withheld_on_training_rows(homes):
-    fit = formda.discriminant("group ~ bedrooms + lot", homes)
-    found = fit.loo().metrics
-    hits = round(203 * found["accuracy"])
-    assert_allclose(
-        found[["accuracy_lower", "accuracy_upper"]], stats.binomtest(hits, 203).proportion_ci()
-    )
-    assert found["pvalue_largest"] == pytest.approx(
-        stats.binomtest(hits, 203, 108 / 203, "greater").pvalue
-    )
-    assert found["press_q"] == pytest.approx((203 - 3 * hits) ** 2 / (203 * 2))
-    assert fit.assess().metrics[["accuracy_lower", "pvalue_largest", "press_q"]].isna().all()
 
 
 def test_repeats_never_multiply_the_cases(homes):

@@ -35,9 +35,10 @@ def wilks(eigenvalues: Array, n: float, p: int, g: int) -> Columns:
 def eigenvalue_limits(eigenvalues: Array, n: float, p: int, g: int, alpha: float) -> Array:
     """Lower and upper limits, by inverting a noncentral F; for two groups they are exact."""
     h = np.arange(len(eigenvalues))
-    df1, df2 = p + g - 2 - 2 * h, n - g - p + 1 + h
-    f = eigenvalues * df2 / df1
-    return np.array([noncentrality(f, df1, df2, tail) / n for tail in (alpha / 2, 1 - alpha / 2)])
+    # A root may have drawn on all those after it, or on nothing but its own row and column.
+    df1, df2 = np.array([(p - h) * (g - 1 - h), p + g - 2 - 2 * h]), n - g - p + 1 + h
+    tails = np.array([[alpha / 2], [1 - alpha / 2]])
+    return noncentrality(eigenvalues * df2 / df1, df1, df2, tails) / n
 
 
 def one_way(moments: Moments) -> Columns:

@@ -23,6 +23,8 @@ from formda.validation.resampling import resample
 
 # The error rate settles long before the tails of an interval do.
 ERROR_RESAMPLES = 200
+# A function that is more like another of the fit's in more resamples than this is not identified.
+MAX_SWAPPED = 0.01
 
 TITLES = {
     "eigenvalues": "Eigenvalues",
@@ -60,7 +62,8 @@ class Bootstrap:
     def conf_int(self, name: str = "structure", alpha: float = 0.05) -> pd.DataFrame:
         """Intervals that allow for the bias of the estimates.
 
-        A function whose eigenvalue may be 0 has no direction, so its other intervals are NaN.
+        A function whose eigenvalue may be 0, or equal to another's, has no direction of its own,
+        so its other intervals are NaN.
 
         Parameters
         ----------
@@ -82,10 +85,17 @@ class Bootstrap:
         elif name != "eigenvalues":
             # Resamples stray from the estimate as it does from the truth, on either side.
             reach = np.quantile(abs(self._replicates[name] - like.to_numpy()), 1 - alpha, axis=0)
-            reach = np.where(limits[0] > 0, reach, np.nan)
+            reach *= self._widening(limits)
             limits = np.array([like - reach, like + reach])
         lower, upper = limits.clip(-1, 1) if name == "structure" else limits
         return pd.concat({"lower": 0 * like + lower, "upper": 0 * like + upper}, axis=1)
+
+    def _widening(self, eigenvalue_limits: Array) -> Array:
+        """Resamples have the overestimated eigenvalue for their truth, so they stray too little."""
+        values, swapped = self._fit.model.canonical.eigenvalues, self._replicates["swapped"].mean(0)
+        identified = (eigenvalue_limits[0] > 0) & (swapped <= MAX_SWAPPED)
+        likely = np.where(identified, np.sqrt(eigenvalue_limits).mean(axis=0), np.nan)
+        return np.asarray(np.maximum(np.sqrt(values) / likely, 1))
 
     def _eigenvalue_limits(self, alpha: float) -> Array:
         """The normal theory's, or the reflected bootstrap's where those are wider."""
@@ -131,10 +141,12 @@ class Bootstrap:
         ok = (values[:, 0] > TOLERANCE) & varied & counts.all(axis=1)
         found = Canonical.of(counts[ok], means[ok], Whitener(sd[ok], values[ok], vectors[ok]))
         reference = model.moments.within_times(model.canonical.coefficients)
-        found = found.turned((found.coefficients * reference).sum(axis=1))
+        likeness = reference.T @ found.coefficients
+        found = found.turned(np.diagonal(likeness, axis1=1, axis2=2))
         v = found.coefficients
         return {
             "eigenvalues": found.eigenvalues,
+            "swapped": abs(likeness).argmax(axis=1) != np.arange(v.shape[-1]),
             "params": found.params,
             "standardized_params": found.standardized,
             "structure": correlations_with(v, covariances[ok] @ v, found.sd**2),
@@ -163,8 +175,11 @@ class Bootstrap:
                 data = data.swaplevel(axis=1)[self._fit.functions]
             tables.append(Table(title, data, "number" if name == "params" else "fixed"))
         notes = ["Eigenvalues are overestimated, so their intervals lie lower than the estimates."]
-        if (self.conf_int("eigenvalues")["lower"] == 0).any():
-            notes.append("A function whose eigenvalue may be 0 has no direction, and no intervals.")
+        if self.conf_int("centroids").isna().any(axis=None):
+            notes.append(
+                "A function whose eigenvalue may be 0, or equal to another's, has no direction of "
+                "its own, and so no other intervals."
+            )
         return Summary("Bootstrap Results", header, tables, notes)
 
     def __repr__(self) -> str:

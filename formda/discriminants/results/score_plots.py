@@ -25,7 +25,7 @@ class ScorePlots:
         fitted: FittedModel,
         cases: ModelFrame | Unavailable,
         structure: pd.DataFrame,
-        validated: Array | None,
+        validated: Array | None = None,
     ) -> None:
         self.fitted, self.cases, self.structure = fitted, cases, structure
         self.model = fitted.parameters.analysis.with_functions()
