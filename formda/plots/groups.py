@@ -197,7 +197,8 @@ def cutoffs(ax: Axes, classify: Classify) -> None:
     xs = np.linspace(*ax.get_xlim(), 20_001)
     changes = np.flatnonzero(np.diff(classify(xs[:, None])))
     for i, cut in enumerate((xs[changes] + xs[changes + 1]) / 2):
-        number = f"{cut:.3g}".replace("-", "−")
+        places = int(-np.log10(xs[1] - xs[0]))  # no more than the grid can tell
+        number = f"{round(cut, places) + 0.0:.3g}".replace("-", "−")
         label = f"Cut-off, {number}" if len(changes) == 1 else "Cut-off"
         ax.axvline(cut, color="black", linestyle="--", linewidth=1.1, label=None if i else label)
 

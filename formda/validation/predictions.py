@@ -83,7 +83,7 @@ class Predictions:
         """
         w = self.frequencies
         if self.subjects is not None:
-            return np.bincount(self.subjects, w * values) / w.sum()
+            return np.asarray(np.bincount(self.subjects, w * values) / w.sum())
         return np.asarray((w if self.sampling else np.sqrt(w)) * values / w.sum())
 
     @property
