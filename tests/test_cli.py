@@ -1,5 +1,7 @@
+import io
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -123,6 +125,35 @@ def test_no_cell_of_the_output_is_a_formula(homes, folder):
     cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert "=1+1" in {cell.value for cell in cells}
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_locked_output_leaves_the_others_as_they_were(folder, monkeypatch, capsys, existed):
+    def replace(self, target, real=Path.replace):
+        if Path(target).name == "b.md":
+            raise PermissionError(13, "Permission denied")
+        return real(self, target)
+
+    before = {"b.md": "old"} | ({"a.txt": "old"} if existed else {})
+    Path("out").mkdir()
+    for name, text in before.items():
+        Path("out", name).write_text(text)
+    monkeypatch.setattr(Path, "replace", replace)
+    assert main(["lda", FORMULA, "homes", "--report", "out/a.txt", "--report", "out/b.md"]) == 2
+    assert "b.md" in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == before
+
+
+def test_a_pipe_with_a_code_page_gets_every_character(folder, monkeypatch):
+    monkeypatch.setattr("sys.stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert main(["lda", FORMULA, "homes"]) == 0
+    assert "n − g" in pipe.buffer.getvalue().decode()
+
+
+def test_times_with_a_zone_and_names_with_a_tilde_are_saved(homes, folder):
+    homes.assign(sold=pd.Timestamp("2020-05-01 12:00", tz="Europe/Oslo")).to_parquet("in.parquet")
+    assert main(["lda", FORMULA, "in.parquet", "--output", "~scored.xlsx"]) == 0
+    assert pd.read_excel(Path.cwd() / "~scored.xlsx")["sold"][0] == "2020-05-01T12:00:00+02:00"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Carry out a command."""
 
 import argparse
+import errno
 import io
 import os
 import re
@@ -37,8 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     ...
     0
     """
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a console may lack ² or a label's script
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows gives a pipe a code page that lacks ≤
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FormdaWarning)  # the summary ends with them
@@ -47,7 +49,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except FormdaError as error:
         print(f"formda: {' '.join(str(error).split())}", file=sys.stderr)
         return 2
-    except BrokenPipeError:  # the reader, such as head, has seen enough
+    except OSError as error:  # the reader, such as head, has seen enough; Windows says EINVAL
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
@@ -174,9 +178,11 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         check_rows_path(args.output)
     for path in args.report:
         check_report_path(path)
-    sources = [Path(source).expanduser() for source in inputs]
+    sources = [Path(os.path.expanduser(source)) for source in inputs]
     outputs = [
-        Path(path).expanduser().resolve() for path in (*args.report, args.plot, args.output) if path
+        Path(os.path.expanduser(path)).resolve()
+        for path in (*args.report, args.plot, args.output)
+        if path
     ]
     for output in outputs:
         if output.exists() and any(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -42,9 +43,9 @@ def rows_as_file(data: pd.DataFrame, path: str) -> bytes:
         with pd.ExcelWriter(buffer, "xlsxwriter") as writer:
             sheet = writer.book.add_worksheet("Sheet1")
             sheet.add_write_handler(str, _write_text)
-            data.to_excel(writer, index=False)
+            _by_column(_without_zone, data).to_excel(writer, index=False)
     else:
-        safe = pd.concat([_defused(column) for _, column in data.items()], axis=1)
+        safe = _by_column(_defused, data)
         header = [str(_defuse(name)) for name in data.columns]
         # Excel reads UTF-8 only after its mark.
         safe.to_csv(
@@ -55,6 +56,19 @@ def rows_as_file(data: pd.DataFrame, path: str) -> bytes:
             encoding="utf-8-sig",
         )
     return buffer.getvalue()
+
+
+def _by_column(
+    change: Callable[[pd.Series[Any]], pd.Series[Any]], data: pd.DataFrame
+) -> pd.DataFrame:
+    return pd.concat([change(column) for _, column in data.items()], axis=1)
+
+
+def _without_zone(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Excel has no time zones, so a time that has one is written as text."""
+    if column.dtype.kind not in "MO":
+        return column
+    return column.map(lambda cell: cell.isoformat() if getattr(cell, "tzinfo", None) else cell)
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *look: Any) -> Any:

@@ -1,11 +1,14 @@
 """Write files whole or not at all."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import uuid
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from formda.errors import FormdaError
 
@@ -13,21 +16,35 @@ PathLike = TypeVar("PathLike", bound=str | os.PathLike[str])
 
 
 def write_whole(contents: Mapping[PathLike, bytes]) -> None:
-    """Write each file beside its place, and move them in only when all are written."""
-    drafts: dict[Path, Path] = {}
+    """Write each file beside its place, and move them in. If one fails, all stay as they were."""
+    paths = [Path(os.path.expanduser(name)).resolve() for name in contents]
     path = Path()
     try:
-        for name, content in contents.items():
-            path = Path(name).expanduser().resolve()
-            drafts[path] = path.with_name(f".{uuid.uuid4().hex}.part")
-            drafts[path].write_bytes(content)
-            if path.exists():
-                shutil.copymode(path, drafts[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
+        with ExitStack() as litter, ExitStack() as undo:
+            drafts = [_spare_name(path, litter) for path in paths]
+            for path, draft, content in zip(paths, drafts, contents.values(), strict=True):
+                draft.write_bytes(content)
+                if path.exists():
+                    shutil.copymode(path, draft)
+            for path, draft in zip(paths, drafts, strict=True):
+                # Any but the last may have to be put back, as when Word holds a later one open.
+                old = (
+                    path.replace(_spare_name(path, litter))
+                    if path != paths[-1] and path.exists()
+                    else None
+                )
+                if old:
+                    undo.callback(old.replace, path)
+                draft.replace(path)
+                if not old and path != paths[-1]:
+                    undo.callback(path.unlink)
+            undo.pop_all()
     except OSError as error:
         raise FormdaError(f"Cannot write {str(path)!r}: {error.strerror}.") from error
-    finally:
-        for draft in drafts.values():
-            if draft.exists():
-                draft.unlink()
+
+
+def _spare_name(path: Path, litter: ExitStack[Any]) -> Path:
+    """A name beside a file, under which nothing is left in the end."""
+    spare = path.with_name(f".{uuid.uuid4().hex}.part")
+    litter.callback(lambda: spare.exists() and spare.unlink())
+    return spare

@@ -1,33 +1,14 @@
 """Make a figure without pyplot, so that no global state changes, and keep users' text literal."""
 
 from collections.abc import Callable
-from functools import cache
 from io import BytesIO
 
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 SIZE = (6.5, 4.4)
-
-# Tried in turn for characters that the default font lacks.
-_FALLBACKS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Malgun Gothic",
-    "WenQuanYi Zen Hei",
-    "Noto Sans Devanagari",
-    "Nirmala UI",
-    "Noto Sans Thai",
-    "Leelawadee UI",
-    "Noto Sans Arabic",
-    "Arial Unicode MS",
-)
 
 
 class Plot(Figure):
@@ -77,19 +58,11 @@ def resize(ax: Axes, width: float, height: float) -> None:
 
 
 def make_literal(artist: Axes | Figure) -> None:
-    """Keep dollar signs from starting mathematics, and find fonts for other scripts."""
+    """Keep dollar signs from starting mathematics."""
     for text in artist.findobj(Text):
         content = text.get_text()
         if "$" in content and not content.startswith(r"$\mathdefault"):
             text.set_parse_math(False)
-        if not content.isascii():
-            text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *_installed()])))
-
-
-@cache
-def _installed() -> list[str]:
-    names = set(font_manager.get_font_names())
-    return [name for name in _FALLBACKS if name in names]
 
 
 def png(figure: Figure, dpi: int = 200) -> bytes:

@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 import zipfile
 from html.parser import HTMLParser
 
@@ -99,8 +101,28 @@ def test_latex_escapes_everything_and_uses_booktabs(fit, tmp_path):
     assert re.search(r"\\toprule.*\\midrule.*\\bottomrule", latex, re.S)
     fit.summary().save(tmp_path / "report.tex")
     whole = (tmp_path / "report.tex").read_text(encoding="utf-8")
-    assert r"{\asianscript 北京市}" in whole
+    assert "xelatex" in whole.splitlines()[0]
     assert whole.count(r"\begin{") == whole.count(r"\end{")
+
+
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize(
+    ("engine", "labels"),
+    [("pdflatex", ['5" & R_1%', "Wąs «Đà»", "Þór"]), ("xelatex", ["Ħamrun", '"ą"', "Москва"])],
+)
+def test_latex_compiles(iris, tmp_path, engine, labels, bare):
+    if not shutil.which(engine):
+        pytest.skip(f"{engine} is not installed")
+    data = iris.assign(species=np.repeat(labels, 50))
+    summary = formda.discriminant("species ~ .", data).summary(full=True)
+    summary.save(tmp_path / "a.tex")
+    assert engine in (tmp_path / "a.tex").read_text(encoding="utf-8").splitlines()[0]
+    if bare:
+        start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+        text = start + summary.table("Centroids").as_latex() + r"\end{document}"
+        (tmp_path / "a.tex").write_text(text, encoding="utf-8")
+    command = [engine, "-interaction=batchmode", "-halt-on-error", "a.tex"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
 
 
 def test_word_holds_labels_tables_and_figures(fit, tmp_path):

@@ -8,11 +8,27 @@ import wcwidth
 
 from formda.report.document import Document
 from formda.report.grid import CONTINUED, Cell, Grid, wrap
-from formda.report.renderers.latex_fonts import needs_unicode_engine, with_fonts
 
 # What fits a page of small type with one-inch margins.
 WIDTH = 92
 MAX_LINES = 40
+
+# What pdfLaTeX cannot set: all but Western and Central European letters, dashes and quotes.
+_NEEDS_UNICODE = re.compile("[^\x00-\u017e\u0218-\u021b–—‘’‚“”„…€]|[ĦħĸĿŀŉŦŧ]")
+# What it sets only in the T1 encoding, which a document that takes in a table may not have chosen.
+_NEEDS_T1 = re.compile(r"[ĄąĘęĮįŲųÐðÞþĐđŊŋ«»‚„]|\\textquotedbl")
+_T1 = r"\ifdefined\Umathcode\else\fontencoding{T1}\selectfont\fi"
+_PREAMBLES = {
+    "pdflatex": [
+        r"\usepackage[T1]{fontenc}",
+        r"\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}",
+    ],
+    "xelatex": [
+        r"\usepackage{fontspec}",
+        r"\setmainfont{DejaVu Serif} % Name a font that has the letters of the labels.",
+        r"\tracinglostchars=3 % Stop at a letter that it lacks.",
+    ],
+}
 
 _SYMBOLS = {
     **{c: f"\\{c}" for c in "&%$#_{}"},
@@ -52,17 +68,16 @@ _SPECIAL = re.compile(
 def file(documents: list[Document]) -> bytes:
     r"""A document that compiles; tables alone come bare, for \input."""
     body = "\n\n".join(map(render, documents))
-    engine = "xelatex" if needs_unicode_engine(body) else "pdflatex"
+    engine = "xelatex" if _NEEDS_UNICODE.search(body) else "pdflatex"
     if not any(document.title for document in documents):
         hint = "% These labels need XeLaTeX or LuaLaTeX, and a font that has them.\n"
         return ((hint if engine == "xelatex" else "") + body + "\n").encode()
-    body, fonts = with_fonts(body)
     lines = [
         f"% !TEX program = {engine}",
         r"\documentclass{article}",
         r"\usepackage[margin=1in]{geometry}",
         r"\usepackage{booktabs}",
-        *fonts,
+        *_PREAMBLES[engine],
         r"\begin{document}\sloppy",
         body,
         r"\end{document}",
@@ -99,9 +114,10 @@ def render(document: Document) -> str:
 
 
 def _escape(text: str) -> str:
-    return _SPECIAL.sub(
+    text = _SPECIAL.sub(
         lambda m: _SYMBOLS.get(m[0]) or (rf"$\{_GREEK[m[0]]}$" if m[0] in _GREEK else "-{}"), text
     )
+    return _NEEDS_T1.sub(lambda m: f"{{{_T1} {m[0]}}}", text)
 
 
 def _pages(grid: Grid, widths: list[int]) -> Iterator[Grid]:
@@ -114,7 +130,7 @@ def _pages(grid: Grid, widths: list[int]) -> Iterator[Grid]:
         rows = slice(start, start + step)
         yield replace(
             grid,
-            title=grid.title + CONTINUED * (start > 0 and not grid.title.endswith(CONTINUED)),
+            title=grid.title.removesuffix(CONTINUED) + CONTINUED if start else grid.title,
             stubs=grid.stubs[rows],
             columns=tuple(column[rows] for column in grid.columns),
             notes=grid.notes if rows.stop >= len(grid.stubs) else (),
