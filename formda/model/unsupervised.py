@@ -31,7 +31,7 @@ class Clustering:
     inner: Any
     k: int
     labels: Array | None  # of all cases, from 0
-    fitted: Array | None  # the cases that the plugin saw, if not all
+    sampled_rows: Array | None  # the cases that the plugin saw, if not all
     selection: pd.DataFrame | None
     placed: Array | None  # cases by group and by the cluster that they get as new rows
     shares: Array | None
@@ -52,7 +52,7 @@ class Clustering:
                     f"The centre of a cluster of one row is that row, so cluster {alone[0]} would "
                     "give it away. Use a smaller k, or leave the row out."
                 )
-        return replace(self, inner=inner, labels=None, fitted=None)
+        return replace(self, inner=inner, labels=None, sampled_rows=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Map:
 
     inner: Any
     points: Array | None  # of all cases
-    fitted: Array | None
+    sampled_rows: Array | None
     n_dims: int
     classifier: LinearClassifier | None
 
@@ -72,12 +72,12 @@ class Map:
 
     def without_data(self) -> Map:
         """Without the cases' points, or any rows that the map holds."""
-        return replace(self, inner=_without_data(self.inner), points=None, fitted=None)
+        return replace(self, inner=_without_data(self.inner), points=None, sampled_rows=None)
 
 
 def cluster(spec: Spec, sample: Sample) -> Clustering:
     """Fit for one k, or for several and keep the best by silhouette."""
-    (seen, fitted), method, options = _unlabeled(spec, sample), spec.method, spec.arguments
+    (seen, sampled_rows), method, options = _unlabeled(spec, sample), spec.method, spec.arguments
     ks = _candidates(options.pop("k", None), seen, len(sample.groups))
     models = [method.fit(seen, k=ks[0], **options)]
     for k in ks[1:]:
@@ -90,7 +90,7 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
         selection = selection_table(seen, metric, ks, [m.labels for m in models])
         best = int(selection["silhouette"].fillna(-1).to_numpy().argmax())
     model, k, placed, shares = models[best], ks[best], None, None
-    labels = extend(np.asarray(model.labels), model.assign, sample, fitted)
+    labels = extend(np.asarray(model.labels), model.assign, sample, sampled_rows)
     if sample.rule is not None:
         # Prediction uses the nearest cluster, which in a dendrogram may not be a case's own.
         placed = cross_table(
@@ -99,18 +99,18 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
         # One case's worth of the overall shares keeps a small cluster from being certain.
         counts = placed + sample.counts / sample.counts.sum()
         shares = counts / counts.sum(axis=1, keepdims=True)
-    return Clustering(model, k, labels, fitted, selection, placed, shares, metric)
+    return Clustering(model, k, labels, sampled_rows, selection, placed, shares, metric)
 
 
 def embed(spec: Spec, sample: Sample) -> Map:
     """Fit the map, and LDA on its points if there are groups."""
-    seen, fitted = _unlabeled(spec, sample)
+    seen, sampled_rows = _unlabeled(spec, sample)
     model, classifier = spec.method.fit(seen, **spec.arguments), None
-    points = extend(np.asarray(model.points), model.transform, sample, fitted)
+    points = extend(np.asarray(model.points), model.transform, sample, sampled_rows)
     if sample.rule is not None:
         shares = sample.counts / sample.counts.sum()
         classifier = LinearClassifier.fit(points, sample.y, shares, sample.weights)
-    return Map(model, points, fitted, points.shape[1], classifier)
+    return Map(model, points, sampled_rows, points.shape[1], classifier)
 
 
 def silhouettes(
@@ -174,13 +174,13 @@ def _some(n: int, most: int, seed: int) -> Array:
 
 
 def extend(
-    known: Array, place: Callable[[Array], Array], sample: Sample, fitted: Array | None
+    known: Array, place: Callable[[Array], Array], sample: Sample, sampled_rows: Array | None
 ) -> Array:
     """The answers for the fitted cases, with the others placed as new rows."""
-    if fitted is None:
+    if sampled_rows is None:
         return known
     whole = _place_all(place, sample)
-    whole[fitted] = known
+    whole[sampled_rows] = known
     return whole
 
 

@@ -70,7 +70,7 @@ class ClusterResults(UnsupervisedResults[Model]):
     def _labels_by(self, model: Any) -> pd.Series[int]:
         """What `labels` would be under another partition of the fitted cases."""
         return self._numbered(
-            extend(model.labels, model.assign, self.sample, self._clustering.fitted)
+            extend(model.labels, model.assign, self.sample, self._clustering.sampled_rows)
         )
 
     def _numbered(self, codes: Array) -> pd.Series[int]:
@@ -87,7 +87,7 @@ class ClusterResults(UnsupervisedResults[Model]):
         """The cluster of each row; missing where a predictor is.
 
         After a fit to given dissimilarities, `newdata` holds those from each new object (rows) to
-        the fitted ones (columns).
+        the sampled ones (columns).
         """
         clustering = self._clustering
         placed = self._place(clustering.inner.assign, newdata, ["cluster"], clustering.labels)
@@ -209,10 +209,13 @@ class ClusterResults(UnsupervisedResults[Model]):
             "calinski_harabasz": "Calinski–Harabasz",
         }
         formats: dict[str, Format] = {"silhouette": "fixed", "calinski_harabasz": "statistic"}
-        fitted, n = self._clustering.fitted, self.fitted_model.case_counts.used.total() or self.nobs
-        judged = min(MAX_SILHOUETTES, n if fitted is None else len(fitted))
+        sampled, n = (
+            self._clustering.sampled_rows,
+            self.fitted_model.case_counts.used.total() or self.nobs,
+        )
+        judged = min(MAX_SILHOUETTES, n if sampled is None else len(sampled))
         metric = self._clustering.metric
-        exact = fitted is None and isinstance(metric, Metric) and metric.base == "euclidean"
+        exact = sampled is None and isinstance(metric, Metric) and metric.base == "euclidean"
         which = "The silhouettes are from" if exact else "From"
         notes = [f"{which} a seeded sample of {judged:,} cases."] if judged < n else []
         if self.k == self.selection.index[-1] > 2:
@@ -263,9 +266,9 @@ class ClusterResults(UnsupervisedResults[Model]):
     def _draw_clusters(self, ax: Axes) -> None:
         from formda.results.cluster_plane import draw_clusters
 
-        marked, fitted = self._exemplars(), self._clustering.fitted
-        if marked is not None and fitted is not None:
-            marked = marked[0], fitted[marked[1]]
+        marked, sampled = self._exemplars(), self._clustering.sampled_rows
+        if marked is not None and sampled is not None:
+            marked = marked[0], sampled[marked[1]]
         draw_clusters(ax, self.sample, self._clustering.metric, self._codes, self.clusters, marked)
 
     def _draw_elbow(self, ax: Axes) -> None:

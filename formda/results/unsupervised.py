@@ -61,8 +61,8 @@ class UnsupervisedResults(Results[Model]):
     @property
     def fitted_sample(self) -> Sample:
         """The cases that the method saw: all, or a seeded sample of ``sample_size``."""
-        fitted = self.fitted_model.parameters.fitted
-        return self.sample if fitted is None else self.sample.take(fitted)
+        rows = self.fitted_model.parameters.sampled_rows
+        return self.sample if rows is None else self.sample.take(rows)
 
     @property
     def fitted_index(self) -> pd.Index:
@@ -97,8 +97,8 @@ class UnsupervisedResults(Results[Model]):
         header = self.classifier.header() if self.is_classifier else {}
         if self.encoder.objects is None and self.method.scaled:
             header["Standardized"] = "yes" if self.options["standardize"] else "no"
-        if (fitted := self.fitted_model.parameters.fitted) is not None:
-            header["Fitted on"] = f"a sample of {len(fitted):,}"
+        if (rows := self.fitted_model.parameters.sampled_rows) is not None:
+            header["Fitted on"] = f"a sample of {len(rows):,}"
         return header
 
     def _validation_tables(self, full: bool) -> list[Table]:
