@@ -21,6 +21,7 @@ from formda.plugin import (
     show,
 )
 from formda_mds import tables
+from formda_mds.chance import N_REFERENCES, stress_test
 from formda_mds.maps import Map, all_eigenvalues, fit_map
 from formda_mds.measures import NAMES, Measures, fitted_pairs, measure
 from formda_mds.pairs import Dissimilarities
@@ -129,6 +130,37 @@ class MDSResults(EmbeddingResults[Map]):
         ]
         return pd.DataFrame([row.overall for row in rows], index, NAMES)
 
+    def stress_test(self, n: int = N_REFERENCES) -> pd.Series[float]:
+        """Test whether the stress is lower than that of random matrices, mapped in the same way.
+
+        They come from shuffling each given matrix, or each column of the data. Of more than 100
+        objects, a seeded sample is tested.
+
+        Parameters
+        ----------
+        n : int
+            The number of random matrices. The p-value is at least 1 / (n + 1).
+
+        Returns
+        -------
+        Series
+            The `objects` tested, their `stress`, the mean of the `reference`, and the `pvalue`.
+
+        References
+        ----------
+        Mair, P., Borg, I., & Rusch, T. (2016). Goodness-of-fit assessment in multidimensional
+        scaling and unfolding. *Multivariate Behavioral Research*, 51, 772–789.
+        """
+        n = check_count("n", n, 1, 1_000_000)
+        return stress_test(self.fitted_sample, self.options["metric"], self.model.settings, n)
+
+    @cached_property
+    def _verdict(self) -> str:
+        try:
+            return tables.verdict(self.stress_test(), len(self.model.points))
+        except FormdaError as error:
+            return str(error)
+
     @cached_property
     def _data(self) -> Dissimilarities:
         seen = self.fitted_sample
@@ -170,7 +202,7 @@ class MDSResults(EmbeddingResults[Map]):
     def _tables(self, full: bool) -> list[Table]:
         found, leading = super()._tables(full), self.model.eigenvalues
         if self.has_rows:
-            found.append(tables.fit_table(self._measures.overall))
+            found.append(tables.fit_table(self._measures.overall, self._verdict))
         if leading is not None:
             cheap = isinstance(self.model.transform, Projection)
             if full or cheap or len(self.model.points) <= MAX_DECOMPOSED:
@@ -193,7 +225,7 @@ class MDSResults(EmbeddingResults[Map]):
     def _prose(self) -> str:
         if not self.has_rows:
             return ""
-        return tables.prose(self.model, self._data, self._measures.overall)
+        return f"{tables.prose(self.model, self._data, self._measures.overall)} {self._verdict}"
 
     def _plots(self) -> dict[str, Drawing]:
         inherited = super()._plots()

@@ -5,35 +5,33 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Format, Table, plural, show
+from formda.plugin import Array, Format, Table, p_equals, plural, show
+from formda_mds.chance import LEVEL
 from formda_mds.maps import Map
 from formda_mds.measures import NAMES
 from formda_mds.pairs import Dissimilarities
 
 HEADINGS = {"stress": "Stress", "sstress": "S-stress", "rsq": "RSQ", "share": "Share"}
-GUIDE = {"perfect": 1e-6, "excellent": 0.025, "good": 0.05, "fair": 0.1, "poor": 0.2}
 MAX_LISTED = 30
 N_WORST = 10
 
 
-def verdict(stress: float) -> str:
-    """Kruskal's word for a stress, or the two that it lies between."""
-    words, marks = list(GUIDE), np.array(list(GUIDE.values()))
-    at = int(np.searchsorted(marks, stress))
-    if at == len(words):
-        return "poor"
-    return words[at] if at < 2 else f"{words[at - 1]} to {words[at]}"
-
-
-def fit_table(overall: Array) -> Table:
-    """Stress, s-stress and RSQ, with the verbal guide."""
-    data = pd.DataFrame([overall], ["Map"], NAMES).assign(Fit=verdict(overall[0]))
-    guide = (
-        "Kruskal's rough guide to stress: 0.2 is poor, 0.1 fair, 0.05 good, 0.025 excellent and 0 "
-        "perfect. It was made for ordinal scaling of a few dozen objects at most; stress grows "
-        "with more objects, fewer dimensions and a stricter scaling."
+def verdict(test: pd.Series[float], n_objects: int) -> str:
+    """How the stress compares with that of random matrices."""
+    which = "The stress"
+    if test["objects"] < n_objects:
+        which = f"For {test['objects']:.0f} of the objects, the stress ({test['stress']:.3f})"
+    lower = "is lower" if test["pvalue"] < LEVEL else "is not shown to be lower"
+    return (
+        f"{which} {lower} than that of the same data shuffled at random (mean "
+        f"{test['reference']:.3f}, {p_equals(test['pvalue'])})."
     )
-    return Table("Goodness of fit", data, "fixed", [guide], HEADINGS)
+
+
+def fit_table(overall: Array, verdict: str) -> Table:
+    """Stress, s-stress and RSQ, with the verdict."""
+    data = pd.DataFrame([overall], ["Map"], NAMES)
+    return Table("Goodness of fit", data, "fixed", [verdict], HEADINGS)
 
 
 def eigenvalue_table(values: pd.Series[float], n_dims: int) -> Table:
@@ -89,7 +87,7 @@ def point_table(points: pd.DataFrame, stress: pd.DataFrame, full: bool) -> Table
 
 def conventions(fitted: Map) -> list[str]:
     """How to read the map."""
-    settings, n = fitted.settings, len(fitted.points)
+    settings = fitted.settings
     disparities = {
         "classical": "the dissimilarities themselves",
         "ratio": "proportional to the dissimilarities",
@@ -107,8 +105,6 @@ def conventions(fitted: Map) -> list[str]:
         sentences.append(
             "Missing pairs were given their distance in a ratio map, and have no stress."
         )
-    if settings.scaling == "ordinal" and n <= 4 * settings.n_dims:
-        sentences.append("With four objects a dimension or fewer, even noise has a low stress.")
     return sentences
 
 

@@ -370,7 +370,7 @@ def test_members_of_other_models_say_what_they_need(cities):
 
 def test_summary_gives_the_verdict(cities):
     summary = formda.mds(dissimilarities=cities, scaling="ordinal").summary()
-    assert summary["Goodness of fit"]["Fit"].item() == "good to fair"
+    assert "The stress is lower than" in summary.as_text()
     assert len(summary["Points"]) == 21
 
 
