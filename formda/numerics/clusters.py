@@ -49,10 +49,12 @@ def quality(
 
 def sum_of_squares(points: Array, labels: Array, w: Array) -> float:
     """The squared Euclidean distances of the points from their clusters' means, summed."""
-    sizes, total = np.bincount(labels, w), 0.0
-    for column in points.T:
-        x = column - column[0]  # so that an offset costs no precision
-        total += w @ (x - np.bincount(labels, w * x)[labels] / sizes[labels]) ** 2
+    sizes, origin = np.bincount(labels, w), points[0]  # so that an offset costs no precision
+    parts = list(blocks(len(points), max(len(sizes), len(origin))))
+    clusters = np.arange(len(sizes))[:, None]
+    sums = sum(((labels[b] == clusters) * w[b]) @ (points[b] - origin) for b in parts)
+    means = sums / np.where(sizes > 0, sizes, 1)[:, None]
+    total = sum((w[b] @ (points[b] - origin - means[labels[b]]) ** 2).sum() for b in parts)
     return float(total)
 
 
