@@ -1,4 +1,4 @@
-"""The dendrogram, with its cut and its largest jump."""
+"""The dendrogram, with its cut."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ MAX_MERGES = 250
 
 
 def draw_dendrogram(
-    ax: Axes, tree: Tree, labels: Array, names: Sequence[Any], jump: int | None, linkage: str
+    ax: Axes, tree: Tree, labels: Array, names: Sequence[Any], linkage: str
 ) -> None:
     """Branches coloured and numbered by cluster, each as wide as its share of the cases."""
     from formda.plugin import drawing
@@ -46,15 +46,11 @@ def draw_dendrogram(
     if first:
         drawing.caption(ax, f"The last {n - 1 - first} merges; a wedge stands for a whole branch.")
 
-    if jump is not None:
-        text = f"Largest jump, at {jump:,} clusters"
-        ax.axhspan(*tree.gap(jump), color=drawing.FAINT, alpha=0.18, lw=0, zorder=0, label=text)
     if k > 1:
         level = sum(tree.gap(k)) / 2
         look: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
         ax.axhline(level, label=f"Cut, at {k:,} clusters", **look)
-    if jump is not None or k > 1:
-        ax.legend(frameon=False, fontsize=9, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
+        ax.legend(frameon=False, fontsize=9, loc="lower center", bbox_to_anchor=(0.5, 1))
     if 1 < k <= MAX_NUMBERED:
         tops = np.unique(tree.cut(k)[0][:n])
         spots = np.column_stack([x[tops], np.full(k, level)])

@@ -79,8 +79,7 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
             },
             pd.RangeIndex(1, len(tree), name="Clusters left"),
         )
-        jump = self.largest_jump
-        notes = [] if jump is None else [f"The largest jump suggests {jump:,} clusters."]
+        notes = []
         if 1 < self.k < len(tree) and not tree.jumps[self.k - 2]:
             notes.append(
                 f"No height gives {self.k:,} clusters, as merges tie or invert there; "
@@ -99,4 +98,4 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
     def _draw_dendrogram(self, ax: Axes) -> None:
         model, names = self._hierarchy, self.fitted_index.tolist()
         linkage = model.linkage.replace("ward", "Ward")
-        draw_dendrogram(ax, model.tree, model.labels, names, self.largest_jump, linkage)
+        draw_dendrogram(ax, model.tree, model.labels, names, linkage)
