@@ -93,11 +93,13 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
     labels = extend(np.asarray(model.labels), model.assign, sample, sampled_rows)
     if sample.rule is not None:
         # Prediction uses the nearest cluster, which in a dendrogram may not be a case's own.
-        placed = cross_table(
-            _place_all(model.assign, sample), sample.y, (k, len(sample.groups)), sample.weights
+        nearest, shape = _place_all(model.assign, sample), (k, len(sample.groups))
+        weighted = cross_table(nearest, sample.y, shape, sample.weights)
+        placed = (
+            cross_table(nearest, sample.y, shape, None) if sample.has_sampling_weights else weighted
         )
         # One case's worth of the overall shares keeps a small cluster from being certain.
-        counts = placed + sample.counts / sample.counts.sum()
+        counts = weighted + sample.counts / sample.counts.sum()
         shares = counts / counts.sum(axis=1, keepdims=True)
     return Clustering(model, k, labels, sampled_rows, selection, placed, shares, metric)
 
@@ -140,12 +142,13 @@ def selection_table(
         total, *sums = (sum_of_squares(objects.points, p, weights) for p in [whole, *partitions])
     else:
         total, *sums = np.array([found[0].total, *(q.within for q in found)]) * n / w.sum()
-    table = pd.DataFrame({"within_ss": sums}, pd.Index(ks, name="k"))
-    table["silhouette"] = [np.average(q.silhouettes, weights=w) for q in found]
-    k, within = table.index.to_series(), table["within_ss"]
-    table["calinski_harabasz"] = (total - within) / (k - 1) / (within / (n - k))
-    table.loc[k == 1, ["silhouette", "calinski_harabasz"]] = np.nan
-    return table
+    k, within = np.array(ks), np.array(sums)
+    widths = [np.average(q.silhouettes, weights=w) for q in found]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        index = (total - within) / (k - 1) / (within / (n - k))
+    widths, index = np.where(k == 1, np.nan, [widths, index])
+    columns = {"within_ss": within, "silhouette": widths, "calinski_harabasz": index}
+    return pd.DataFrame(columns, pd.Index(ks, name="k"))
 
 
 def _unlabeled(spec: Spec, sample: Sample) -> tuple[Sample, Array | None]:

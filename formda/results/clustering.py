@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from formda.checks import check_count
 from formda.design.frames import Factor
-from formda.errors import FormdaError
+from formda.errors import FormdaError, Unavailable, attempt, require
 from formda.model.training import train
 from formda.model.unsupervised import (
+    DEFAULT_KS,
     MAX_SILHOUETTES,
     Clustering,
     count_distinct,
@@ -26,7 +29,9 @@ from formda.plots import Axes
 from formda.report.formats import Format, show
 from formda.report.table import Table
 from formda.results.base import Drawing, Model
+from formda.results.structure import measures, structure_table
 from formda.results.unsupervised import UnsupervisedResults
+from formda.validation.structure import N_REFERENCES, Structure, structure_test
 
 N_TYPICAL = 3
 
@@ -41,6 +46,27 @@ class ClusterResults(UnsupervisedResults[Model]):
     >>> fit.k, sorted(fit.sizes)
     (2, [50, 100])
     """
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Here and not in `train`, so that no fold or reference sample pays for the test.
+        if self.has_rows and self._may_be_one and isinstance(self._structure, Structure):
+            self._choose_among(self._structure.shown)
+
+    @property
+    def _may_be_one(self) -> bool:
+        """Whether k was left to the data, with 1 among the answers."""
+        tried = self._clustering.selection
+        listed = tried is not None and 1 in tried.index
+        return not self.is_classifier and (listed or self.options.get("k") is None)
+
+    def _choose_among(self, ks: list[int]) -> None:
+        """Keep the best silhouette of these, or a single cluster if there are none."""
+        fitted, selection = self.fitted_model, self.selection
+        k = max(ks, key=selection["silhouette"].__getitem__, default=1)
+        if k != self.k:
+            chosen = train(fitted.spec.changing(k=k), self.sample).parameters
+            self.fitted_model = replace(fitted, parameters=replace(chosen, selection=selection))
 
     @property
     def _clustering(self) -> Clustering:
@@ -78,10 +104,58 @@ class ClusterResults(UnsupervisedResults[Model]):
 
     @property
     def sizes(self) -> pd.Series[Any]:
-        """The cases in each cluster."""
+        """The cases in each cluster; under sampling weights, the rows."""
         return pd.Series(
-            whole(np.bincount(self._codes, self.sample.weights, self.k)), self.clusters, name="size"
+            whole(np.bincount(self._codes, self._counted, self.k)), self.clusters, name="size"
         )
+
+    @property
+    def shares(self) -> pd.Series[float]:
+        """Each cluster's share of the cases; under sampling weights, of the population."""
+        totals = np.bincount(self._codes, self.sample.weights, self.k)
+        return pd.Series(totals / totals.sum(), self.clusters, name="share")
+
+    @property
+    def _counted(self) -> Array | None:
+        return None if self.sample.has_sampling_weights else self.sample.weights
+
+    def structure_test(self, n: int = N_REFERENCES) -> pd.Series[float]:
+        """Test whether the data have clusters, or are one cloud that was cut into parts.
+
+        The best silhouette must beat those of reference samples, which have the data's margins and
+        correlations and are clustered alike. And the cases must thin out between some cluster and
+        each of the others. Of more than 400 cases, a seeded sample is tested.
+
+        Parameters
+        ----------
+        n : int
+            The most reference samples. The p-value is at least 1 / (n + 1).
+
+        Returns
+        -------
+        Series
+            The `cases` tested, their mean `silhouette` and that of the `reference`; a p-value for
+            each of the two conditions, and the larger as `pvalue`.
+
+        References
+        ----------
+        Helgeson, E. S., Vock, D. M., & Bair, E. (2021). Nonparametric cluster significance testing
+        with reference to a unimodal null distribution. *Biometrics*, 77, 1215–1226.
+
+        Besag, J., & Clifford, P. (1991). Sequential Monte Carlo p-values. *Biometrika*, 78,
+        301–304.
+        """
+        n = check_count("n", n, 1, 1_000_000)
+        return measures(require(self._structure) if n == N_REFERENCES else self._test(n))
+
+    @cached_property
+    def _structure(self) -> Structure | Unavailable:
+        return attempt(lambda: self._test(N_REFERENCES))
+
+    def _test(self, n: int) -> Structure:
+        tried = self._clustering.selection
+        ks = tried.index.tolist() if tried is not None else [self.k] if self.k > 1 else DEFAULT_KS
+        return structure_test(self.fitted_model.spec, self.sample, ks, n)
 
     def assign(self, newdata: Any = None) -> pd.Series[Any]:
         """The cluster of each row; missing where a predictor is.
@@ -144,30 +218,37 @@ class ClusterResults(UnsupervisedResults[Model]):
                 names.append(column.name)
                 sums.append(np.bincount(self._codes, w * x, self.k))
                 squares.append(w @ (x - sums[-1].sum() / w.sum()) ** 2)
-        means = pd.DataFrame(np.transpose(sums), self.clusters, names).div(self.sizes, axis=0)
+        totals = np.bincount(self._codes, w, self.k)
+        means = pd.DataFrame((sums / totals).T, self.clusters, names)
         return means, np.sum(sums, axis=1) / w.sum(), np.sqrt(np.array(squares) / (w.sum() - 1))
 
     @property
     def crosstab(self) -> pd.DataFrame:
-        """Cases by cluster and group."""
-        groups, sample = self.groups, self.sample
-        table = cross_table(self._codes, sample.y, (self.k, len(groups)), sample.weights)
-        return pd.DataFrame(whole(table), self.clusters, groups)
+        """Cases by cluster and group; under sampling weights, rows."""
+        return pd.DataFrame(whole(self._by_group(self._counted)), self.clusters, self.groups)
 
     @property
     def adjusted_rand(self) -> float:
         """The agreement of clusters and groups: 0 by chance, 1 at most."""
-        return adjusted_rand(self.crosstab.to_numpy(dtype=float))
+        return adjusted_rand(self._by_group(self.sample.weights))
+
+    def _by_group(self, weights: Array | None) -> Array:
+        shape = self.k, len(self.groups)
+        return cross_table(self._codes, self.sample.y, shape, weights)
 
     def _header(self) -> dict[str, str]:
-        chosen = "" if self._clustering.selection is None else ", chosen by silhouette"
-        return {**super()._header(), "No. clusters": f"{self.k}{chosen}"}
+        chosen = ", chosen by silhouette" if self.k > 1 else ", as no more were shown"
+        how = "" if self._clustering.selection is None else chosen
+        return {**super()._header(), "No. clusters": f"{self.k}{how}"}
 
     def _tables(self, full: bool) -> list[Table]:
         chosen = [self._selection_table()] if self._clustering.selection is not None else []
         if not self.has_rows:
             return [*chosen, *self._own_tables()]
         tables = [*chosen, self._clusters_table(), *self._own_tables()]
+        if isinstance(self._structure, Structure):
+            best = self.selection["silhouette"].idxmax() if chosen else None
+            tables.insert(0, structure_table(self._structure, self.k, best))
         if self.sample.given is None:
             tables.append(self._profile_table())
         if self.is_classifier:
@@ -200,7 +281,7 @@ class ClusterResults(UnsupervisedResults[Model]):
             "Clusters are made to differ, so a test or a discriminant analysis of them on the "
             "same columns is circular."
         )
-        return [circular, *super()._conventions()]
+        return [*[circular] * (self.k > 1), *super()._conventions()]
 
     def _selection_table(self) -> Table:
         headings = {
@@ -218,7 +299,8 @@ class ClusterResults(UnsupervisedResults[Model]):
         exact = sampled is None and isinstance(metric, Metric) and metric.base == "euclidean"
         which = "The silhouettes are from" if exact else "From"
         notes = [f"{which} a seeded sample of {judged:,} cases."] if judged < n else []
-        if self.k == self.selection.index[-1] > 2:
+        at_the_end = self.k == self.selection.index[-1] > 2
+        if at_the_end and isinstance(self._structure, Structure) and self._structure.shown:
             notes.append("The silhouette is highest at the largest k tried; try a wider range.")
         return Table("Choice of k", self.selection, formats, notes, headings)
 
@@ -238,20 +320,22 @@ class ClusterResults(UnsupervisedResults[Model]):
         data = pd.DataFrame(
             {
                 "Cases": sizes,
-                "Share": sizes / sizes.sum(),
+                "Share": self.shares,
                 "Silhouette": widths / np.bincount(self._codes[rows], w, self.k),
                 "Typical cases": self.typical.map(lambda cases: ", ".join(map(str, cases))),
             }
         )
         data.loc["All"] = [sizes.sum(), 1, np.average(found.silhouettes, weights=w), ""]
         formats: dict[str, Format] = {"Cases": "count", "Share": "percent", "Silhouette": "fixed"}
-        notes = ["A mean silhouette over 0.5 suggests clear clusters, and one under 0.25 none."]
+        notes = [self._structure.reason] if isinstance(self._structure, Unavailable) else []
+        if self.sample.has_sampling_weights:
+            notes.append("Cases are rows; shares, silhouettes and means are weighted.")
         if len(rows) < len(self.sample):
             notes.append(
                 f"Silhouettes and typical cases are from a seeded sample of {len(rows):,}."
             )
         if self.k == 1:
-            data, notes = data.drop(columns="Silhouette"), notes[1:]
+            data = data.drop(columns="Silhouette")
         return Table("Clusters", data.rename_axis("Cluster"), formats, notes)
 
     def _plots(self) -> dict[str, Drawing]:

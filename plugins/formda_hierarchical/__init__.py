@@ -45,7 +45,7 @@ def fit(
     ----------
     k : int or range, optional
         The number of clusters, or several to choose from by silhouette. By default the number of
-        groups, or 2 to 10 if the formula has no left side.
+        groups. With no left side it is up to 10, and 1 unless ``structure_test()`` shows clusters.
     linkage : {"ward", "single", "complete", "average", "weighted", "centroid", "median"}
         "ward" is R's ward.D2, and "weighted" its mcquitty.
     metric : str or callable

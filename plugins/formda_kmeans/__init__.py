@@ -25,7 +25,7 @@ def fit(
     ----------
     k : int or range, optional
         The number of clusters, or several to choose from by silhouette. By default the number of
-        groups, or 2 to 10 if the formula has no left side.
+        groups. With no left side it is up to 10, and 1 unless ``structure_test()`` shows clusters.
     n_init : int, optional
         The number of k-means++ starts; the best is kept. By default 50, or 10 above 2,000 rows.
 

@@ -30,7 +30,7 @@ def fit(
     ----------
     k : int or range, optional
         The number of clusters, or several to choose from by silhouette. By default the number of
-        groups, or 2 to 10 if the formula has no left side.
+        groups. With no left side it is up to 10, and 1 unless ``structure_test()`` shows clusters.
     metric : str or callable
         "auto" is "euclidean" for numbers and "gower" when there is a factor. Also "manhattan",
         "mahalanobis", "chebyshev", "cosine", "correlation" and others, or a function of two rows.

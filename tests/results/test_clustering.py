@@ -2,11 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 import formda
 from formda.model import unsupervised
+from formda.numerics.copula import unclustered
+from formda.numerics.valleys import valley_pvalue
 from tests.support import simulate
 
 FLOWERS = "~ . - species"
@@ -196,6 +199,91 @@ def test_a_cluster_of_one_cannot_go_without_data(name):
     with pytest.raises(formda.FormdaError, match="cluster 3 would give it away"):
         formda.fit(name, "~ x", data, k=3).without_data()
     assert formda.fit(name, "~ x", data, k=1).without_data().without_data().k == 1
+
+
+def test_one_cloud_is_one_cluster_unless_k_is_given(clusterer, rng):
+    data = pd.DataFrame(rng.lognormal(size=(80, 2)), columns=["a", "b"])
+    fit, forced = clusterer("~ .", data), clusterer("~ .", data, k=range(2, 11))
+    assert fit.k == clusterer("~ .", data, k=range(1, 4)).k == 1
+    assert set(fit.labels) == set(fit.assign(data)) == {1}
+    assert fit.selection.equals(forced.selection)
+    assert f"give k; k={forced.k} has the best" in " ".join(fit.summary().as_text().split())
+    assert "mere parts of one cloud" in " ".join(forced.summary().as_text().split())
+
+
+def test_a_coin_flip_is_one_cluster(rng):
+    assert formda.hierarchical("~ x", {"x": rng.random(50) < 0.5}).k == 1
+
+
+def test_iris_has_clusters(clusterer, iris):
+    fit = clusterer(FLOWERS, iris, k=2)
+    test = fit.structure_test()
+    assert_allclose(test["silhouette"], metrics.silhouette_score(standardized(iris), fit.labels))
+    assert (test["cases"], test["pvalue"]) == (150, 1 / 25)
+    assert fit.structure_test(49)["pvalue"] == 1 / 50
+
+
+def test_the_test_of_structure_ignores_units_and_groups(iris):
+    plain = formda.hierarchical(FLOWERS, iris, k=3).structure_test()
+    other = iris.assign(petal_width=1e6 + 25.4 * iris["petal_width"])
+    assert_allclose(formda.hierarchical("species ~ .", other).structure_test(), plain, rtol=1e-6)
+
+
+def test_the_cases_that_are_tested(rng):
+    def cases(data, **options):
+        return formda.kmedoids("~ x", data, k=2, **options).structure_test()["cases"]
+
+    data, w = {"x": rng.normal(size=600)}, np.r_[np.full(60, 9.5), np.full(540, 0.5)]
+    assert (cases(data), cases(data, sample_size=50)) == (400, 50)
+    assert cases(data, subject=np.arange(600) % 30) == 30
+    assert cases(data, weights=w) == round(w.sum() ** 2 / (w @ w))
+    assert cases({"x": [1, 2, 3]}, weights=[20, 30, 40]) == 90
+
+
+@pytest.mark.parametrize(
+    ("given", "reason"),
+    [
+        ({"dissimilarities": formda.datasets.load("cities")}, "only dissimilarities"),
+        ({"formula": "~ x", "data": {"x": [0, 1, 2, 8, 9]}}, "at least 10 independent"),
+    ],
+)
+def test_a_withheld_test_has_its_reason(given, reason):
+    fit = formda.hierarchical(**given)
+    assert reason in " ".join(fit.summary().as_text().split())
+    with pytest.raises(formda.FormdaError, match=reason):
+        fit.structure_test()
+
+
+def test_validation_does_not_test_the_structure(monkeypatch, iris):
+    monkeypatch.setattr("formda.results.clustering.structure_test", pytest.fail)
+    formda.hierarchical("species ~ .", iris, k=range(1, 4)).cross_validate()
+    formda.compare("species ~ .", iris, ["lda", "hierarchical"]).summary()
+
+
+def test_reference_samples_keep_margins_and_correlations(rng):
+    x = np.digitize(rng.normal(size=(300, 4)) + 2 * rng.normal(size=(300, 1)), [-1, 2]) * 1.0
+    x[:, 3] = np.array([2, 0, 1])[x[:, 3].astype(int)]  # a factor whose codes are out of order
+    drawn = next(unclustered(x, np.arange(4) == 3, rng))
+    assert_allclose(np.sort(drawn, axis=0), np.sort(x, axis=0))
+    assert_allclose(np.corrcoef(drawn.T)[:3, :3], np.corrcoef(x.T)[:3, :3], atol=0.03)
+    means = [pd.Series(each[:, 0]).groupby(each[:, 3]).mean() for each in (x, drawn)]
+    assert_allclose(*means, atol=0.15)
+
+
+def test_a_valley_is_a_binomial_test():
+    x = np.r_[np.zeros(9), -4, 4, 6, np.full(6, 10), 14]  # centres 0 and 10, and two cases between
+    binomial = stats.binom(2 + 6, 0.6)
+    found = valley_pvalue(abs(x - x[:, None]), (x > 5).astype(int))
+    assert_allclose(found, 2 * (binomial.cdf(1) + binomial.pmf(2) / 2))
+
+
+def test_sampling_weights_count_rows_and_weigh_shares(iris, rng):
+    w = rng.uniform(500, 5000, 150)
+    fit = formda.kmeans("species ~ .", iris, weights=w)
+    assert fit.sizes.tolist() == np.bincount(fit.labels)[1:].tolist()
+    assert_allclose(fit.crosstab, pd.crosstab(fit.labels, iris["species"]))
+    assert_allclose(fit.shares, np.bincount(fit.labels, w)[1:] / w.sum())
+    assert_allclose(fit.profile, fit.centers)
 
 
 def test_a_default_k_that_is_too_large_is_explained(clusterer, iris):
