@@ -29,7 +29,7 @@ def measures(test: Structure) -> pd.Series[float]:
 
 
 def structure_table(test: Structure, k: int, best: Hashable) -> Table:
-    """The figures and the verdict, for a fit with k clusters; `best` is the silhouette's k, if any."""
+    """The figures and the verdict on k clusters; `best` is the silhouette's k, if any."""
     p = p_equals(test.pvalue)
     if test.shown:
         verdict = f"The data have clusters ({p})."

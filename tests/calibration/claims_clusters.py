@@ -51,7 +51,6 @@ def claims(fit, at_least=None):
 CLOUDS = {
     "5 correlated five-point items": lambda rng: five_points(normal(rng, 80, 5, 1)),
     "one normal column": lambda rng: normal(rng, 100, 1),
-    "one uniform column": lambda rng: rng.random((100, 1)),
     "one lognormal column, rounded": lambda rng: np.exp(2 + normal(rng, 200, 1)).round(),
     "correlated lognormals": lambda rng: np.exp(normal(rng, 100, 4, 1)),
     "coin flips": lambda rng: rng.random((100, 4)) < 0.5,
@@ -63,6 +62,8 @@ CLOUDS = {
 }
 
 
+# A flat density is the nearest thing to several modes, so its rate needs more runs to measure.
+@simulate({"one uniform column": {"draw": lambda rng: rng.random((100, 1))}}, runs=300, quick=0)
 @simulate({name: {"draw": draw} for name, draw in CLOUDS.items()}, runs=60, quick=20)
 def one_cloud(rng, draw):
     yield from claims(formda.hierarchical("~ .", table(draw(rng))))

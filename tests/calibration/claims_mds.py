@@ -42,7 +42,7 @@ def random_matrices(rng, n, judges=1, points=1000, missing=0.0, **options):
         "300 × 10, lognormal": {"n": 300, "p": 10, "shape": np.exp},
         "15 subjects × 6 rows": {"n": 15, "p": 5, "rows": 6},
     },
-    runs=100,
+    runs=200,
     quick=0,
 )
 def independent_columns(rng, n, p, shape=np.asarray, rows=None):
