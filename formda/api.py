@@ -19,6 +19,7 @@ from formda.design.merging import read_chunks
 from formda.design.model_frame import ModelFrame, Roles
 from formda.design.preparation import read_frame
 from formda.design.proximities import read_dissimilarities
+from formda.design.subsets import subset_chunks, subset_frame
 from formda.discriminants.methods import LDA, STEPWISE
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
@@ -95,6 +96,7 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
         )
     elif spec.method.chunks and is_chunked(data):
         spec.method.chunks(spec.options)
+        data = subset_chunks(data, shared["subset"])
         sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
     else:
         sample = read_sample(formula, data, spec.method.kind, shared)
@@ -106,7 +108,8 @@ def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -
     """The cases of data in memory, once for any number of methods of a kind."""
     if data is None:
         raise FormdaError('Give a formula and data, as in ("group ~ .", data).')
-    return _sample(*read_frame(formula, as_pandas(data), _roles(shared), kind), shared)
+    data, roles = subset_frame(as_pandas(data), shared["subset"], _roles(shared))
+    return _sample(*read_frame(formula, data, roles, kind), shared)
 
 
 def _roles(shared: Mapping[str, Any]) -> Roles:

@@ -32,6 +32,12 @@ class SharedOptions(TypedDict, total=False):
         What to do with incomplete rows.
     subject : str or array, optional
         The column that marks repeated measures. Resampling keeps a subject's rows together.
+    subset : str or array, optional
+        The rows to fit: a condition such as ``"age > 18 & site != 'b'"``, or a boolean for each.
+    id : str, optional
+        The column that names cases in tables, plots and messages.
+    variable_labels : mapping, optional
+        ``{column: text}`` for tables, prose and plots, over those that `read` found in the file.
     seed : int
         For folds, resamples and random starts.
     """  # noqa: D205
@@ -42,6 +48,9 @@ class SharedOptions(TypedDict, total=False):
     weight_type: Literal["frequency", "sampling"] | None
     missing: Literal["drop", "raise"]
     subject: str | ArrayLike | None
+    subset: str | ArrayLike | None
+    id: str | None
+    variable_labels: Mapping[str, str] | None
     seed: int
 
 

@@ -202,7 +202,7 @@ def test_many_predictors_and_groups_fit_the_page(name):
 @each_method
 def test_bad_input_is_refused_with_its_cause(name):
     attempts = {
-        "infinite.* in row 3": (DATA.assign(x0=DATA["x0"].mask(DATA.index == 3, np.inf)), {}),
+        "infinite.* in row 4": (DATA.assign(x0=DATA["x0"].mask(DATA.index == 3, np.inf)), {}),
         "only one group": (DATA.assign(group="a"), {}),
         "too many groups": (DATA.assign(group=DATA["x0"]), {}),
         "identifier": (DATA.assign(id=DATA.index.map("p{}".format)), {}),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from formda.design.columns import Column, Encoding, plan
 from formda.design.formula import Formula
-from formda.design.frames import Factor, Frame, Values, without_rows
+from formda.design.frames import Factor, Frame, Values, column_names, without_rows
 from formda.design.matrix import Design
 from formda.design.model_frame import Roles
 from formda.design.response import Response
@@ -44,6 +44,7 @@ class Blueprint:
     columns: tuple[Column, ...] = ()
     steps: tuple[Step, ...] = ()
     roles: Roles = field(default_factory=Roles)  # with names only, to look for in new rows too
+    variable_labels: dict[str, str] = field(default_factory=dict)  # of the formula's columns
     objects: pd.Index | None = None  # what given dissimilarities are between,
     matrices: pd.Index | None = None  # and the name of each matrix
     unseen_as_missing: bool = False  # for the fit's own rows: dropped ones may have other levels
@@ -106,6 +107,11 @@ class Blueprint:
             if variable.learned
         )
 
+    def frame(self, data: pd.DataFrame, also: Iterable[str] = ()) -> Frame:
+        """The columns of new rows that the variables read, with the `id` if it is there."""
+        id = self.roles.id if self.roles.id in column_names(data) else None
+        return Frame(data, [*self.sources, *also], id)
+
     def design(self, frame: Frame) -> Design:
         """Evaluate the variables on every row of a frame."""
         return Design(frame, {i: self._replay(i, frame) for i in self.variables}, range(len(frame)))
@@ -147,11 +153,11 @@ class Blueprint:
             return values
         if not isinstance(kind, Factor):
             if (values.codes >= 0).any():
-                raise FormdaError(not_numbers(values, variable.name, frame.index))
+                raise FormdaError(not_numbers(values, variable.name, frame.case_names))
             return np.full((len(frame), *kind.shape[1:]), np.nan)
         if self.unseen_as_missing:
             return values.on(kind.levels).codes
-        return kind.codes_of(values, variable.name, frame.index)
+        return kind.codes_of(values, variable.name, frame.case_names)
 
 
 def numeric_blueprint(names: Iterable[str], text: str = "") -> Blueprint:

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Number
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError, import_extra, plural, printed, quote_all, suggestion
 from formda.numerics.arrays import Array
+
+T = TypeVar("T")
 
 # Squares of larger numbers overflow when summed.
 LARGEST = 1e140
@@ -55,13 +58,13 @@ class Factor:
         """The levels alone."""
         return replace(self, codes=self.codes[:0].copy())
 
-    def codes_of(self, new: Factor, name: str, index: pd.Index) -> Array:
+    def codes_of(self, new: Factor, name: str, case_names: pd.Index) -> Array:
         """New rows as positions in these levels; an unseen level is refused."""
         codes = new.on(self.levels).codes
         if (unseen := (codes < 0) & (new.codes >= 0)).any():
             raise FormdaError(
                 f"{name!r} has {quote_all(new.levels[np.unique(new.codes[unseen])])} (first in row "
-                f"{quote_all(index[unseen][:1])}), which the fit never saw. It knows "
+                f"{quote_all(case_names[unseen][:1])}), which the fit never saw. It knows "
                 f"{quote_all(self.levels, 10)}. Recode those rows or leave them out."
             )
         return codes
@@ -118,14 +121,16 @@ def as_pandas(data: Any) -> pd.DataFrame:
 class Frame:
     """The columns that an analysis uses. Copy-on-write shields them from later edits."""
 
-    def __init__(self, data: pd.DataFrame, names: Iterable[str]) -> None:
+    def __init__(self, data: pd.DataFrame, names: Iterable[str], id: str | None = None) -> None:
+        self.id, attrs = id, data.attrs
+        data = without_attrs(data)
         labels = data.columns.tolist()
         label_of = dict(zip(map(str, labels), labels, strict=True))
         repeats = Counter(map(str, labels)) if len(label_of) < len(labels) else Counter()
         self.index = data.index
         self.series: dict[str, pd.Series[Any]] = {}
         self._values: dict[str, Values] = {}
-        for name in dict.fromkeys(names):
+        for name in dict.fromkeys(names if id is None else [*names, id]):
             if name not in label_of:
                 raise no_column(name, label_of)
             if repeats[name] > 1:
@@ -133,6 +138,24 @@ class Frame:
                     f"The data has {repeats[name]} columns named {name!r}. Rename one."
                 )
             self.series[name] = data[label_of[name]]
+        self.variable_labels: dict[str, str] = self.own(attrs.get("variable_labels"))
+
+    def own(self, by_column: Mapping[Any, T] | None) -> dict[str, T]:
+        """The entries that are about this frame's columns."""
+        return {str(k): v for k, v in (by_column or {}).items() if str(k) in self.series}
+
+    @cached_property
+    def case_names(self) -> pd.Index:
+        """What to call each row in a table or message: its `id`, label or number from 1."""
+        names = name_cases(self.index)
+        if self.id is None:
+            return names
+        ids = self.series[self.id]
+        if ids.dtype.kind == "f":  # as SPSS stores every number
+            ids = ids.convert_dtypes()
+        if ids.hasnans:
+            ids = ids.astype(object).where(ids.notna(), [f"#{name}" for name in names])
+        return pd.Index(ids.tolist(), name=self.id, tupleize_cols=False)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -163,10 +186,27 @@ class Frame:
         return missing if missing.any() else None
 
     def refuse_rows(self, bad: Array, what: str) -> None:
-        """Refuse if any row is marked, naming the rows by the frame's index."""
+        """Refuse if any row is marked, and name those rows."""
         if bad.any():
-            rows = f"{plural('row', bad.sum())} {quote_all(self.index[bad])}"
+            rows = f"{plural('row', bad.sum())} {quote_all(self.case_names[bad])}"
             raise FormdaError(f"{what} in {rows}. Correct those values or set them to missing.")
+
+
+def name_cases(index: pd.Index) -> pd.Index:
+    """Integers count rows from 0, and people count from 1. An index with a name holds IDs."""
+    if index.dtype.kind not in "iu" or index.name is not None:
+        return index
+    return pd.Index(index + np.int64(1))
+
+
+def without_attrs(data: pd.DataFrame) -> pd.DataFrame:
+    """The same columns. pandas would copy all of a survey's labels for each column taken."""
+    return pd.DataFrame(data) if data.attrs else data
+
+
+def column_names(data: pd.DataFrame) -> dict[str, None]:
+    """The names by which a formula knows the columns, as an ordered set."""
+    return dict.fromkeys(map(str, data.columns.tolist()))
 
 
 def no_column(name: str, known: Iterable[str]) -> FormdaError:

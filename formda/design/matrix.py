@@ -41,10 +41,18 @@ class Design:
     @property
     def index(self) -> pd.Index:
         """The labels of the rows in the user's frame."""
-        rows, index = self.rows, self.frame.index
+        return self._of_rows(self.frame.index)
+
+    @property
+    def case_names(self) -> pd.Index:
+        """What to call each row in a table or message: its `id`, label or number from 1."""
+        return self._of_rows(self.frame.case_names)
+
+    def _of_rows(self, labels: pd.Index) -> pd.Index:
+        rows = self.rows
         if not isinstance(rows, range):
-            return index[rows]
-        return index if len(rows) == len(index) else index[rows.start : rows.stop]
+            return labels[rows]
+        return labels if len(rows) == len(labels) else labels[rows.start : rows.stop]
 
     def take(self, rows: Array | slice) -> Design:
         """Some of the rows, by position."""

@@ -33,7 +33,7 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     if weights is not None and not isinstance(weights, str):
         raise FormdaError("For data in chunks, weights must be the name of a column.")
     header, data = peek(data)
-    formula = parse_for(text, header, weights)
+    formula = parse_for(text, header, weights, roles.id)
     if learners := [variable.name for variable in formula.variables if variable.learners]:
         raise FormdaError(
             f"{learners[0]} must see all the rows before it can transform any, and data in chunks "
@@ -42,7 +42,7 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
         )
     if is_dask(data):
         pickle.dumps(formula)  # says plainly if it has a lambda, which no worker could get
-    needed = [*formula.columns, *formula.require_response().columns, weights]
+    needed = [*formula.columns, *formula.require_response().columns, weights, roles.id]
     whole = add_up(partial(_Chunk.of, formula, roles), data, needed)
     moments = whole.moments
     if moments is not None and whole.counts.sampling:

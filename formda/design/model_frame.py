@@ -91,12 +91,20 @@ class ModelFrame:
 
 @dataclass(frozen=True, eq=False)
 class Roles:
-    """The options that say what a row counts for. Weights and subject are names or arrays."""
+    """The options that say what rows and columns stand for. Weights and subject may be arrays."""
 
     weights: Any = None
     weight_type: WeightType = None
     subject: Any = None
     missing: str = "drop"
+    id: str | None = None
+    variable_labels: Mapping[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str | None):
+            raise FormdaError("id must be the name of a column.")
+        if not isinstance(self.variable_labels, Mapping | None):
+            raise FormdaError("variable_labels must be a mapping, such as {'q1': 'Age in years'}.")
 
 
 def find_cases(
@@ -161,7 +169,7 @@ def _check_missing(missing: str, holes: Mapping[str, Array], frame: Frame) -> No
         name, mask = next(iter(holes.items()))
         raise FormdaError(
             f"Values are missing in {quote_all(holes)} ({name!r} in rows "
-            f"{quote_all(frame.index[mask])}). Fill them, or pass missing='drop'."
+            f"{quote_all(frame.case_names[mask])}). Fill them, or pass missing='drop'."
         )
 
 
@@ -190,7 +198,7 @@ def _read_weights(weights: Any, frame: Frame) -> Array:
     series = along_rows(weights, frame, "weights")
     values = read_values(series.astype(float) if series.dtype.kind == "b" else series, name)
     if isinstance(values, Factor):
-        raise FormdaError(not_numbers(values, name, frame.index))
+        raise FormdaError(not_numbers(values, name, frame.case_names))
     frame.refuse_rows((values < 0) | np.isinf(values), "A weight is negative or infinite")
     return values.astype(float)
 

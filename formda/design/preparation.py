@@ -11,7 +11,7 @@ import pandas as pd
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.formula import Formula, parse
-from formda.design.frames import Factor, Frame, Values, without_rows
+from formda.design.frames import Factor, Frame, Values, column_names, without_attrs, without_rows
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
 from formda.design.response import Response
 from formda.design.screening import (
@@ -30,8 +30,7 @@ MAX_CELLS = 10_000
 
 def parse_for(text: str, data: pd.DataFrame, *reserved: object) -> Formula:
     """Parse a formula for a frame; `.` leaves out those of the reserved options that are names."""
-    names = dict.fromkeys(map(str, data.columns.tolist()))
-    return parse(text, names, [name for name in reserved if isinstance(name, str)])
+    return parse(text, column_names(data), [name for name in reserved if isinstance(name, str)])
 
 
 def _source_column(option: Any, data: pd.DataFrame, what: str) -> str | None:
@@ -39,7 +38,9 @@ def _source_column(option: Any, data: pd.DataFrame, what: str) -> str | None:
     if option is None or isinstance(option, str):
         return option
     values = along_rows(option, Frame(data, []), what)
-    for name, column in sorted(data.items(), key=lambda item: item[0] != values.name):
+    for name, column in sorted(
+        without_attrs(data).items(), key=lambda item: item[0] != values.name
+    ):
         if name == values.name and _same_but_for_units(column, values, what):
             return str(name)
         if _same_cells(column, values):
@@ -66,7 +67,7 @@ def read_frame(
 ) -> tuple[Blueprint, ModelFrame, list[str]]:
     """The blueprint, cases and notes of data in memory, for a kind of method."""
     sources = (_source_column(getattr(roles, what), data, what) for what in ("weights", "subject"))
-    formula = parse_for(text, data, *sources)
+    formula = parse_for(text, data, *sources, roles.id)
     if kind in {"classifier", "regressor"}:
         formula.require_response()
     blueprint, cases = learn_blueprint(formula, data, roles, kind == "regressor")
@@ -101,7 +102,7 @@ def learn_blueprint(
     """
     weights, subject = (v if isinstance(v, str) else None for v in (roles.weights, roles.subject))
     labels = formula.response.columns if formula.response else ()
-    frame = Frame(data, [*formula.columns, *labels, *filter(None, [weights, subject])])
+    frame = Frame(data, [*formula.columns, *labels, *filter(None, [weights, subject])], roles.id)
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
     cases = find_cases(frame, formula.columns, left, name, roles)
     design, response, values = cases.design, None, list[Values]()
@@ -127,8 +128,10 @@ def learn_blueprint(
         variables=tuple(variable.noting_operands(frame) for variable in variables),
     )
     kinds = tuple(map(without_rows, values))
-    named = Roles(weights, roles.weight_type, subject)
-    return Blueprint(formula, kinds, response, roles=named), cases
+    named = Roles(weights, roles.weight_type, subject, id=roles.id)
+    texts = frame.variable_labels | frame.own(roles.variable_labels)
+    texts = {c: str(texts[c]) for c in (*labels, *formula.columns) if texts.get(c)}
+    return Blueprint(formula, kinds, response, roles=named, variable_labels=texts), cases
 
 
 def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values | None:
@@ -138,7 +141,7 @@ def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values
         raise FormdaError(f"Compute {variable.name} as a column before it goes on the left side.")
     left = variable.values(frame, as_labels=not numeric)
     if numeric and isinstance(left, Factor) and (left.codes >= 0).any():
-        raise FormdaError(not_numbers(left, variable.name, frame.index))
+        raise FormdaError(not_numbers(left, variable.name, frame.case_names))
     if numeric and not isinstance(left, Factor) and left.ndim > 1:
         raise FormdaError(f"A regression needs one number on the left side, not {variable.name}.")
     if numeric and variable.code is None:
@@ -149,7 +152,7 @@ def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values
 def _read_predictor(variable: Variable, frame: Frame) -> Values:
     """A predictor's values, unless they are spoilt numbers or depend on the other rows."""
     values = variable.values(frame)
-    refuse_text(values, variable.name, frame.index)
+    refuse_text(values, variable.name, frame.case_names)
     if variable.depends_on_batch(frame, values):
         raise FormdaError(
             f"{variable.name} depends on the other rows, so a prediction would change with its "
@@ -214,10 +217,10 @@ def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "drop"
     """New rows with their true groups or numbers, and the fit's weights and subjects if there."""
     variable, response, own = blueprint.formula.response, blueprint.response, blueprint.roles
     assert variable is not None
-    names = set(map(str, data.columns))
+    names = column_names(data)
     weights, subject = (name if name in names else None for name in (own.weights, own.subject))
     roles = Roles(weights, own.weight_type if weights else None, subject, missing)
-    frame = Frame(data, [*blueprint.sources, *variable.columns, *filter(None, [weights, subject])])
+    frame = blueprint.frame(data, [*variable.columns, *filter(None, [weights, subject])])
     values, left = blueprint.design(frame).values, _read_left(variable, frame, response is None)
     if response is not None and response.by_batch:
         raise FormdaError(
@@ -227,7 +230,7 @@ def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "drop"
     if response is not None and isinstance(left, Factor):
         known = left.on(response.groups)
         if not blueprint.unseen_as_missing:
-            response.levels.codes_of(left, variable.name, frame.index)  # refuses a new group
+            response.levels.codes_of(left, variable.name, frame.case_names)  # refuses a new group
         left = known
     cases = find_cases(frame, blueprint.sources, left, variable.name, roles)
     return replace(cases, design=replace(cases.design, values=values))

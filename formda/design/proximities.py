@@ -9,7 +9,7 @@ import pandas as pd
 
 from formda.design.blueprint import Blueprint, numeric_blueprint
 from formda.design.case_counts import CaseCounts
-from formda.design.frames import LARGEST, Frame, as_pandas
+from formda.design.frames import LARGEST, Frame, as_pandas, name_cases
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
 from formda.errors import FormdaError, quote_all
@@ -47,7 +47,7 @@ def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
         d = _square(part, objects)[0] if k else first
         if not _copy_clean(d, matrices[k]):
             matrices[k] = d
-            _repair(matrices[k], objects, where)
+            _repair(matrices[k], name_cases(objects), where)
     return matrices, objects, names
 
 

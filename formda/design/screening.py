@@ -22,7 +22,7 @@ _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
 
 
-def refuse_text(values: Values, name: str, index: pd.Index) -> None:
+def refuse_text(values: Values, name: str, case_names: pd.Index) -> None:
     """Refuse a text column that is really numbers, showing the cell that spoils it."""
     if not isinstance(values, Factor) or values.declared:
         return
@@ -36,12 +36,11 @@ def refuse_text(values: Values, name: str, index: pd.Index) -> None:
     # A few whole numbers, perhaps with a class such as "3+", are categories.
     if len(cells) <= FEW and all(re.fullmatch(r"[<>≤≥]?=?\d+(\+|[-–]\d+)?", c) for c in cells):
         return
-    raise FormdaError(
-        f"{not_numbers(values, name, index)} If its values are categories, write factor({name})."
-    )
+    reason = not_numbers(values, name, case_names)
+    raise FormdaError(f"{reason} If its values are categories, write factor({name}).")
 
 
-def not_numbers(values: Factor, name: str, index: pd.Index) -> str:
+def not_numbers(values: Factor, name: str, case_names: pd.Index) -> str:
     """Sentences that say why a column does not count as numbers."""
     odd = [i for i, level in enumerate(values.levels) if not _NUMBER.fullmatch(str(level))]
     rows = np.flatnonzero(np.isin(values.codes, odd))
@@ -52,7 +51,7 @@ def not_numbers(values: Factor, name: str, index: pd.Index) -> str:
         )
     cell = str(values.levels[values.codes[rows[0]]])
     return (
-        f"{name!r} should hold numbers, but row {quote_all(index[rows[:1]])} holds {cell!r}. "
+        f"{name!r} should hold numbers, but row {quote_all(case_names[rows[:1]])} holds {cell!r}. "
         "Correct it or set it to missing."
     )
 

@@ -32,15 +32,21 @@ class Token(NamedTuple):
 Piece = str | list[Token]
 
 
+def tokenize(text: str) -> list[Token]:
+    """The words, literals and symbols of a formula or a condition."""
+    tokens = [Token(str(m.lastgroup), m.group(), m.start()) for m in _TOKEN.finditer(text)]
+    for token in tokens:
+        if token.text in {"`", '"', "'"}:
+            raise FormdaError(f"The quote at {text[token.start :][:30]!r} is never closed.")
+    return tokens
+
+
 def split(formula: str) -> list[Piece]:
     """The formula as operators and variables; inside a call, operators are arithmetic."""
     pieces: list[Piece] = []
     variable: list[Token] = []
     depth = 0
-    for match in _TOKEN.finditer(formula):
-        token = Token(str(match.lastgroup), match.group(), match.start())
-        if token.text in {"`", '"', "'"}:
-            raise FormdaError(f"The quote at {formula[token.start :][:30]!r} is never closed.")
+    for token in tokenize(formula):
         if not depth and (token.text in _OPERATORS or (token.text == "(" and not variable)):
             pieces.append(token.text)
             variable = []

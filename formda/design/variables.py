@@ -178,7 +178,7 @@ class Variable:
             return evaluate(str(self.code), names, check)
         except Exception as error:
             for column in self.columns:
-                refuse_text(frame.values(column), column, frame.index)
+                refuse_text(frame.values(column), column, frame.case_names)
             reason = textwrap.shorten(str(error), 240).rstrip(".")
             raise FormdaError(f"Cannot compute {self.name}: {reason}.") from error
 
@@ -189,13 +189,13 @@ class Variable:
         known = self.operands.get(column, None if isinstance(values, Factor) else values)
         if isinstance(known, np.ndarray):
             if isinstance(values, Factor):
-                raise FormdaError(not_numbers(values, column, frame.index))
+                raise FormdaError(not_numbers(values, column, frame.case_names))
             return pd.Series(values[rows], dtype=float)  # integers would overflow in silence
         if known is None:
             if not isinstance(values, Factor):
                 raise FormdaError(f"{column!r} holds numbers, but was fitted as text or dates.")
             return cells.infer_objects()
-        codes = known.codes_of(read_factor(cells, column), column, frame.index[rows])
+        codes = known.codes_of(read_factor(cells, column), column, frame.case_names[rows])
         if known.declared:
             return pd.Series(pd.Categorical.from_codes(codes, known.levels, known.ordered))
         return pd.Series(known.levels.take(codes)).infer_objects()

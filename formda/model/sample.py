@@ -145,6 +145,11 @@ class Sample:
         return self.design.index
 
     @property
+    def case_names(self) -> pd.Index:
+        """What to call each case in a table or message: its `id`, label or number from 1."""
+        return self.design.case_names
+
+    @property
     def columns(self) -> tuple[Column, ...]:
         """The columns of `x`."""
         return self.blueprint.columns

@@ -65,7 +65,7 @@ def test_a_missing_label_is_left_out_counted_and_classified(iris):
     }
     assert fit.predict()[0] == "setosa"
     assert len(fit.assess().predicted) == len(fit.loo().proba) == 147
-    refusal("'petal_width' in rows 60", "species ~ .", iris, missing="raise")
+    refusal("'petal_width' in rows 61", "species ~ .", iris, missing="raise")
 
 
 def test_labels_that_look_alike_are_named(iris):
@@ -85,8 +85,8 @@ def test_losing_every_row_or_all_groups_but_one_names_the_columns(iris):
 def test_infinity_is_refused_in_old_rows_and_new(iris):
     fit = formda.discriminant("species ~ .", iris)
     iris.loc[7, "petal_width"] = -np.inf
-    refusal(r"'petal_width' is infinite.* in row 7", "species ~ .", iris)
-    with pytest.raises(formda.FormdaError, match=r"'petal_width' is infinite.* in row 7"):
+    refusal(r"'petal_width' is infinite.* in row 8", "species ~ .", iris)
+    with pytest.raises(formda.FormdaError, match=r"'petal_width' is infinite.* in row 8"):
         fit.predict(iris)
 
 
@@ -105,10 +105,10 @@ def test_a_row_number_under_the_dot_warns(iris, numbers):
         ([f"p{i}" for i in range(150)], "identifier"),
         (pd.date_range("2020", periods=5).repeat(30), "dates"),
         (["2020-01-05", "2020-02-05"] * 75, "dates"),
-        ([*(f"{i / 7:.1f}" for i in range(149)), "?"], "row 149 holds '\\?'"),
-        ([*([1, 2] * 74), 3, "?"], "row 149 holds '\\?'"),
+        ([*(f"{i / 7:.1f}" for i in range(149)), "?"], "row 150 holds '\\?'"),
+        ([*([1, 2] * 74), 3, "?"], "row 150 holds '\\?'"),
         ([f"{i % 40 / 7:.1f}" for i in range(150)], "stored as text"),
-        ([f"{i % 40} kg" for i in range(150)], "row 0 holds '0 kg'"),
+        ([f"{i % 40} kg" for i in range(150)], "row 1 holds '0 kg'"),
         ([[1]] * 150, "single values"),
     ],
 )
@@ -189,7 +189,7 @@ def test_new_data_gives_one_row_for_each_on_its_index(penguins):
         (lambda d: d.assign(island="Atlantis"), "'island' has 'Atlantis'"),
         (
             lambda d: d.assign(body_mass_g="heavy"),
-            "'body_mass_g' should hold numbers, but row 0 holds 'heavy'",
+            "'body_mass_g' should hold numbers, but row 1 holds 'heavy'",
         ),
         (lambda d: d.assign(body_mass_g="4000"), "stored as text"),
         (lambda d: d.drop(columns="island"), "no column 'island'"),
