@@ -78,7 +78,7 @@ def compare(
     ['qda', 'lda', 'baseline']
     """
     specs, options = read_specs(methods), dict[str, Any](SHARED, **shared)
-    n_jobs = check_count("n_jobs", n_jobs or 1, -64)
+    n_jobs = check_count("n_jobs", n_jobs or 1, -64, 1024)
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")
     sample = read_sample(formula, data, "classifier", options)

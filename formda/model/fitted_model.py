@@ -13,6 +13,7 @@ import pandas as pd
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.frames import LARGEST, Frame, as_pandas
+from formda.design.labels import labels_of
 from formda.design.matrix import Design
 from formda.design.response import Response
 from formda.errors import AbsentError, FormdaError
@@ -63,6 +64,15 @@ class FittedModel:
         """The blueprint of only those columns that the parameters read."""
         used = getattr(self.parameters, "used", None)
         return self.blueprint if used is None else self.blueprint.select(used)
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        """What to print for each column of the data, term and predictor, if any has a label."""
+        return labels_of(self.blueprint)
+
+    def label(self, name: str) -> str:
+        """What to print for one of them."""
+        return self.labels.get(name, name)
 
     @property
     def response(self) -> Response:

@@ -57,7 +57,7 @@ class Objects:
         if not allow_missing and len(sample.given) > 1:
             raise FormdaError("This method takes one matrix of dissimilarities; mds takes several.")
         if not allow_missing and np.isnan(sample.given.ravel() @ sample.given.ravel()):
-            pair = sample.index[np.argwhere(np.isnan(sample.given[0]))[0]]
+            pair = sample.case_names[np.argwhere(np.isnan(sample.given[0]))[0]]
             raise FormdaError(
                 f"The dissimilarity between {quote_all(pair)} is missing; only mds allows that."
             )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from formda.numerics.clusters import Quality, cross_table, quality, sum_of_squar
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
 
-DEFAULT_KS = range(2, 11)
+DEFAULT_KS, MAX_KS = range(2, 11), 200
 # Silhouettes cost n², so more cases than this are judged by a seeded sample.
 MAX_SILHOUETTES = 5000
 
@@ -195,10 +196,10 @@ def _candidates(k: Any, sample: Sample, n_groups: int) -> list[int]:
     asked: Any = k
     if k is None:
         asked = n_groups or DEFAULT_KS
-    ks = sorted(
-        {check_count("k", v) for v in (asked if pd.api.types.is_list_like(asked) else [asked])}
-    )
-    if not ks:
+    listed = [*islice(asked, MAX_KS + 1)] if pd.api.types.is_list_like(asked) else [asked]
+    if len(listed) > MAX_KS:
+        raise FormdaError(f"k may list at most {MAX_KS} numbers of clusters to try.")
+    if not (ks := sorted({check_count("k", v) for v in listed})):
         raise FormdaError("The range of k is empty.")
     distinct = count_distinct(sample, ks[-1] + 1)
     if asked is DEFAULT_KS:

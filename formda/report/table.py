@@ -52,6 +52,9 @@ class Table(Renderable):
         What to print in place of a column's name.
     row_formats : mapping, optional
         Formats by row label, for a table whose rows are different measures.
+    labels : mapping, optional
+        What to print for names, in any level of the index or columns, or column of text, that
+        holds nothing but these names. A summary adds those of the predictors.
 
     Examples
     --------
@@ -70,10 +73,24 @@ class Table(Renderable):
     notes: Sequence[str] = ()
     headings: Mapping[Any, str] = field(default_factory=dict)
     row_formats: Mapping[Any, Format] = field(default_factory=dict)
+    labels: Mapping[Any, str] = field(default_factory=dict)
 
     def noting(self, *notes: str) -> Table:
         """The same table with more notes."""
         return replace(self, notes=(*self.notes, *notes))
+
+    def labeled(self, labels: Mapping[Any, str]) -> Table:
+        """The same table with more labels."""
+        return replace(self, labels={**labels, **self.labels}) if labels else self
+
+    def _printed(self, names: Sequence[Any]) -> Sequence[Any]:
+        """All or none are replaced, so that a predictor called Total leaves the totals alone."""
+        known = all(isinstance(name, str) and name in self.labels for name in names)
+        return [self.labels[name] for name in names] if known else names
+
+    def _printed_levels(self, index: pd.Index) -> list[tuple[Any, ...]]:
+        levels = [self._printed(index.get_level_values(k).tolist()) for k in range(index.nlevels)]
+        return list(zip(*levels, strict=True))
 
     def _documents(self) -> list[Document]:
         return [Document(grids=(self.grid,))]
@@ -87,16 +104,17 @@ class Table(Renderable):
         # A single format marks columns that are the user's labels, which are never renamed.
         headings = {**({} if isinstance(self.formats, str) else HEADINGS), **self.headings}
         stubs, last = [], tuple[str, ...]()
-        for label in data.index:
-            stub = tuple(map(one_line, _levels(label, data.index)))
+        for label in self._printed_levels(data.index):
+            stub = tuple(map(one_line, label))
             repeated = len(stub) > 1 and stub[:1] == last[:1]
             stubs.append(("", *stub[1:]) if repeated else stub)
             last = stub
+        named = list(zip(labels, self._printed_levels(data.columns), strict=True))
         return Grid(
             one_line(self.title),
             tuple(one_line(name or "") for name in data.index.names),
-            tuple(one_line(label[0]) if len(label) > 1 else "" for label in labels),
-            tuple(one_line(_entry(headings, label, label[-1])) for label in labels),
+            tuple(one_line(text[0]) if len(text) > 1 else "" for _, text in named),
+            tuple(one_line(_entry(headings, label, text[-1])) for label, text in named),
             tuple(stubs),
             tuple(columns),
             tuple(map(one_line, self.notes)),
@@ -109,7 +127,7 @@ class Table(Renderable):
         else:
             form = _entry({**FORMATS, **self.formats}, label, default)
         cells = []
-        for row, value in zip(column.index, column.tolist(), strict=True):
+        for row, value in zip(column.index, self._printed(column.tolist()), strict=True):
             own = form if form == "p" else self.row_formats.get(row, form)
             text = show(value, own)
             cells.append(Cell(text, float(value) if text and is_number(value) else None, own))

@@ -109,6 +109,10 @@ class Results(Generic[Model]):
         """The names of those columns."""
         return pd.Index([column.name for column in self.columns], dtype=str)
 
+    def label(self, name: str) -> str:
+        """What tables, prose and plots call a column of the data, a term or a predictor."""
+        return self.fitted_model.label(name)
+
     @property
     def formula(self) -> str:
         """The formula as it was given."""
@@ -155,7 +159,9 @@ class Results(Generic[Model]):
         cases = [cases_table(self.fitted_model)] if self.encoder.objects is None else []
         tables = [*cases, *self._tables(full), *self._validation_tables(full)]
         notes = [*self._conventions(), *self.notes]
-        return Summary(title, header, tables, notes, self._prose, self._pictures)
+        return Summary(
+            title, header, labeled(self.fitted_model, tables), notes, self._prose, self._pictures
+        )
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw one of `plot_kinds`, by default the first, on new axes or on the given ones."""
@@ -216,6 +222,13 @@ class Results(Generic[Model]):
 
     def __repr__(self) -> str:
         return f"<{self.title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
+
+
+def labeled(fitted: FittedModel, tables: list[Table]) -> list[Table]:
+    """Tables that print labels for the predictors, but for any that is named like a group."""
+    groups = set() if fitted.rule is None else set(fitted.response.groups)
+    labels = {name: text for name, text in fitted.labels.items() if name not in groups}
+    return [table.labeled(labels and {"Intercept": "Intercept", **labels}) for table in tables]
 
 
 def pictures(results: Results[Any], captions: dict[str, str]) -> list[Picture]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formda.design.labels import labels_of
 from formda.model.objects import Objects
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -27,7 +28,10 @@ def draw_clusters(
     title, marked = exemplars or ("", rows[:0])
     plain = 0 < len(sample.columns) <= 2 and not any(c.from_factor for c in sample.columns)
     if plain:
-        points, names = sample.design.read(sample.columns).T, sample.names
+        points, names = (
+            sample.design.read(sample.columns).T,
+            [labels_of(sample.blueprint).get(name, name) for name in sample.names],
+        )
     elif objects.is_euclidean:
         points, names = _principal_plane(objects.points, sample.weights)
     else:
@@ -36,7 +40,7 @@ def draw_clusters(
             rows = np.union1d(some, marked)
         points = classical_scaling(objects.among(rows, rows), min(2, len(rows) - 1))[0]
         names = [f"Classical scaling, dimension {h + 1}" for h in range(points.shape[1])]
-    labels = sample.index[rows].tolist() if sample.given is not None else None
+    labels = sample.case_names[rows].tolist() if sample.given is not None else None
     rings = (title, np.searchsorted(rows, marked)) if exemplars else None
     cluster_plots.labeled_map(
         ax, points, labels, codes[rows], numbers.rename("Cluster"), names, not plain, rings

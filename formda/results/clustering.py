@@ -161,7 +161,7 @@ class ClusterResults(UnsupervisedResults[Model]):
         """The cluster of each row; missing where a predictor is.
 
         After a fit to given dissimilarities, `newdata` holds those from each new object (rows) to
-        the sampled ones (columns).
+        the fitted ones (columns).
         """
         clustering = self._clustering
         placed = self._place(clustering.inner.assign, newdata, ["cluster"], clustering.labels)
@@ -186,9 +186,12 @@ class ClusterResults(UnsupervisedResults[Model]):
     @property
     def typical(self) -> pd.Series[Any]:
         """For each cluster, the labels of the three cases nearest to its other cases."""
+        return self._typical(self.sample.index)
+
+    def _typical(self, index: pd.Index) -> pd.Series[Any]:
         rows, _, found = self._silhouettes
         order = rows[np.argsort(found.remoteness, kind="stable")]
-        index, codes = self.sample.index, self._codes[order]
+        codes = self._codes[order]
         cases = [index[order[codes == c][:N_TYPICAL]].tolist() for c in range(self.k)]
         return pd.Series(cases, self.clusters, name="typical")
 
@@ -281,7 +284,7 @@ class ClusterResults(UnsupervisedResults[Model]):
             "Clusters are made to differ, so a test or a discriminant analysis of them on the "
             "same columns is circular."
         )
-        return [*[circular] * (self.k > 1), *super()._conventions()]
+        return [circular, *super()._conventions()] if self.k > 1 else super()._conventions()
 
     def _selection_table(self) -> Table:
         headings = {
@@ -322,7 +325,9 @@ class ClusterResults(UnsupervisedResults[Model]):
                 "Cases": sizes,
                 "Share": self.shares,
                 "Silhouette": widths / np.bincount(self._codes[rows], w, self.k),
-                "Typical cases": self.typical.map(lambda cases: ", ".join(map(str, cases))),
+                "Typical cases": [
+                    ", ".join(map(str, c)) for c in self._typical(self.sample.case_names)
+                ],
             }
         )
         data.loc["All"] = [sizes.sum(), 1, np.average(found.silhouettes, weights=w), ""]

@@ -51,8 +51,10 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         from formda.plots.groups import caption
 
         sample, points = self.sample, self.fitted_model.parameters.points
-        named = self.encoder.objects is not None or not pd.api.types.is_integer_dtype(sample.index)
-        names = sample.index.tolist() if named or len(sample) <= 30 else None
+        named = self.encoder.objects is not None or not pd.api.types.is_integer_dtype(
+            sample.case_names
+        )
+        names = sample.case_names.tolist() if named or len(sample) <= 30 else None
         labeled_map(ax, points, names, sample.strata, sample.groups)
         if points.shape[1] == 1:
             caption(ax, "The map has one dimension; height only keeps the points apart.")

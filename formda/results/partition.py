@@ -53,10 +53,10 @@ def draw_partition(
         groups.scatter(ax, points, sample.y, labels, small=small)
         cells = min(120 if small else 260, int((2e7 / max(len(names), 1)) ** 0.5))
         groups.regions(ax, classify, len(labels), cells)
-        ax.set_ylabel(axes[1])
-    ax.set_xlabel(axes[0])
+        ax.set_ylabel(fitted.label(axes[1]))
+    ax.set_xlabel(fitted.label(axes[0]))
     if not small:
-        groups.legend(ax, sample.groups.name)
+        groups.legend(ax, fitted.label(fitted.response.name))
     if not small and set(names) - set(axes):
         groups.caption(ax, OTHERS)
 

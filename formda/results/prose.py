@@ -16,7 +16,11 @@ def cases_phrase(fitted: FittedModel) -> str:
     terms, groups = fitted.blueprint.formula.term_names, fitted.response.groups
     sizes = [f"{g}, n = {show(n, 'count')}" for g, n in zip(groups, fitted.sizes, strict=True)]
     listed = f" ({'; '.join(sizes)})" if len(sizes) <= MAX_LISTED else ""
-    predictors = series(terms) if len(terms) <= MAX_LISTED else in_words(len(terms), "predictor")
+    predictors = (
+        series([*map(fitted.label, terms)])
+        if len(terms) <= MAX_LISTED
+        else in_words(len(terms), "predictor")
+    )
     text = (
         f"{show(fitted.sizes.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
         f"from {predictors}."

@@ -74,7 +74,7 @@ def validate(
     notes, ranked = _lone_members(sample), None
     if quick and quick[1]:
         notes.append(
-            f"Without any one of rows {quote_all(sample.index[quick[1]])} the covariance is "
+            f"Without any one of rows {quote_all(sample.case_names[quick[1]])} the covariance is "
             "singular, so each counts as misclassified."
         )
     if scheme.leaves_one_out or not _has_pairs(runs[0]):

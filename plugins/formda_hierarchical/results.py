@@ -96,6 +96,6 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
         return {"dendrogram": self._draw_dendrogram, **super()._plots()}
 
     def _draw_dendrogram(self, ax: Axes) -> None:
-        model, names = self._hierarchy, self.fitted_index.tolist()
+        model, names = self._hierarchy, self.fitted_sample.case_names.tolist()
         linkage = model.linkage.replace("ward", "Ward")
         draw_dendrogram(ax, model.tree, model.labels, names, linkage)

@@ -46,7 +46,9 @@ def fit(
     3                6.78         3.10          5.51         1.97
     """
     k = check_count("k", k)
-    n_init = default_starts(len(sample)) if n_init is None else check_count("n_init", n_init)
+    n_init = (
+        default_starts(len(sample)) if n_init is None else check_count("n_init", n_init, 1, 10_000)
+    )
     w = sample.frequencies
     origin = w @ sample.x / w.sum()
     x, steps = np.subtract(sample.x, origin, order="C"), _steps(sample)

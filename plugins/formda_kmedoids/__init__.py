@@ -52,7 +52,7 @@ def fit(
     7             5.0          3.4           1.5          0.2
     94            5.6          2.7           4.2          1.3
     """
-    k, n_init = check_count("k", k), check_count("n_init", n_init)
+    k, n_init = check_count("k", k), check_count("n_init", n_init, 1, 10_000)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
     d, w = objects.square(), sample.frequencies
     with one_thread():

@@ -87,16 +87,16 @@ def fit(
         "ratio" if individual and scaling == "classical" else scaling,
         bool(individual),
         ties,
-        check_count("n_init", n_init),
-        check_count("max_iter", max_iter),
+        check_count("n_init", n_init, 1, 10_000),
+        check_count("max_iter", max_iter, 1, 1_000_000),
         check_number("tol", tol, high=1),
         sample.seed,
     )
     data = Dissimilarities(Objects.of(sample, metric, allow_missing=True), sample.given)
-    data.check(sample.index, iterative=settings.scaling != "classical")
+    data.check(sample.case_names, iterative=settings.scaling != "classical")
     fitted = fit_map(data, settings)
     if not sample.in_fold:
-        for caution in cautions(fitted, data, sample.index):
+        for caution in cautions(fitted, data, sample.case_names):
             sample.note(caution)
     return fitted
 

@@ -122,12 +122,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         """The same under separate covariances, with a row for each square and product."""
         p = len(self.columns)
         check_size(8 * p * p * len(self.groups), f"The products of {p:,} predictors", "Use fewer.")
-        pairs = combinations_with_replacement(self.predictors, 2)
-        names = [
-            "Intercept",
-            *self.predictors,
-            *(f"{a}²" if a == b else f"{a} × {b}" for a, b in pairs),
-        ]
+        names = _with_products(self.predictors.tolist())
         return pd.DataFrame(require(quadratic_functions(self.model)), names, self.groups)
 
     def cutoffs(self) -> pd.DataFrame:
@@ -320,9 +315,15 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             lambda: self.classification_functions if linear else self.quadratic_functions
         )
         if not isinstance(found, Unavailable):
+            names = [] if linear else _with_products([*map(self.label, self.predictors)])
+            labels = dict(zip(found.index, names, strict=False))
             title = "Classification functions" if linear else "Quadratic functions"
             yield Table(
-                title, found, "number", ["A case goes to the group with the largest value."]
+                title,
+                found,
+                "number",
+                ["A case goes to the group with the largest value."],
+                labels=labels,
             )
 
     def _further_tables(self) -> Iterator[Table]:
@@ -379,6 +380,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         plots = list(super()._plots().items())
         own = [(kind, partial(self._draw, kind)) for kind in ("regions", "qq")]
         return dict([*plots[:4], *own, *plots[4:]])
+
+
+def _with_products(names: list[str]) -> list[str]:
+    pairs = combinations_with_replacement(names, 2)
+    return ["Intercept", *names, *(f"{a}²" if a == b else f"{a} × {b}" for a, b in pairs)]
 
 
 def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:

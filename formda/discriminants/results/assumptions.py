@@ -19,7 +19,7 @@ from formda.plots import Axes, Figure
 from formda.report.formats import Format, show
 from formda.report.summary import Summary
 from formda.report.table import Table
-from formda.results.base import pictures
+from formda.results.base import labeled, pictures
 from formda.validation.assessing import validate
 from formda.validation.assessment import Assessment
 
@@ -74,7 +74,15 @@ def check_assumptions(fit: Fit) -> Assumptions:
     else:
         found += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
     qq = partial(pictures, fit, {"qq": "Chi-square Q–Q plot of the distances to the own group."})
-    return Assumptions("Assumptions of Discriminant Analysis", header, found, notes, str, qq, fit)
+    return Assumptions(
+        "Assumptions of Discriminant Analysis",
+        header,
+        labeled(fit.fitted_model, found),
+        notes,
+        str,
+        qq,
+        fit,
+    )
 
 
 def _spreads(fit: Fit, notes: list[str]) -> Table:
@@ -83,16 +91,14 @@ def _spreads(fit: Fit, notes: list[str]) -> Table:
         sds = pd.DataFrame(fit.model.group_sds, columns=fit.predictors)
         data["Variance ratio"] = ratio = (sds.max() / sds.min()) ** 2
         if (ratio > MAX_RATIO).any():
-            notes.append(
-                f"The variance of {quote_all(ratio.index[ratio > MAX_RATIO])} differs more than "
-                "tenfold between groups."
-            )
+            names = quote_all(map(fit.label, ratio.index[ratio > MAX_RATIO]))
+            notes.append(f"The variance of {names} differs more than tenfold between groups.")
     if not fit.objection("manova"):
         data["Tolerance"] = tolerance = fit.model.pooled.tolerances
         if (tolerance < 0.01).any():
+            names = quote_all(map(fit.label, data.index[tolerance < 0.01]))
             notes.append(
-                f"The other predictors nearly determine {quote_all(data.index[tolerance < 0.01])}, "
-                "so their coefficients are unstable."
+                f"The other predictors nearly determine {names}, so their coefficients are unstable."
             )
     note = (
         "The ratio is the largest group variance over the smallest. Tolerance is the share of a "
@@ -152,7 +158,7 @@ def _outliers(fit: Fit, notes: list[str]) -> list[Table]:
         "Typicality": typicality[rows],
     }
     data = pd.DataFrame(
-        columns, pd.Index(fit.sample.index[rows].tolist(), name="Row", tupleize_cols=False)
+        columns, pd.Index(fit.sample.case_names[rows].tolist(), name="Case", tupleize_cols=False)
     )
     note = f"By leave-one-out distance; at most the {MAX_OUTLIERS_SHOWN} furthest."
     return (

@@ -18,6 +18,7 @@ from formda.numerics.whitening import Whitener
 from formda.report.formats import show
 from formda.report.summary import Summary
 from formda.report.table import Table
+from formda.results.base import labeled
 from formda.validation.bootstrapping import draw_counts, drawn_moments, error_632plus, one_row_each
 from formda.validation.resampling import resample
 
@@ -180,7 +181,7 @@ class Bootstrap:
                 "A function whose eigenvalue may be 0, or equal to another's, has no direction of "
                 "its own, and so no other intervals."
             )
-        return Summary("Bootstrap Results", header, tables, notes)
+        return Summary("Bootstrap Results", header, labeled(self._fit.fitted_model, tables), notes)
 
     def __repr__(self) -> str:
         return f"<Bootstrap of {self._n:,} resamples; see conf_int(), error_632plus and summary()>"

@@ -143,5 +143,5 @@ def _function(fit: Fit, h: int) -> str:
         return f"{text}."
     return (
         f"{text}; it correlated most with "
-        f"{series([f'{name} (r = {bounded(r)})' for name, r in top.items()])}."
+        f"{series([f'{fit.label(str(name))} (r = {bounded(r)})' for name, r in top.items()])}."
     )

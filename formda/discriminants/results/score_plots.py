@@ -65,7 +65,10 @@ class ScorePlots:
 
     def biplot(self, ax: Axes) -> None:
         """The cases with the predictors' structure correlations."""
-        structure, names = self.structure.to_numpy()[:, : self.r], self.structure.index.tolist()
+        structure, names = (
+            self.structure.to_numpy()[:, : self.r],
+            [*map(self.fitted.label, self.structure.index)],
+        )
         if self.r == 1:
             canonical_plots.bars(ax, structure[:, 0], names, "Structure correlation with LD1")
             return
@@ -128,7 +131,7 @@ class ScorePlots:
             ax, expected, chi2_critical(typicality[order], q), cases.strata[order], self.labels
         )
         ax.set(xlabel=f"Chi-square quantile, {q} df", ylabel="Squared distance to own group")
-        groups.legend(ax, self.fitted.response.name)
+        groups.legend(ax, self.fitted.label(self.fitted.response.name))
         off = len(cases) - len(order)
         beyond = f" Cases too far out to draw: {off:,}." if off else ""
         groups.caption(
@@ -165,7 +168,7 @@ class ScorePlots:
                 share = " score, cross-validated"
             axis.set_label_text(f"LD{h + 1}{share}")
         if legend:
-            groups.legend(ax, self.fitted.response.name)
+            groups.legend(ax, self.fitted.label(self.fitted.response.name))
         beyond = settings.separate or settings.rule == "small-sample"
         dimensions = settings.n_functions or (len(self.model.used) if beyond else len(values))
         if rule and dimensions > self.r and not settings.rule.endswith("cutoff"):

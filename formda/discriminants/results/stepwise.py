@@ -156,7 +156,7 @@ class StepwiseResults(DiscriminantResults):
     def _selection_sentences(self) -> str:
         limits = self._search.limits
         how = {"both": "Stepwise"}.get(limits.direction, limits.direction.capitalize())
-        kept = series(self.selected) or "no predictor"
+        kept = series([*map(self.label, self.selected)]) or "no predictor"
         sentences = [
             f"{how} selection by {CRITERIA[limits.criterion][2]} ({self._limits()}) retained "
             f"{kept}."

@@ -1,0 +1,88 @@
+"""What tables, prose and plots call the data's columns, the formula's terms and their columns."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from formda.design.blueprint import Blueprint
+from formda.design.columns import Column
+from formda.design.frames import Factor
+from formda.design.variables import Variable
+from formda.errors import printed
+from formda.numerics.arrays import Array
+
+# These only say how to read a column, so the column's own label is enough.
+_RECODES = re.compile(r"(factor|as\.factor|ordered|C|relevel|as\.numeric|Q)\(|`")
+
+
+def labels_of(blueprint: Blueprint) -> dict[str, str]:
+    """A label for every name, or nothing if none would differ. Labels that clash are not used."""
+    given, formula = blueprint.variable_labels, blueprint.formula
+    if not given and not any(isinstance(kind, Factor) for kind in blueprint.kinds):
+        return {}
+    variables = [_variable(variable, given) for variable in formula.variables]
+    terms = {
+        name: _product(name, [variables[i] for i in term])
+        for name, term in zip(formula.term_names, formula.terms, strict=True)
+    }
+    coded = defaultdict[tuple[str, int], Array | float](float)
+    for column in blueprint.all_columns("contrasts"):
+        for i, take in column.parts:
+            if isinstance(take, np.ndarray):
+                coded[column.term, i] += abs(take[:-1])
+    # A profile shows every level, whatever the method's own coding.
+    shown = (*blueprint.all_columns("indicators"), *blueprint.columns)
+    columns = {column.name: _column(column, blueprint, variables, coded) for column in shown}
+    labels = {name: given.get(name, name) for name in formula.columns}
+    if formula.response is not None:
+        labels[formula.response.name] = _variable(formula.response, given)
+    for found in (terms, columns):
+        uses = Counter(found.values())
+        labels |= {name: text if uses[text] == 1 else name for name, text in found.items()}
+    return labels
+
+
+def _variable(variable: Variable, given: dict[str, str]) -> str:
+    """An expression keeps its form, with labels in place of the columns."""
+    name, columns = variable.name, variable.columns
+    if name in columns or (
+        len(columns) == 1
+        and _RECODES.match(name)
+        and name.count("(") < 3
+        and not re.search("[<>+*/^]|==", name)
+    ):
+        return given.get(columns[0], columns[0])
+    known = "|".join(re.escape(c) for c in sorted(columns, key=len, reverse=True) if c in given)
+    pattern = rf"(?<![\w.\"'])`?({known})`?(?![\w.(\"'])"
+    return re.sub(pattern, lambda match: given[match[1]], name) if known else name
+
+
+def _product(name: str, parts: list[str]) -> str:
+    return name if ":".join(parts) == name else " × ".join(parts)
+
+
+def _column(
+    column: Column,
+    blueprint: Blueprint,
+    variables: list[str],
+    coded: dict[tuple[str, int], Array | float],
+) -> str:
+    """Such as "Purpose: private (vs business)". `coded` is 0 at a term's reference level."""
+    parts = []
+    for i, take in column.parts:
+        kind = blueprint.kinds[i]
+        if take is None or column.levels is not None:
+            parts.append(variables[i])
+        elif not (isinstance(take, np.ndarray) and isinstance(kind, Factor)):
+            parts.append(f"{variables[i]}[{take}]")
+        elif sorted(take[:-1]) != [0] * (len(take) - 2) + [1]:
+            return column.name  # another contrast, which has no plainer name
+        else:
+            text = f"{variables[i]}: {printed(kind.levels[take[:-1].argmax()])}"
+            references = kind.levels[np.flatnonzero(coded[column.term, i] == 0)]
+            against = (
+                len(references) == 1 and f"{blueprint.formula.variables[i].name}[T." in column.name
+            )
+            parts.append(f"{text} (vs {printed(references[0])})" if against else text)
+    return _product(column.name, parts)
