@@ -10,6 +10,9 @@ from formda_cart.pruning import Subtrees, complexities, cross_validate, subtrees
 from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
 
+# The cases' worth of the priors that each leaf gets, so that a pure leaf is not certain.
+PRIOR_CASES = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Cart:
@@ -20,6 +23,7 @@ class Cart:
     tree : Tree
     predicted : array (nodes,)
         The group or number that each node would predict as a leaf.
+    posteriors : array (nodes, groups) or None
     limits : Limits
     subtrees : Subtrees
     chosen : int
@@ -30,6 +34,7 @@ class Cart:
 
     tree: Tree
     predicted: Array
+    posteriors: Array | None
     limits: Limits
     subtrees: Subtrees
     chosen: int
@@ -37,11 +42,20 @@ class Cart:
 
     def predict_proba(self, x: Array) -> Array:
         """The posteriors in each row's leaf."""
-        return np.asarray(self.tree.value.take(self.tree.leaf_of(x), axis=0))
+        return self.classify(x)[0]
+
+    def classify(self, x: Array) -> tuple[Array, Array]:
+        """The posteriors and the group of each row's leaf."""
+        assert self.posteriors is not None
+        leaves = self.tree.leaf_of(x)
+        return self.posteriors.take(leaves, axis=0), self.predicted[leaves]
 
     def predict(self, x: Array) -> Array:
         """The prediction of each row's leaf."""
         return np.asarray(self.predicted[self.tree.leaf_of(x)])
+
+    # A leaf's own cases decide, as they did in pruning, even if the priors tip its posteriors.
+    decide = predict
 
 
 def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
@@ -60,7 +74,13 @@ def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
             f"The tree has no split: {_why_no_split(grown, limits, chosen < len(nested.cp) - 1)}."
         )
     predicted = target_of(sample, [whole[0][:0]]).predictions(tree.value)
-    return Cart(tree, predicted, limits, nested, chosen, held_out)
+    posteriors = _posteriors(tree, sample.priors) if len(sample.groups) else None
+    return Cart(tree, predicted, posteriors, limits, nested, chosen, held_out)
+
+
+def _posteriors(tree: Tree, priors: Array) -> Array:
+    counts = tree.value * tree.cases[:, None] + PRIOR_CASES * priors
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
 def _why_no_split(grown: Tree, limits: Limits, by_validation: bool) -> str:

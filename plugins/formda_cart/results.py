@@ -221,15 +221,20 @@ class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):
     _error, _impurity = "misclassification costs", "Gini impurity"
 
     def _outcomes(self, nodes: list[int]) -> dict[str, Any]:
-        codes = self.model.predicted[nodes]
-        return {"predicted": self.groups[codes], "posterior": self.model.tree.value[nodes, codes]}
+        codes, posteriors = self.model.predicted[nodes], np.asarray(self.model.posteriors)
+        return {"predicted": self.groups[codes], "posterior": posteriors[nodes, codes]}
 
     def _written(self, predicted: pd.Series[Any]) -> list[str]:
         return [str(label) for label in predicted]
 
     def _tip(self, node: int) -> Tip:
         code = int(self.model.predicted[node])
-        return str(self.groups[code]), f"prob. {self.model.tree.value[node, code]:.2f}", code
+        (posterior,) = self._outcomes([node])["posterior"]
+        return str(self.groups[code]), f"prob. {posterior:.2f}", code
+
+    def _conventions(self) -> list[str]:
+        own = "A leaf's cases decide its group; its posteriors add two cases' worth of the priors."
+        return [own, *super()._conventions()]
 
 
 class RegressionTreeResults(TreeResults, RegressionResults[Cart]):

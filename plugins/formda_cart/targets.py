@@ -52,7 +52,7 @@ class Target(ABC):
 
 
 class Groups(Target):
-    """Groups with priors and costs. A node's value is its posteriors."""
+    """Groups with priors and costs. A node's value is its shares under the priors."""
 
     def __init__(self, sample: Sample, parts: Sequence[Array]) -> None:
         super().__init__(sample, parts)

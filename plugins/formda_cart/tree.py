@@ -23,7 +23,7 @@ class Tree:
     Attributes
     ----------
     cases, risk : array (nodes,)
-    value : array (nodes, groups) of posteriors, or (nodes, 1) of means
+    value : array (nodes, groups) of shares under the priors, or (nodes, 1) of means
     children : array (nodes, 2)
         Left and right. A leaf is its own child.
     column : array (nodes,)

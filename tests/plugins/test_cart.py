@@ -84,11 +84,27 @@ def test_trees_and_cp_tables_are_rparts(name):
     if options["task"] == "regression":
         assert_allclose(fit.predict(), np.ravel(r["value"])[leaf])
     else:
-        assert_allclose(fit.predict_proba(), np.array(r["value"])[leaf], atol=1e-10)
+        n = np.bincount(leaf, fit.sample.frequencies)[:, None]
+        smoothed = (n * r["value"] + 2 * fit.priors.to_numpy()) / (n + 2)
+        assert_allclose(fit.predict_proba(), smoothed[leaf], atol=1e-10)
         assert fit.predict().tolist() == np.array(r["predicted"])[leaf].tolist()
     assert_allclose(fit.cp_table[["CP", "nsplit", "rel error"]], r["cp_table"], atol=1e-10)
     importance = pd.Series(r["importance"]).reindex(fit.importance.index, fill_value=0)
     assert_allclose(fit.importance, importance / importance.sum(), atol=1e-9)
+
+
+def test_a_leafs_cases_decide_where_the_priors_tip_its_posteriors():
+    data = pd.DataFrame({"x": [0] * 50 + [1] * 7, "y": [*"a" * 53, *"b" * 4]})
+    fit, posterior = formda.cart("y ~ x", data, cp=0), (4 + 2 * 4 / 57) / 9
+    assert fit.predict({"x": [1]}).item() == "b"
+    assert fit.predict_proba({"x": [1]})["b"].item() == pytest.approx(posterior)
+    assert fit.rules().endswith("then b (n = 7)")
+    for table in fit.leaves, fit.summary()["Tree"]:
+        assert table.iloc[-1][["predicted", "posterior"]].tolist() == [
+            "b",
+            pytest.approx(posterior),
+        ]
+    assert [text.get_text() for text in fit.plot().axes[0].texts][-2:] == ["b", "n = 7, prob. 0.46"]
 
 
 @given(seeds, st.integers(1, 6))
