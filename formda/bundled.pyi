@@ -126,7 +126,7 @@ def logistic(
     data: Any,
     *,
     reference: Any = None,
-    penalty: float | Literal["cv"] | None = None,
+    penalty: float | Literal["cv", "firth"] | None = None,
     **shared: Unpack[SharedOptions],
 ) -> LogisticResults:
     """Logistic regression: binary, grouped binomial or multinomial."""

@@ -8,34 +8,47 @@ from numbers import Real
 from typing import Any, Literal
 
 from formda.plugin import FormdaError, Method, Sample, check_number, group_position
-from formda_logistic.estimation import Logit, count_tallies, estimate
+from formda_logistic.estimation import Logit, estimate
 from formda_logistic.results import LogisticResults
+from formda_logistic.tallies import count_tallies
 
 __all__ = ["METHOD", "LogisticResults", "fit"]
 
 
 def fit(
-    sample: Sample, *, reference: Any = None, penalty: float | Literal["cv"] | None = None
+    sample: Sample, *, reference: Any = None, penalty: float | Literal["cv", "firth"] | None = None
 ) -> Logit:
     """Logistic regression: binary, grouped binomial or multinomial.
 
     The log odds of each group against a reference group are linear in the predictors. For counts,
-    write ``cbind(successes, failures)`` on the left. Separated groups are named in a note; their
-    Wald tests are withheld, and predictions still work.
+    write ``cbind(successes, failures)`` on the left. Separated groups are named in a note, and
+    predicted from a ridge fit. With subjects or sampling weights the standard errors are robust.
 
     Parameters
     ----------
     reference : label, optional
         The group that the others are compared with; by default the first.
-    penalty : float or "cv", optional
+    penalty : float, "cv" or "firth", optional
         A ridge penalty: half this number times the sum of the squared standardized slopes is taken
         from the log-likelihood. "cv" chooses it by cross-validated log loss. It allows more columns
-        than cases, and withholds standard errors and tests.
+        than cases, and withholds standard errors and tests. "firth" is Firth's penalty, which
+        removes most of the bias of a small sample and always gives finite estimates.
 
     References
     ----------
     Albert, A., & Anderson, J. A. (1984). On the existence of maximum likelihood estimates in
     logistic regression models. *Biometrika*, 71, 1–10.
+
+    Firth, D. (1993). Bias reduction of maximum likelihood estimates. *Biometrika*, 80, 27–38.
+
+    Heinze, G., & Schemper, M. (2002). A solution to the problem of separation in logistic
+    regression. *Statistics in Medicine*, 21, 2409–2419.
+
+    MacKay, D. J. C. (1992). The evidence framework applied to classification networks. *Neural
+    Computation*, 4, 720–736.
+
+    Mancl, L. A., & DeRouen, T. A. (2001). A covariance estimator for GEE with improved small-sample
+    properties. *Biometrics*, 57, 126–134.
 
     Examples
     --------
@@ -49,18 +62,18 @@ def fit(
         raise FormdaError(
             "logistic always has an intercept. Take '- 1' or '0 +' out of the formula."
         )
-    if isinstance(penalty, str) and penalty != "cv":
-        raise FormdaError(f"penalty must be None, a number or 'cv', not {penalty!r}.")
+    if isinstance(penalty, str) and penalty not in {"cv", "firth"}:
+        raise FormdaError(f"penalty must be None, a number, 'cv' or 'firth', not {penalty!r}.")
     if penalty is not None and not isinstance(penalty, str):
         penalty = check_number("penalty", penalty) or None
-    _check_cases(sample, penalized=penalty is not None)
+    _check_cases(sample, penalized=_is_ridge(penalty))
     model = estimate(sample, penalty)
     if sample.in_fold:  # predictions are the same for any reference, and a fold may lack it
         return model
     return replace(
         model,
         reference=0 if reference is None else group_position(reference, sample.groups, "reference"),
-        tallies=count_tallies(sample) if sample.trials is not None else None,
+        tallies=count_tallies(sample, model.predict_proba) if sample.trials is not None else None,
     )
 
 
@@ -77,10 +90,13 @@ def _check_cases(sample: Sample, penalized: bool) -> None:
         )
 
 
+def _is_ridge(penalty: object) -> bool:
+    return isinstance(penalty, str | Real) and penalty not in {0, "firth"}
+
+
 def _variant(options: Mapping[str, Any]) -> Method | None:
-    """A penalty shares an effect among dependent columns, so it keeps them all."""
-    penalty = options.get("penalty")
-    return _PENALIZED if isinstance(penalty, str | Real) and penalty != 0 else None
+    """A ridge penalty shares an effect among dependent columns, so it keeps them all."""
+    return _PENALIZED if _is_ridge(options.get("penalty")) else None
 
 
 METHOD = Method(

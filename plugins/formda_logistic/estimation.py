@@ -1,29 +1,32 @@
-"""From a sample to a fitted model: by maximum likelihood, or with a ridge penalty."""
+"""From a sample to a fitted model: by maximum likelihood, or with a penalty."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from formda.plugin import Array, FormdaError, Sample, Tuning, posteriors, tune
 from formda_logistic.coordinates import Coordinates
+from formda_logistic.firth import maximize_firth
 from formda_logistic.likelihood import Likelihood, Point
-from formda_logistic.newton import Penalty, maximize
+from formda_logistic.newton import maximize
 from formda_logistic.separation import Separation, describe, find_separation, step_to_maximum
+from formda_logistic.tallies import Tallies
+from formda_logistic.wald import complement, inverse_root
 
 MAX_COEFFICIENTS = 5000
-# A trace of a penalty that fades as slopes grow. It gives separated data one definite fit, with the
-# boundary in the middle of the gap, and is lifted wherever a true maximum exists.
-TRACE = 1e-3
+MAX_EVIDENCE_ROUNDS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Tallies:
-    """What ``cbind(successes, failures)`` adds to the likelihood of the single trials."""
+class Divergence:
+    """A likelihood without a maximum."""
 
-    log_ways: float  # of the binomial coefficients
-    saturated_loss: float
-    n_rows: float
+    coef: Array  # where it stopped rising
+    directions: Array  # in which it would rise for ever, as columns
+    unbounded: Array  # (g, g, 1 + p): the coefficients, of one group against another, that move
+    penalty: float  # of the ridge fit that predicts in its place
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +34,61 @@ class Logit:
     """A fitted model. It holds no rows."""
 
     coordinates: Coordinates
-    coef: Array  # (g, 1 + components); the first group's are 0
+    coef: Array  # (g, 1 + components), as predictions use them; the first group's are 0
     loss: float  # under separation, its lower bound
     reference: int = 0
-    penalty: float | None = None
+    penalty: float | Literal["firth"] | None = None
     tuning: Tuning[float] | None = None
-    information: Array | None = None  # only where Wald tests hold
-    unbounded: Array | None = None  # under separation, (g, g, 1 + p): of one group against another
+    information: Array | None = None  # at `top`, unless there is a ridge penalty
+    divergence: Divergence | None = None
     tallies: Tallies | None = None
+
+    @property
+    def by_firth(self) -> bool:
+        """Whether the penalty is Firth's."""
+        return self.penalty == "firth"
 
     @property
     def conditions(self) -> list[str]:
         """What the usual tests do not allow for."""
-        return [] if self.penalty is None else ["penalized"]
+        return [] if self.penalty is None or self.by_firth else ["penalized"]
+
+    @property
+    def top(self) -> Array:
+        """The estimates as the likelihood takes them."""
+        return self.coef[1:].ravel() if self.divergence is None else self.divergence.coef
+
+    @property
+    def root(self) -> Array:
+        """R with R R′ the covariance of `top`, in the directions where it is finite."""
+        assert self.information is not None
+        basis = None if self.divergence is None else complement(self.divergence.directions)
+        return inverse_root(self.information, basis)
+
+    @property
+    def against_reference(self) -> Array:
+        """The matrix from a value for each group to the others' gaps from the reference."""
+        unit = np.eye(len(self.coef))
+        return np.delete(unit - unit[self.reference], self.reference, axis=0)
+
+    @property
+    def contrasts(self) -> Array:
+        """The matrix from `top` to the flat `params`."""
+        return np.kron(self.against_reference[:, 1:], self.coordinates.to_units())
+
+    @property
+    def infinite(self) -> Array:
+        """Mark the `params` that have no finite estimate."""
+        if self.divergence is None:
+            return np.zeros((len(self.coef) - 1, 1 + len(self.coordinates.center)), dtype=bool)
+        return np.delete(self.divergence.unbounded[self.reference], self.reference, axis=0)
+
+    @property
+    def params(self) -> Array:
+        """In the user's units, a row for each other group; the ridge fit's where `infinite`."""
+        both = np.array([self.coef[1:], self.top.reshape(len(self.coef) - 1, -1)])
+        ridge, top = self.against_reference[:, 1:] @ both @ self.coordinates.to_units().T
+        return np.where(self.infinite, ridge, top)
 
     def scores(self, x: Array) -> Array:
         """The log odds of each group against the first, (g, rows)."""
@@ -67,11 +112,16 @@ def estimate(sample: Sample, penalty: float | str | None) -> Logit:
     likelihood, ridge = coordinates.likelihood(sample), coordinates.ridge(g)
     if penalty is None:
         return _unpenalized(sample, coordinates, likelihood, ridge)
+    if penalty == "firth":
+        top = maximize_firth(likelihood.without_slopes()).point
+        return Logit(
+            coordinates, _by_group(top), top.loss, penalty="firth", information=top.information
+        )
     tuning = None
     if isinstance(penalty, str):
         tuning = _tune(sample, likelihood, ridge, coordinates.variances.sum())
         penalty = tuning.best
-    top = maximize(likelihood.without_slopes(), Penalty(ridge, penalty))
+    top = maximize(likelihood.without_slopes(), penalty * ridge)
     return Logit(coordinates, _by_group(top), top.loss, penalty=penalty, tuning=tuning)
 
 
@@ -86,25 +136,47 @@ def least_loss(sample: Sample, columns: Array) -> float:
 def _unpenalized(
     sample: Sample, coordinates: Coordinates, likelihood: Likelihood, ridge: Array
 ) -> Logit:
-    guess, trace = likelihood.first_guess(), Penalty(ridge, TRACE, fading=True)
-    held = maximize(guess, trace, enough=TRACE / 100, rough=guess.rough_information)
-    step = None if held.is_perfect else step_to_maximum(held)
-    if sample.in_fold:
-        last = held if step is None else likelihood.at(held.coef + step)
+    guess = likelihood.first_guess()
+    near = maximize(guess, enough=1e-5, rough=guess.rough_information)
+    step = None if near.is_perfect else step_to_maximum(near)
+    if sample.in_fold and step is not None:
+        last = likelihood.at(near.coef + step)
         return Logit(coordinates, _by_group(last), last.loss)
-    top = maximize(held)
+    top = maximize(near)
     separation = find_separation(top) if step is None else None
     if separation is None:
         return Logit(coordinates, _by_group(top), top.loss, information=top.information)
+    shrunk, strength = _by_evidence(guess, ridge)
+    if sample.in_fold:
+        return Logit(coordinates, _by_group(shrunk), shrunk.loss)
     unbounded = _unbounded(separation, coordinates)
     groups = sample.groups.tolist()
     sample.note(
         describe(separation.won, unbounded[..., 1:], sample.x, sample.y, groups, sample.names)
     )
-    # Only the separating directions are held back; the finite estimates stay exact.
-    free = separation.directions
-    coef = top.coef + free @ ((held.coef - top.coef) @ free)
-    return Logit(coordinates, _by_group(likelihood.at(coef)), _bound(top), unbounded=unbounded)
+    return Logit(
+        coordinates,
+        _by_group(shrunk),
+        _bound(top),
+        information=top.information,
+        divergence=Divergence(top.coef, separation.directions, unbounded, strength),
+    )
+
+
+def _by_evidence(point: Point, ridge: Array) -> tuple[Point, float]:
+    """The ridge fit of about the greatest marginal likelihood, and its penalty (MacKay).
+
+    It predicts nearly as well as one tuned by cross-validation, for the price of a few fits.
+    """
+    n_slopes, strength, better = np.count_nonzero(ridge.diagonal()), 1.0, 1.0
+    for _ in range(MAX_EVIDENCE_ROUNDS):
+        strength, penalty = better, better * ridge
+        point = maximize(point, penalty, enough=1e-8)
+        decided = n_slopes - np.linalg.solve(point.information + penalty, penalty).trace()
+        better = float(decided / max(point.coef @ ridge @ point.coef, 1e-6))
+        if 0.5 < better / strength < 2:
+            break
+    return point, strength
 
 
 def _bound(top: Point) -> float:
@@ -134,20 +206,8 @@ def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -
         point = likelihood.take(train, sample.take(train).weights).without_slopes()
         held_out = likelihood.take(test, None)
         for strength in strengths:
-            point = maximize(point, Penalty(ridge, strength), enough=1e-4)
+            point = maximize(point, strength * ridge, enough=1e-4)
             yield held_out.at(point.coef).proba.T
 
     folds = sample.folds(10 if sample.n_cases < 1000 else 5, part_copies=True)
     return tune(sample, strengths, path, folds=folds, priors=False, patience=3)
-
-
-def count_tallies(sample: Sample) -> Tallies:
-    """The binomial coefficients and the saturated model of grouped rows."""
-    from scipy.special import gammaln
-
-    counts, weights = np.asarray(sample.trials), sample.frequencies
-    own, trials = counts[np.arange(len(counts)), 1 - sample.y], counts.sum(axis=1)
-    # A case stands for own/trials of its row, and the row itself has the weight weights/own.
-    rows = weights / trials
-    log_ways = gammaln(trials + 1) - gammaln(counts + 1).sum(axis=1)
-    return Tallies(rows @ log_ways, -weights @ np.log(own / trials), rows.sum())

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
@@ -138,6 +138,25 @@ class Point:
     def information(self) -> Array:
         """The information matrix."""
         return self.likelihood.information(self.proba)
+
+    def bias_correction(self, covariance: Array) -> Array:
+        """What to add to the score to undo the bias of estimates with this covariance.
+
+        It is Firth's: half of each case's leverage, added to its counts.
+        """
+        cases, (g, n) = self.likelihood, self.proba.shape
+        covariance, variances = covariance.reshape(g - 1, len(cases.z), g - 1, -1), np.empty((g, n))
+        for block in blocks(n, g * max(g, len(cases.z))):
+            z, proba = cases.z[:, block], self.proba[:, block]
+            spread = np.zeros((g, *proba.shape))  # the covariance of each case's log odds
+            for j, k in combinations_with_replacement(range(1, g), 2):
+                product = covariance[j - 1, :, k - 1] @ z
+                spread[j, k] = spread[k, j] = np.einsum("an,an->n", product, z)
+            shared = (spread * proba).sum(axis=1)
+            variances[:, block] = spread.diagonal().T - 2 * shared + (shared * proba).sum(axis=0)
+        leverages = cases.weigh(self.proba * variances)
+        added = (leverages - self.proba * leverages.sum(axis=0))[1:] / 2
+        return np.asarray(added @ cases.z.T).ravel()
 
     @property
     def rough_information(self) -> Array | None:

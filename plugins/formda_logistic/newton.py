@@ -1,6 +1,5 @@
 """Newton's method on the likelihood, with or without a penalty."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,28 +10,9 @@ from formda_logistic.likelihood import Point
 MAX_STEPS = 300
 
 
-@dataclass(frozen=True, eq=False)
-class Penalty:
-    """strength/2 × s, or if `fading` strength/2 × ln(1 + s), where s = coef′ matrix coef."""
-
-    matrix: Array
-    strength: float
-    fading: bool = False
-
-    def value(self, coef: Array) -> float:
-        """What is added to the loss."""
-        size = coef @ self.matrix @ coef
-        return float(self.strength / 2 * (np.log1p(size) if self.fading else size))
-
-    def curvature(self, coef: Array) -> Array:
-        """The matrix of the quadratic that touches the penalty here, and lies above it."""
-        fade = 1 + coef @ self.matrix @ coef if self.fading else 1
-        return np.asarray(self.strength / fade * self.matrix)
-
-
 def maximize(
     point: Point,
-    penalty: Penalty | None = None,
+    penalty: Array | None = None,
     *,
     basis: Array | None = None,
     enough: float = 0,
@@ -40,16 +20,17 @@ def maximize(
 ) -> Point:
     """Climb from a point until the gain left is under `enough`, or is mere rounding.
 
-    Steps keep to the columns of `basis`, if there is one. `rough` stands in for the information at
-    first. Without a penalty, a perfect fit ends the climb, which has no top.
+    A `penalty` adds half its quadratic form to the loss; without one, a perfect fit ends the climb,
+    which has no top. Steps keep to the columns of `basis`, if there is one. `rough` stands in for
+    the information at first.
     """
     n = point.likelihood.counts.sum()
     information, last_slope = rough, np.inf
+    ridge = 0.0 if penalty is None else penalty
     for _ in range(MAX_STEPS):
         if penalty is None and point.is_perfect:
             break
-        ridge = 0.0 if penalty is None else penalty.curvature(point.coef)
-        score = point.score if penalty is None else point.score - ridge @ point.coef
+        score = point.score if penalty is None else point.score - penalty @ point.coef
         solve, slope = partial(_solve, score=score, basis=basis), float(score @ score)
         # The information costs most, so an old one serves while the gradient falls quickly.
         if (
@@ -85,11 +66,11 @@ def _solve(matrix: Array, damping: float, score: Array, basis: Array | None) -> 
     return np.asarray(step if basis is None else basis @ step)
 
 
-def _try_step(point: Point, step: Array, promise: float, penalty: Penalty | None) -> Point | None:
+def _try_step(point: Point, step: Array, promise: float, penalty: Array | None) -> Point | None:
     """Where a step leads, unless it loses. One that gains more than a parabola would goes on."""
 
     def cost(at: Point) -> float:
-        return at.loss + (0 if penalty is None else penalty.value(at.coef))
+        return at.loss + (0 if penalty is None else float(at.coef @ penalty @ at.coef) / 2)
 
     cases, start = point.likelihood, cost(point)
     rounding = 1e-15 * cases.counts.sum() + 1e-14 * start

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from formda.plugin import Array, Axes, Column
+from formda_logistic.wald import Wald
 
 MAX_COLUMNS = 25
 MAX_MARKS = 72
@@ -64,13 +65,19 @@ def odds(
         drawing.legend(ax, groups.name)
         for edge in np.arange(1, len(shown)) - 0.5:
             ax.axhline(edge, color="#E5E5E5", linewidth=0.6, zorder=0)
-    if not np.isnan(ratios[1]).all():
-        drawing.caption(ax, "Lines are 95% Wald intervals.")
-    else:
-        cause = "separation" if np.isnan(slopes[0]).any() else "a penalty"
-        drawing.caption(ax, f"Intervals are withheld under {cause}.")
     if len(shown) < len(names):
         drawing.caption(ax, f"The {len(shown)} strongest of {len(names):,} columns are drawn.")
+
+
+def explain_intervals(ax: Axes, wald: Wald, why_none: str) -> None:
+    """Say what the lines are, or why there are none."""
+    from formda.plugin import drawing
+
+    kind = "Wald" if wald.df is None else "robust"
+    text = f"Lines are 95% {kind} intervals" + (" of Firth's estimates." if wald.by_firth else ".")
+    if np.isnan(wald.bse).all():
+        text = why_none or "Separation, or too few subjects, leaves no interval."
+    drawing.caption(ax, text)
 
 
 def _ratio_axis(ax: Axes, ratios: Array) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,14 @@ from formda.plugin import (
     FormdaError,
     Table,
     check_number,
-    chi2_tail,
-    progress,
     show,
 )
 from formda_logistic import plots, tables
-from formda_logistic.estimation import Logit, Tallies, least_loss
+from formda_logistic.estimation import Logit
+from formda_logistic.inference import Inference, ModelTest, ratio_test
 from formda_logistic.likelihood import null_loss
-
-# Terms × rows × coefficients², past which the refits for each term would hold up a summary.
-MAX_SUMMARY_WORK = 1e11
+from formda_logistic.tallies import Tallies
+from formda_logistic.wald import Wald
 
 
 class LogisticResults(ClassifierResults[Logit]):
@@ -33,6 +31,11 @@ class LogisticResults(ClassifierResults[Logit]):
 
     With two groups, `params` and its like are Series; with more, they are DataFrames with a column
     for each group but the reference. What a penalty or separation invalidates is NaN.
+
+    For independent cases the members named as in statsmodels give the textbook's figures, as R's
+    ``glm`` does. `model_test`, `term_tests` and `coefficient_tests` give those of the summary,
+    which differ where cases are too few for the textbook's to hold. With subjects or sampling
+    weights all are robust.
 
     Examples
     --------
@@ -50,43 +53,43 @@ class LogisticResults(ClassifierResults[Logit]):
         return self.groups.tolist()[self.model.reference]
 
     @property
-    def penalty(self) -> float | None:
-        """The ridge penalty, given or chosen."""
+    def penalty(self) -> float | Literal["firth"] | None:
+        """The ridge penalty, given or chosen, or ``"firth"``."""
         return self.model.penalty
 
     @property
     def separated(self) -> bool:
         """Whether the data are separated, so that some coefficients have no finite estimate."""
-        return self.model.unbounded is not None
+        return self.model.divergence is not None
 
     @property
     def params(self) -> Any:
-        """The coefficients of the log odds against the reference, as predictions use them."""
+        """The coefficients of the log odds against the reference."""
         return self._labeled(self._params)
 
     @property
     def bse(self) -> Any:
         """The standard errors of `params`."""
-        return self._labeled(self._bse)
+        return self._labeled(self._wald.bse)
 
     @property
     def pvalues(self) -> Any:
         """The two-sided Wald test of each coefficient."""
-        return self._labeled(self._wald.pvalue.reshape(self._params.shape))
+        return self._labeled(self._wald.pvalues)
 
     @property
     def odds_ratios(self) -> Any:
         """The exponentials of `params`; NaN where separation leaves no finite estimate."""
-        return self._labeled(tables.exp(np.where(self._unbounded, np.nan, self._params)))
+        return self._labeled(tables.exp(np.where(self.model.infinite, np.nan, self._params)))
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
         """Wald intervals for `params`: `lower` and `upper`, by group and column if need be."""
-        limits = self._wald.conf_int(check_number("alpha", alpha, high=1))
-        return pd.DataFrame(limits, self._stacked, ["lower", "upper"])
+        limits = self._wald.limits(check_number("alpha", alpha, high=1))
+        return pd.DataFrame(limits.T, self._stacked, ["lower", "upper"])
 
     def cov_params(self) -> pd.DataFrame:
         """The covariance matrix of `params`, in the order of `conf_int`."""
-        root = self._covariance_root
+        root = self._wald.root
         return pd.DataFrame(root @ root.T, self._stacked, self._stacked)
 
     @property
@@ -117,7 +120,7 @@ class LogisticResults(ClassifierResults[Logit]):
     @property
     def pseudo_rsquared(self) -> pd.Series[float]:
         """`cox_snell`, `nagelkerke` and `mcfadden`, from the likelihood of the single cases."""
-        gain, n = self._null_loss - self.model.loss, self.nobs
+        gain, n = self._null_loss - self.model.loss, self.fitted_model.counts.sum()
         cox_snell = -np.expm1(-2 * gain / n)
         values = {
             "cox_snell": cox_snell,
@@ -127,54 +130,102 @@ class LogisticResults(ClassifierResults[Logit]):
         return pd.Series(values, name="pseudo_rsquared")
 
     def overall_test(self) -> pd.Series[float]:
-        """The likelihood-ratio test of all predictors together: `chi2`, `df` and `pvalue`."""
-        self._refuse_penalty()
-        tests = self._ratio_tests({"Model": (self._null_loss - self.model.loss, len(self.columns))})
-        return tests.iloc[0]
+        """The likelihood-ratio test of all predictors together: `chi2`, `df` and `pvalue`.
+
+        With subjects, sampling weights or Firth's penalty it is `model_test`.
+        """
+        if self._units or self.penalty is not None:
+            return self.model_test()
+        test = ratio_test(self._null_loss - self.model.loss, self._params[:, 1:].size)
+        return pd.Series(test, name="Model")
 
     def lr_tests(self) -> pd.DataFrame:
         """A likelihood-ratio test of each term: `chi2`, `df` and `pvalue`.
 
-        A term is tested after all others but the interactions that contain it (type II).
+        A term is tested after all others but the interactions that contain it (type II). With
+        subjects, sampling weights or Firth's penalty it is `term_tests`.
         """
-        self._refuse_penalty()
+        if self._units or self.penalty is not None:
+            return self.term_tests()
+        return self._inference.ratio_tests(by_firth=())
+
+    def model_test(self) -> pd.Series[float]:
+        """The summary's test of all predictors: `chi2` or `F`, degrees of freedom and `pvalue`."""
+        if why := self.objection("likelihood"):
+            raise FormdaError(f"{why.reason} Fit without it.")
+        figures = self._model_test.figures or dict.fromkeys(["chi2", "df", "pvalue"], np.nan)
+        return pd.Series(figures, name="Model", dtype=float)
+
+    def term_tests(self) -> pd.DataFrame:
+        """The summary's type II test of each term: `chi2`, `df` and `pvalue`.
+
+        A robust test also has the `F` and `df2` that give its p-value.
+        """
+        if why := self._why_no_errors:
+            raise FormdaError(f"{why} Fit without it.")
         return self._term_tests.copy()
+
+    def coefficient_tests(self) -> pd.DataFrame:
+        """The summary's `B`, `SE`, `z` or `t`, `pvalue`, and 95% `lower` and `upper` for B.
+
+        Where there is a column `Firth's B`, the tests and intervals are of that estimate.
+        """
+        wald, columns = self._printed_wald, {"B": self._params.ravel()}
+        if wald.by_firth:
+            columns["Firth's B"] = np.where(np.isnan(wald.bse), np.nan, wald.params)
+        ratio, (lower, upper) = wald.params / wald.bse, wald.limits(0.05)
+        columns["SE"] = wald.bse
+        columns |= {"z": ratio} if wald.df is None else {"t": ratio, "df": wald.df}
+        columns |= {"pvalue": wald.pvalues, "lower": lower, "upper": upper}
+        return pd.DataFrame(columns, self._stacked)
+
+    def without_data(self) -> Self:
+        """A copy that predicts but holds no rows, to share. It keeps the tests but the terms'."""
+        light = super().without_data()
+        if not self.objection("likelihood"):
+            kept = ("_wald", "_printed_wald", "_model_test")
+            vars(light).update({name: getattr(self, name) for name in kept})
+        return light
+
+    @property
+    def _units(self) -> str:
+        """What robust tests take for independent, or nothing in a simple random sample."""
+        counts = self.fitted_model.case_counts
+        return "subjects" if counts.n_subjects else "rows" if counts.sampling else ""
+
+    @cached_property
+    def _inference(self) -> Inference:
+        return Inference(self.model, self.sample, bool(self._units))
+
+    @cached_property
+    def _model_test(self) -> ModelTest:
+        return self._inference.model_test()
 
     @cached_property
     def _term_tests(self) -> pd.DataFrame:
-        sample, terms = self.sample, np.array([column.term for column in self.columns])
-        variables: dict[str, set[int]] = {}
-        for column in self.columns:
-            variables.setdefault(column.term, set()).update(column.variables)
+        if self._units:
+            return self._inference.wald_tests(self._wald)
+        return self._inference.ratio_tests(self._inference.firth_terms)
 
-        @cache
-        def loss_without(dropped: frozenset[str]) -> float:
-            if not dropped:
-                return self.model.loss
-            kept = np.flatnonzero(~np.isin(terms, list(dropped)))
-            return least_loss(sample, kept) if len(kept) else self._null_loss
+    @cached_property
+    def _wald(self) -> Wald:
+        model, params = self.model, self._params.ravel()
+        if self._why_no_errors or model.infinite.all():
+            return Wald(params, np.full((len(params), 1), np.nan))
+        root = model.contrasts @ model.root
+        root[model.infinite.ravel()] = np.nan
+        plain = Wald(params, root)
+        return self._inference.robust_wald(plain) if self._units else plain
 
-        gains = {}
-        for term, own in progress(variables.items(), "Testing terms"):
-            above = frozenset(other for other, theirs in variables.items() if own < theirs)
-            gain = loss_without(above | {term}) - loss_without(above)
-            gains[term] = gain, int((terms == term).sum())
-        return self._ratio_tests(gains)
-
-    def _ratio_tests(self, gains: dict[str, tuple[float, int]]) -> pd.DataFrame:
-        """From each gain in log-likelihood, and the number of columns that brought it."""
-        gain, width = map(np.array, zip(*gains.values(), strict=True))
-        chi2, df = np.where(gain > 1e-9, 2 * gain, 0), width * len(self._others)
-        pvalue = chi2_tail(chi2, df)
-        return pd.DataFrame({"chi2": chi2, "df": df, "pvalue": pvalue}, list(gains))
-
-    def _refuse_penalty(self) -> None:
-        if why := self.objection("likelihood"):
-            raise FormdaError(f"{why.reason} Fit without it.")
+    @cached_property
+    def _printed_wald(self) -> Wald:
+        if self._units or self.penalty is not None or self.model.infinite.all():
+            return self._wald
+        return self._inference.unbiased_wald(self._wald)
 
     @property
     def _null_loss(self) -> float:
-        return null_loss(self.counts.to_numpy(dtype=float))
+        return null_loss(self.fitted_model.counts)
 
     @property
     def _tallies(self) -> Tallies:
@@ -199,13 +250,10 @@ class LogisticResults(ClassifierResults[Logit]):
         return pd.MultiIndex.from_product([self._others, self._names])
 
     def _labeled(self, values: Array) -> Any:
-        frame = pd.DataFrame(values.T, self._names, self._others, copy=True)
-        return frame.iloc[:, 0] if len(values) == 1 else frame
-
-    def _against_reference(self, values: Array) -> Array:
-        with np.errstate(invalid="ignore"):  # two priors of 0 have no odds
-            gaps: Array = values - values[self.model.reference]
-        return np.delete(gaps, self.model.reference, axis=0)
+        frame = pd.DataFrame(
+            values.reshape(self._params.shape).T, self._names, self._others, copy=True
+        )
+        return frame.iloc[:, 0] if len(self._others) == 1 else frame
 
     @property
     def _prior_shifts(self) -> Array:
@@ -214,93 +262,72 @@ class LogisticResults(ClassifierResults[Logit]):
 
     @cached_property
     def _params(self) -> Array:
-        coef = self.model.coef @ self.model.coordinates.to_units().T
-        coef[:, 0] += self._prior_shifts
-        return self._against_reference(coef)
-
-    @property
-    def _unbounded(self) -> Array:
-        unbounded, reference = self.model.unbounded, self.model.reference
-        if unbounded is None:
-            return np.zeros(self._params.shape, dtype=bool)
-        return np.asarray(np.delete(unbounded[reference], reference, axis=0))
-
-    @cached_property
-    def _covariance_root(self) -> Array:
-        """R with R R′ the covariance of the coefficients, one group after another."""
-        if self.model.information is None:
-            return np.full((self._params.size, 1), np.nan)
-        values, vectors = np.linalg.eigh(self.model.information)
-        root = vectors / np.sqrt(np.maximum(values, 1e-16 * values[-1]))
-        root = self.model.coordinates.to_units() @ root.reshape(len(self._others), -1, len(root))
-        root = self._against_reference(np.concatenate([np.zeros_like(root[:1]), root]))
-        return root.reshape(self._params.size, -1)
-
-    @property
-    def _bse(self) -> Array:
-        return np.asarray(np.linalg.norm(self._covariance_root, axis=1).reshape(self._params.shape))
-
-    @cached_property
-    def _wald(self) -> Any:
-        from statsmodels.stats.contrast import ContrastResults
-
-        effect, sd = self._params.ravel(), self._bse.ravel()
-        return ContrastResults(effect=effect, sd=sd, statistic=effect / sd, distribution="norm")
+        params, shifts, reference = self.model.params, self._prior_shifts, self.model.reference
+        with np.errstate(invalid="ignore"):  # two priors of 0 have no odds
+            params[:, 0] += np.delete(shifts - shifts[reference], reference)
+        return params
 
     def _header(self) -> dict[str, str]:
         header = super()._header() | {
             "Reference group": show(str(self.reference)),
             "Log-likelihood": show(self.llf, "statistic"),
         }
-        if self.penalty is None:
-            return header | {"AIC": show(self.aic, "statistic")}
-        chosen = "" if self.model.tuning is None else " (cross-validated)"
-        return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
+        if self.model.by_firth:
+            return header | {"Penalty": "Firth's"}
+        if self.penalty is not None:
+            chosen = "" if self.model.tuning is None else " (cross-validated)"
+            return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
+        header["AIC"] = show(self.aic, "statistic")
+        if self.model.divergence is not None:
+            header["Ridge penalty"] = f"{self.model.divergence.penalty:.3g} (to predict)"
+        return header
 
     def _tables(self, full: bool) -> list[Table]:
-        test = self.overall_test().to_dict() if self.penalty is None else {}
+        test = None if self.objection("likelihood") else self._model_test
         shown = [tables.model_fit(self.llf, test, self.pseudo_rsquared)]
-        if self.model.tallies is not None:
-            shown[0] = shown[0].noting(tables.deviance_note(self.deviance, self.df_resid))
-        if self.penalty is None and not self._why_no_term_tests:
-            shown.append(tables.term_tests(self.lr_tests(), self.separated))
+        if (tallies := self.model.tallies) is not None:
+            pearson = None if self._units else tallies.pearson
+            shown[0] = shown[0].noting(tables.deviance_note(self.deviance, self.df_resid, pearson))
+        if not self._why_no_term_tests:
+            shown.append(
+                tables.wald_tests(self.term_tests(), self._units)
+                if self._units
+                else tables.ratio_tests(self.term_tests(), self._inference.firth_terms)
+            )
         if full and self.model.tuning is not None:
             shown.append(tables.tuning(self.model.tuning))
-        b, se, odds = self._params, self._bse, pd.DataFrame(self.odds_ratios).to_numpy().T
-        lower, upper = tables.exp(self.conf_int().to_numpy()).T.reshape(2, *b.shape)
-        columns = {"B": b, "SE": se, "z": b / se, "pvalue": self._wald.pvalue.reshape(b.shape)}
-        columns |= {"Odds ratio": odds, "95% lower": lower, "95% upper": upper}
-        for j, group in enumerate(self._others):
-            data = pd.DataFrame({name: values[j] for name, values in columns.items()}, self._names)
-            title = "Coefficients" if len(b) == 1 else f"Coefficients: {group}"
-            shown.append(tables.coefficients(title, data, group, self.reference))
+        tests, width = self.coefficient_tests(), len(self._names)
+        for j, (group, infinite) in enumerate(zip(self._others, self.model.infinite, strict=True)):
+            data = tests.iloc[j * width : (j + 1) * width].set_axis(self._names)
+            title = "Coefficients" if len(self._others) == 1 else f"Coefficients: {group}"
+            shown.append(tables.coefficients(title, data, ~infinite, group, self.reference))
         return shown
 
     @property
+    def _why_no_errors(self) -> str:
+        if why := self.objection("likelihood"):
+            return why.reason
+        if self.model.by_firth and self._units:
+            return "Firth's penalty takes the cases for a simple sample, so errors are withheld."
+        return ""
+
+    @property
     def _why_no_term_tests(self) -> str:
+        if self._why_no_errors:
+            return self._why_no_errors
         if not self.has_rows:
             return "The tests of single terms need the rows of the data."
-        n_terms = len({column.term for column in self.columns})
-        if (
-            n_terms * (len(self.sample) + self._params.size) * self._params.size**2
-            > MAX_SUMMARY_WORK
-        ):
-            return (
-                f"The tests of single terms take {n_terms:,} large refits; call lr_tests() for "
-                "them."
-            )
+        if self._inference.is_slow:
+            return "The tests of single terms take many large refits; call term_tests() for them."
         return ""
 
     def _conventions(self) -> list[str]:
-        sentences = []
-        if why := self.objection("likelihood"):
-            sentences.append(why.reason)
-        elif self._why_no_term_tests:
-            sentences.append(self._why_no_term_tests)
-        if self.penalty is None and self.objection("pvalue"):
+        sentences = [why] if (why := self._why_no_term_tests) else []
+        if self._wald.df is not None:
             sentences.append(
-                "Standard errors and likelihood-ratio tests treat a subject's rows as independent, "
-                "so they may overstate the evidence."
+                f"Standard errors are robust: a jackknife over the {self._units}. A coefficient's "
+                f"df is the number of {self._units} that it rests on in effect, and under 3 it has "
+                "no test. An interval's limit nearer to no effect allows for small-sample bias."
             )
         if self._prior_shifts.any():
             sentences.append(
@@ -311,16 +338,18 @@ class LogisticResults(ClassifierResults[Logit]):
 
     def _plots(self) -> dict[str, Drawing]:
         own: dict[str, Drawing] = {"odds": self._draw_odds, "margins": self._draw_margins}
-        if self._unbounded[:, 1:].all() and self.has_rows:
+        if self.model.infinite[:, 1:].all() and self.has_rows:
             own = dict(reversed(own.items()))
         return own | super()._plots()
 
     def _draw_odds(self, ax: Axes) -> None:
-        limits = self.conf_int().to_numpy().T.reshape(2, *self._params.shape)
-        slopes = np.array([np.where(self._unbounded, np.nan, self._params), *limits])[..., 1:]
+        wald, infinite = self._printed_wald, self.model.infinite
+        values = [np.where(infinite.ravel(), np.nan, wald.params), *wald.limits(0.05)]
+        slopes = np.reshape(values, (3, *infinite.shape))[..., 1:]
         center, sd = self.model.coordinates.center, self.model.coordinates.sd
         steps = plots.round_steps(self.columns, center, sd)
         plots.odds(ax, slopes, sd, steps, self.predictors, self._others, self.reference)
+        plots.explain_intervals(ax, wald, self._why_no_errors)
 
     def _draw_margins(self, ax: Axes) -> None:
         sample = self.sample

@@ -79,8 +79,8 @@ def describe(
     return (
         f"{'Complete' if complete else 'Quasi-complete'} separation: "
         f"{'; '.join([*findings[:MAX_FINDINGS], *more])}. Some coefficients have no finite "
-        "estimate, so standard errors and Wald tests are withheld; predictions still work. Check "
-        "that no predictor gives the group away, merge rare levels, or set penalty='cv'."
+        "estimate, and so no standard error; predictions come from a ridge fit. Check that no "
+        "predictor gives the group away, merge rare levels, or set penalty='firth'."
     )
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Format, Table, Tuning, chi2_tail, p_equals, show
+from formda.plugin import Array, Format, Table, Tuning, chi2_tail, p_equals, quote_all, show
+from formda_logistic.inference import ModelTest
 
 PSEUDO_RSQUARED = {
     "cox_snell": "Cox–Snell R²",
@@ -23,48 +23,74 @@ def exp(log_odds: Array) -> Array:
         return np.asarray(np.exp(log_odds))
 
 
-def model_fit(llf: float, test: Mapping[Any, float], pseudo_rsquared: pd.Series[float]) -> Table:
+def model_fit(llf: float, test: ModelTest | None, pseudo_rsquared: pd.Series[float]) -> Table:
     """The overall test, if there is one, and the pseudo R²."""
-    row = {"−2 log L": -2 * llf, **test, **pseudo_rsquared.to_dict()}
+    row = {"−2 log L": -2 * llf, **(test.figures if test else {}), **pseudo_rsquared.to_dict()}
     formats: dict[str, Format] = dict.fromkeys(PSEUDO_RSQUARED, "fixed")
     formats["−2 log L"] = "statistic"
-    notes = ["The chi-square compares the model with one of intercepts alone."] if test else []
+    notes = []
+    if test:
+        against = f"{test.name} against the intercepts alone."
+        notes.append(against if test.figures else "Too few cases or subjects vary for a test.")
     return Table("Model fit", pd.DataFrame(row, ["Model"]), formats, notes, PSEUDO_RSQUARED)
 
 
-def deviance_note(deviance: float, df: float) -> str:
-    """The test of fit of grouped rows."""
+def deviance_note(deviance: float, df: float, pearson: float | None) -> str:
+    """The fit of grouped rows. `pearson` is NaN if they are too thin, and None for no test."""
     text = f"The residual deviance is {show(deviance, 'statistic')}"
     if not df > 0:
         return f"{text}."
+    text += f" on {show(df, 'count')} df."
+    if pearson is None:
+        return text
+    if np.isnan(pearson):
+        return f"{text} The rows have too few successes or failures for a test of fit."
     return (
-        f"{text} on {show(df, 'count')} df ({p_equals(float(chi2_tail(deviance, df)))}). "
-        "If each row has many trials, a small p shows lack of fit or overdispersion."
+        f"{text} Pearson's chi-square is {show(pearson, 'statistic')} "
+        f"({p_equals(float(chi2_tail(pearson, df)))}); a small p shows lack of fit or "
+        "overdispersion."
     )
 
 
-def term_tests(tests: pd.DataFrame, separated: bool) -> Table:
+_TYPE_TWO = "Each term is tested after all others, except the interactions that contain it."
+
+
+def ratio_tests(tests: pd.DataFrame, by_firth: Sequence[str]) -> Table:
     """The likelihood-ratio test of each term."""
-    notes = ["Each term is tested after all others, except the interactions that contain it."]
-    if separated:
-        notes.append(
-            "Under separation these p-values are rough, and a term adds nothing where the others "
-            "separate the groups without it."
-        )
+    notes = [_TYPE_TWO]
+    if by_firth:
+        which = "" if len(by_firth) == len(tests) else f" for {quote_all(by_firth)}"
+        notes.append(f"The likelihood has Firth's penalty{which}, which suits few cases.")
     return Table("Likelihood-ratio tests", tests, notes=notes)
 
 
-def coefficients(title: str, data: pd.DataFrame, group: object, reference: object) -> Table:
+def wald_tests(tests: pd.DataFrame, units: str) -> Table:
+    """The robust test of each term."""
+    notes = [_TYPE_TWO]
+    if tests["pvalue"].isna().any():
+        notes.append(f"A term has no test if it is separated, or rests on too few {units}.")
+    return Table("Robust Wald tests", tests.drop(columns="chi2"), {"df2": "statistic"}, notes)
+
+
+def coefficients(
+    title: str, tests: pd.DataFrame, finite: Array, group: object, reference: object
+) -> Table:
     """One group against the reference, without the columns that are withheld."""
     notes = [f"B is the change in the log odds of {group} against {reference} for one unit."]
-    if (unbounded := data["Odds ratio"].isna()).any():
-        data["Finite"] = ~unbounded
+    data = tests.drop(columns=["lower", "upper"])
+    if "Firth's B" in data and finite.any():
         notes.append(
-            "Where there is no finite estimate, B is the value that predictions use; its size "
-            "means nothing."
+            "With so few cases for each column B is exaggerated, so the other columns are those of "
+            "Firth's estimate."
         )
-    data.loc[data.index[0], ["Odds ratio", "95% lower", "95% upper"]] = np.nan
-    return Table(title, data.dropna(axis=1, how="all"), {"z": "statistic"}, notes)
+    odds = exp(np.array([data.get("Firth's B", data["B"]), tests["lower"], tests["upper"]]))
+    odds[:, 0] = odds[:, ~finite] = np.nan
+    data[["Odds ratio", "95% lower", "95% upper"]] = odds.T
+    if not finite.all():
+        data["Finite"] = finite
+        notes.append("Where there is no finite estimate, B is that of the ridge fit.")
+    formats: dict[str, Format] = dict.fromkeys(["z", "t", "df"], "statistic")
+    return Table(title, data.dropna(axis=1, how="all"), formats, notes)
 
 
 def tuning(tried: Tuning[float]) -> Table:

@@ -193,12 +193,13 @@ def test_setosa_is_separated(iris):
     ):
         fit = formda.logistic("species ~ .", iris, reference="versicolor")
     assert fit.separated
-    for withheld in (fit.bse, fit.pvalues, fit.conf_int(), fit.odds_ratios["setosa"]):
-        assert withheld.isna().all(axis=None)
-    assert fit.assess().accuracy == pytest.approx(148 / 150)
+    for withheld in (fit.bse, fit.pvalues, fit.conf_int().T, fit.odds_ratios):
+        assert withheld["setosa"].isna().all(axis=None)
+    assert fit.assess().accuracy > 0.97
     rest = formda.logistic("species ~ .", iris[50:])
     assert not rest.separated
     assert_allclose(fit.odds_ratios["virginica"], rest.odds_ratios, rtol=1e-5)
+    assert_allclose(fit.bse["virginica"], rest.bse, rtol=1e-5)
     assert fit.llf == pytest.approx(rest.llf)
     assert "SE" not in fit.summary()["Coefficients: setosa"]
 
@@ -344,11 +345,6 @@ def test_too_many_coefficients_are_refused():
         formda.logistic("group ~ .", simulate(600, 110, 50))
 
 
-def test_repeated_measures_are_flagged(clinic):
-    fit = formda.logistic(CLINIC, clinic.assign(id=np.arange(len(clinic)) // 3), subject="id")
-    assert "as independent" in fit.summary().as_text()
-
-
 def test_members_are_fresh_and_survive_without_data(homes):
     fit = formda.logistic("group ~ price + lot", homes)
     params, tests = fit.params, fit.lr_tests()
@@ -370,7 +366,7 @@ def test_plots_under_separation(iris):
     fit = formda.logistic("species ~ .", iris)
     assert fit.plot_kinds[0] == "margins"
     margins = np.concatenate([dots.get_offsets()[:, 0] for dots in fit.plot().axes[0].collections])
-    assert (margins < 0).sum() == 2
+    assert (margins < 0).sum() == (fit.predict() != iris["species"]).sum() > 0
     figure = fit.without_data().plot()
     figure.draw_without_rendering()
     assert sum(text.get_text() == "no finite estimate" for text in figure.axes[0].texts) == 8
