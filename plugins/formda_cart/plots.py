@@ -98,7 +98,8 @@ def draw_pruning(ax: Axes, table: pd.DataFrame, chosen: int, cp: float) -> None:
     size = 4 if len(table) < 40 else 0
     ax.plot(leaves, table["rel error"], **drawing.line(1), marker="^", ms=size, label="Training")
     if error.notna().all():
-        ax.plot(leaves, error, **drawing.line(0), marker="o", ms=size, label="10-fold, ± 1 SE")
+        label = "10-fold, ± 1 SE" if se.notna().all() else "10-fold"
+        ax.plot(leaves, error, **drawing.line(0), marker="o", ms=size, label=label)
         ax.fill_between(leaves, error - se, error + se, color=drawing.color(0), alpha=0.15, lw=0)
     label = f"Chosen, cp = {cp:.3g}"
     ax.axvline(leaves[chosen], color=drawing.INK, linestyle=":", linewidth=1.1, label=label)

@@ -156,8 +156,12 @@ class TreeResults(Results[Cart], ABC):
         headings = {"predicted": "Predicted", "posterior": "Posterior", "sd": "SD"}
         return Table("Tree", data, formats, notes, headings)
 
+    @property
+    def _printed_cp_table(self) -> pd.DataFrame:
+        return self.cp_table.assign(xstd=np.nan) if self.objection("pvalue") else self.cp_table
+
     def _pruning_table(self, full: bool) -> Table:
-        data, chosen = self.cp_table.dropna(axis=1), self.model.chosen
+        data, chosen = self._printed_cp_table.dropna(axis=1), self.model.chosen
         data["Chosen"] = np.where(np.arange(len(data)) == chosen, "*", "")
         notes = [f"Errors are {self._error} relative to the root's."]
         notes.append(
@@ -166,6 +170,8 @@ class TreeResults(Results[Cart], ABC):
         )
         if "xerror" in data and self.options["cp"] == "cv":
             notes.append("The least cross-validated error chose the tree, so it is optimistic.")
+        if "xerror" in data and "xstd" not in data:
+            notes.append("A subject's rows are not independent, so there is no standard error.")
         if len(data) > MAX_ROWS and not full:
             notes.append(f"Some of {len(data):,} subtrees; cp_table has all.")
             spaced = np.geomspace(1, len(data), MAX_ROWS - 1).round().astype(int) - 1
@@ -204,7 +210,7 @@ class TreeResults(Results[Cart], ABC):
     def _draw_cp(self, ax: Axes) -> None:
         from formda_cart.plots import draw_pruning
 
-        draw_pruning(ax, self.cp_table, self.model.chosen, self.cp)
+        draw_pruning(ax, self._printed_cp_table, self.model.chosen, self.cp)
 
 
 class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):

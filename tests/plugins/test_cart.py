@@ -107,6 +107,12 @@ def test_a_leafs_cases_decide_where_the_priors_tip_its_posteriors():
     assert [text.get_text() for text in fit.plot().axes[0].texts][-2:] == ["b", "n = 7, prob. 0.46"]
 
 
+def test_subjects_withhold_the_printed_standard_error():
+    plain, repeated = (cart(mixed(0), subject=ids) for ids in (None, np.arange(150) // 3))
+    assert ["xstd" in fit.summary()["Pruning"] for fit in (plain, repeated)] == [True, False]
+    assert "10-fold" in repeated.plot("cp").axes[0].get_legend_handles_labels()[1]
+
+
 @given(seeds, st.integers(1, 6))
 def test_the_first_split_is_the_best_of_all(seed, g):
     data = mixed(seed, 24, g, levels=4)
