@@ -5,18 +5,14 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from formda.plugin import Axes, ClassifierResults, Drawing, FormdaError, Table
-from formda_mlp.network import Cases, Network
+from formda_mlp.importance import held_out_importance
+from formda_mlp.network import Network
 
-IMPORTANCE_ROWS = 4000
 MAX_LISTED = 20
-IMPORTANCE_NOTE = (
-    "On the training rows, so it shows what the network leans on, and not what helps on new cases. "
-    "Correlated terms share their importance."
-)
+IMPORTANCE_NOTE = "On held-out cases. Correlated terms share their importance."
 
 
 class NetworkResults(ClassifierResults[Network]):
@@ -61,28 +57,12 @@ class NetworkResults(ClassifierResults[Network]):
 
     @property
     def importance(self) -> pd.Series[float]:
-        """The rise in the training rows' log loss when a term is shuffled, largest first."""
+        """The rise in held-out log loss when a term is shuffled, largest first."""
         return self._importance.copy()
 
     @cached_property
     def _importance(self) -> pd.Series[float]:
-        sample, classifier = self.sample, self.model.classifier
-        rng, terms = np.random.default_rng(sample.seed), pd.Index([c.term for c in self.columns])
-        # Rows are drawn by weight, each as nearly its due number of times as can be, and are the
-        # fewer the more terms there are to shuffle.
-        size = int(np.clip(2e8 // len(terms) ** 2, 200, IMPORTANCE_ROWS))
-        order = rng.permutation(len(sample))
-        due = np.cumsum(sample.frequencies[order])
-        rows = order[due.searchsorted((np.arange(size) + 0.5) * due[-1] / size)]
-        cases = Cases(sample.read(rows).T, sample.y[rows], None)
-        intact, donors, rises = cases.log_loss(classifier), rng.permutation(size), {}
-        for term in terms.unique():
-            columns = np.flatnonzero(terms == term)
-            original = cases.x[:, columns]
-            cases.x[:, columns] = original[donors]
-            rises[term] = cases.log_loss(classifier) - intact
-            cases.x[:, columns] = original
-        return pd.Series(rises, name="importance").sort_values(ascending=False, kind="stable")
+        return held_out_importance(self.model, self.sample)
 
     @property
     def _by_adam(self) -> bool:
@@ -103,16 +83,22 @@ class NetworkResults(ClassifierResults[Network]):
         tables = super()._tables(full)
         if self.model.tuning is not None:
             tables.append(self._decay_table())
-        if self.has_rows:
-            shown = self.importance[: None if full else MAX_LISTED]
-            rest = len(self._importance) - len(shown)
-            notes = [IMPORTANCE_NOTE]
-            if rest:
-                notes.append(f"summary(full=True) lists {rest:,} more.")
-            headings = {"importance": "Rise in log loss when shuffled"}
-            data = shown.rename_axis("Term").to_frame()
-            tables.append(Table("Permutation importance", data, "fixed", notes, headings))
-        return tables
+        if self._why_no_importance:
+            return tables
+        shown, notes = self.importance[: None if full else MAX_LISTED], [IMPORTANCE_NOTE]
+        if rest := len(self._importance) - len(shown):
+            notes.append(f"summary(full=True) lists {rest:,} more.")
+        headings = {"importance": "Rise in log loss when shuffled"}
+        data = shown.rename_axis("Term").to_frame()
+        return [*tables, Table("Permutation importance", data, "fixed", notes, headings)]
+
+    @property
+    def _why_no_importance(self) -> list[str]:
+        try:
+            _ = self._importance
+        except FormdaError as error:
+            return [f"There is no table of importance. {error}"]
+        return []
 
     def _decay_table(self) -> Table:
         data: Any = self.decay_table
@@ -132,7 +118,7 @@ class NetworkResults(ClassifierResults[Network]):
             text += " A tenth of the cases was held out of training to decide when to stop."
         if self.decision_rule.source != "proportional":
             text += " The network's outputs are reweighted by the priors."
-        return [text, *super()._conventions()]
+        return [text, *self._why_no_importance, *super()._conventions()]
 
     def _plots(self) -> dict[str, Drawing]:
         return {"importance": self._draw_importance, **super()._plots()}

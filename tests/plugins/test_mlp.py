@@ -150,6 +150,15 @@ def test_refusals(iris, options, message):
         formda.mlp("species ~ . - id", iris.assign(id=1), **options)
 
 
+def test_memorized_noise_has_no_importance(rng):
+    data = pd.DataFrame({"a": rng.random(200), "b": rng.random(200), "group": [0, 1] * 100})
+    fit = formda.mlp(
+        "group ~ .", data.join(pd.DataFrame(rng.random((200, 8))).add_prefix("x")), decay=1
+    )
+    assert fit.assess().accuracy > 0.9
+    assert abs(fit.importance.mean()) < 0.08
+
+
 def test_a_factor_is_one_term_in_the_summary_and_the_plot(penguins):
     fit = formda.mlp("species ~ island + bill_length_mm", penguins, decay=1)
     terms = ["bill_length_mm", "island"]
