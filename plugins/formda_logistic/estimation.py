@@ -69,7 +69,7 @@ class Logit:
     def against_reference(self) -> Array:
         """The matrix from a value for each group to the others' gaps from the reference."""
         unit = np.eye(len(self.coef))
-        return np.delete(unit - unit[self.reference], self.reference, axis=0)
+        return np.asarray(np.delete(unit - unit[self.reference], self.reference, axis=0))
 
     @property
     def contrasts(self) -> Array:
@@ -81,14 +81,15 @@ class Logit:
         """Mark the `params` that have no finite estimate."""
         if self.divergence is None:
             return np.zeros((len(self.coef) - 1, 1 + len(self.coordinates.center)), dtype=bool)
-        return np.delete(self.divergence.unbounded[self.reference], self.reference, axis=0)
+        against = self.divergence.unbounded[self.reference]
+        return np.asarray(np.delete(against, self.reference, axis=0))
 
     @property
     def params(self) -> Array:
         """In the user's units, a row for each other group; the ridge fit's where `infinite`."""
         both = np.array([self.coef[1:], self.top.reshape(len(self.coef) - 1, -1)])
         ridge, top = self.against_reference[:, 1:] @ both @ self.coordinates.to_units().T
-        return np.where(self.infinite, ridge, top)
+        return np.asarray(np.where(self.infinite, ridge, top))
 
     def scores(self, x: Array) -> Array:
         """The log odds of each group against the first, (g, rows)."""
@@ -130,7 +131,7 @@ def least_loss(sample: Sample, columns: Array) -> float:
     sample = sample.select(columns)
     coordinates = Coordinates.of(sample)
     guess = coordinates.likelihood(sample).first_guess()
-    return _bound(maximize(guess, enough=1e-10, rough=guess.rough_information))
+    return _bound(maximize(guess, enough=1e-8, rough=guess.rough_information))
 
 
 def _unpenalized(
@@ -171,7 +172,7 @@ def _by_evidence(point: Point, ridge: Array) -> tuple[Point, float]:
     n_slopes, strength, better = np.count_nonzero(ridge.diagonal()), 1.0, 1.0
     for _ in range(MAX_EVIDENCE_ROUNDS):
         strength, penalty = better, better * ridge
-        point = maximize(point, penalty, enough=1e-8)
+        point = maximize(point, penalty, enough=1e-4, rough=point.rough_information)
         decided = n_slopes - np.linalg.solve(point.information + penalty, penalty).trace()
         better = float(decided / max(point.coef @ ridge @ point.coef, 1e-6))
         if 0.5 < better / strength < 2:

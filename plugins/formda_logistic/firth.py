@@ -10,6 +10,7 @@ import numpy as np
 from formda.plugin import Array
 from formda_logistic.likelihood import Point
 from formda_logistic.newton import MAX_STEPS
+from formda_logistic.wald import complement, inverse_root
 
 MEMORY = 4  # the steps whose curvature is remembered
 
@@ -31,6 +32,21 @@ class Firth:
         """The gradient of the penalized log-likelihood."""
         point = self.point
         return np.asarray(point.score + point.bias_correction(np.linalg.inv(point.information)))
+
+    def held(self, rows: Array, value: float = 0) -> float:
+        """From the top, the least loss with each of `rows` @ coef held at a value.
+
+        The penalty stays that of the whole model.
+        """
+        top, norms = self.point, np.linalg.norm(rows, axis=1)
+        shortest = np.linalg.lstsq(rows / norms[:, None], value / norms, rcond=None)[0]
+        basis = complement(rows.T / norms)
+        root = inverse_root(top.information, basis)
+        nearest = shortest + root @ ((top.coef - shortest) @ top.information @ root)
+        start = Firth(top.likelihood.at(nearest))
+        if not start.loss < np.log(top.likelihood.n_groups) * top.likelihood.counts.sum():
+            start = min(start, Firth(top.likelihood.at(shortest)), key=lambda other: other.loss)
+        return maximize_firth(start.point, basis, 1e-6).loss if start.loss < np.inf else np.inf
 
 
 def maximize_firth(start: Point, basis: Array | None = None, enough: float = 1e-14) -> Firth:

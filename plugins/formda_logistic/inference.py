@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,13 +15,15 @@ from formda_logistic import sandwich
 from formda_logistic.estimation import Logit, least_loss
 from formda_logistic.firth import Firth, maximize_firth
 from formda_logistic.likelihood import Likelihood, Point, null_loss
-from formda_logistic.wald import Wald, complement, inverse_root
+from formda_logistic.profiles import Profiles
+from formda_logistic.wald import FirthWald, Wald, inverse_root
 
 MIN_CELL = 5  # the cases of each group at a level, as in Cochran's rule for tables
 MIN_UNITS = 3  # that a robust standard error must rest on
 # Terms × rows × coefficients², past which the refits for each term would hold up a summary; and
 # what a term counts for if it needs Firth's penalty.
-MAX_SUMMARY_WORK, FIRTH_WORK = 1e11, 30
+MAX_SUMMARY_WORK, FIRTH_WORK = 1e11, 300
+MAX_PROFILE_WORK = 1e8  # rows × coefficients³
 
 
 class ModelTest(NamedTuple):
@@ -124,6 +126,12 @@ class Inference:
         factor = sandwich.inflation(self._top, model.root, robust)
         return Wald(plain.params, root, df, np.where(self._slopes(self._terms), factor, 1))
 
+    def profiles(self, plain: Wald, alpha: float) -> Wald:
+        """A Firth fit's profile-likelihood tests and intervals, unless the data is large."""
+        if len(self.sample) * len(plain.params) ** 3 > MAX_PROFILE_WORK:
+            return plain
+        return Profiles.of(plain, self._firth, self.model.contrasts, alpha)
+
     def unbiased_wald(self, plain: Wald) -> Wald:
         """Firth's estimates where the bias of the usual ones rivals their errors."""
         # The bias falls as columns/cases, and the errors as 1/√cases.
@@ -134,7 +142,7 @@ class Inference:
         root[np.isnan(plain.bse)] = np.nan
         # As a difference, to keep the intercepts' shift to the priors.
         params = plain.params + contrasts @ top.coef - self.model.params.ravel()
-        return replace(plain, params=params, root=root, by_firth=True)
+        return FirthWald(params, root, plain=plain)
 
     @cached_property
     def _terms(self) -> Array:
@@ -204,14 +212,11 @@ class Inference:
     @cached_property
     def _firth(self) -> Firth:
         start = self._likelihood.at(self.model.coef[1:].ravel())
+        if Firth(start).loss == np.inf:  # a wild value has left no information
+            start = self._likelihood.without_slopes()
         return maximize_firth(start, enough=1e-8)
 
     def _firth_loss(self, dropped: frozenset[str]) -> float:
-        """The least loss with some terms held at 0, under the whole model's penalty."""
-        if not dropped:
-            return self._firth.loss
-        held, top = self.model.contrasts[self._slopes(dropped)], self._firth.point
-        basis = complement(held.T / np.linalg.norm(held, axis=1))
-        root = inverse_root(top.information, basis)
-        nearest = root @ (top.coef @ top.information @ root)
-        return maximize_firth(self._likelihood.start_near(nearest), basis, 1e-6).loss
+        """The least penalized loss without some terms."""
+        top = self._firth
+        return top.held(self.model.contrasts[self._slopes(dropped)]) if dropped else top.loss

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from formda.plugin import Array, Axes, Column
-from formda_logistic.wald import Wald
+from formda_logistic.wald import FirthWald, Wald
 
 MAX_COLUMNS = 25
 MAX_MARKS = 72
@@ -73,8 +73,8 @@ def explain_intervals(ax: Axes, wald: Wald, why_none: str) -> None:
     """Say what the lines are, or why there are none."""
     from formda.plugin import drawing
 
-    kind = "Wald" if wald.df is None else "robust"
-    text = f"Lines are 95% {kind} intervals" + (" of Firth's estimates." if wald.by_firth else ".")
+    around = " around Firth's estimates" if isinstance(wald, FirthWald) else ""
+    text = f"Lines are 95% {wald.kind} intervals{around}."
     if np.isnan(wald.bse).all():
         text = why_none or "Separation, or too few subjects, leaves no interval."
     drawing.caption(ax, text)

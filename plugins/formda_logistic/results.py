@@ -23,7 +23,7 @@ from formda_logistic.estimation import Logit
 from formda_logistic.inference import Inference, ModelTest, ratio_test
 from formda_logistic.likelihood import null_loss
 from formda_logistic.tallies import Tallies
-from formda_logistic.wald import Wald
+from formda_logistic.wald import FirthWald, Wald
 
 
 class LogisticResults(ClassifierResults[Logit]):
@@ -74,8 +74,8 @@ class LogisticResults(ClassifierResults[Logit]):
 
     @property
     def pvalues(self) -> Any:
-        """The two-sided Wald test of each coefficient."""
-        return self._labeled(self._wald.pvalues)
+        """The Wald test of each coefficient, or under Firth's penalty its likelihood ratio's."""
+        return self._labeled((self._printed_wald if self._is_profiled else self._wald).pvalues)
 
     @property
     def odds_ratios(self) -> Any:
@@ -83,8 +83,14 @@ class LogisticResults(ClassifierResults[Logit]):
         return self._labeled(tables.exp(np.where(self.model.infinite, np.nan, self._params)))
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Wald intervals for `params`: `lower` and `upper`, by group and column if need be."""
-        limits = self._wald.limits(check_number("alpha", alpha, high=1))
+        """Intervals for `params`: `lower` and `upper`, by group and column if need be.
+
+        They are Wald's, or under Firth's penalty from the profile likelihood.
+        """
+        wald, alpha = self._wald, check_number("alpha", alpha, high=1)
+        if self._is_profiled:
+            wald = self._printed_wald if alpha == 0.05 else self._inference.profiles(wald, alpha)
+        limits = wald.limits(alpha)
         return pd.DataFrame(limits.T, self._stacked, ["lower", "upper"])
 
     def cov_params(self) -> pd.DataFrame:
@@ -166,17 +172,16 @@ class LogisticResults(ClassifierResults[Logit]):
         return self._term_tests.copy()
 
     def coefficient_tests(self) -> pd.DataFrame:
-        """The summary's `B`, `SE`, `z` or `t`, `pvalue`, and 95% `lower` and `upper` for B.
+        """The summary's `B`, `SE`, statistic, `pvalue`, and 95% `lower` and `upper` for B.
 
         Where there is a column `Firth's B`, the tests and intervals are of that estimate.
         """
         wald, columns = self._printed_wald, {"B": self._params.ravel()}
-        if wald.by_firth:
+        if isinstance(wald, FirthWald):
             columns["Firth's B"] = np.where(np.isnan(wald.bse), np.nan, wald.params)
-        ratio, (lower, upper) = wald.params / wald.bse, wald.limits(0.05)
-        columns["SE"] = wald.bse
-        columns |= {"z": ratio} if wald.df is None else {"t": ratio, "df": wald.df}
-        columns |= {"pvalue": wald.pvalues, "lower": lower, "upper": upper}
+        lower, upper = wald.limits(0.05)
+        columns |= {"SE": wald.bse, **wald.statistics, "pvalue": wald.pvalues}
+        columns |= {"lower": lower, "upper": upper}
         return pd.DataFrame(columns, self._stacked)
 
     def without_data(self) -> Self:
@@ -192,6 +197,10 @@ class LogisticResults(ClassifierResults[Logit]):
         """What robust tests take for independent, or nothing in a simple random sample."""
         counts = self.fitted_model.case_counts
         return "subjects" if counts.n_subjects else "rows" if counts.sampling else ""
+
+    @property
+    def _is_profiled(self) -> bool:
+        return self.model.by_firth and not self._units
 
     @cached_property
     def _inference(self) -> Inference:
@@ -219,6 +228,8 @@ class LogisticResults(ClassifierResults[Logit]):
 
     @cached_property
     def _printed_wald(self) -> Wald:
+        if self._is_profiled:
+            return self._inference.profiles(self._wald, 0.05)
         if self._units or self.penalty is not None or self.model.infinite.all():
             return self._wald
         return self._inference.unbiased_wald(self._wald)
@@ -323,6 +334,10 @@ class LogisticResults(ClassifierResults[Logit]):
 
     def _conventions(self) -> list[str]:
         sentences = [why] if (why := self._why_no_term_tests) else []
+        if self._is_profiled:
+            sentences.append(
+                f"The coefficients have {self._printed_wald.kind} tests and intervals."
+            )
         if self._wald.df is not None:
             sentences.append(
                 f"Standard errors are robust: a jackknife over the {self._units}. A coefficient's "

@@ -108,15 +108,17 @@ def score_test(null: Point, sample: Sample, thin: bool) -> tuple[float, float]:
     slopes = np.arange(len(null.coef)) % len(null.likelihood.z) > 0
     rows = inverse_root(null.information, np.eye(len(slopes))[:, slopes]).T
     scatter, squares, expected, n = np.zeros((len(rows), len(rows))), 0.0, 0.0, 0
+    # Residuals understate the variance where a level lacks a group, or a few weights are large.
+    # Only rows that are matched within subjects can truly vary less than independent ones.
+    floored = thin or sample.units is None
     for batch in _batches(null, sample):
         scores = rows @ batch.scores
         scatter += scores @ scores.T
         squares += ((scores**2).sum(axis=0) ** 2).sum()
-        expected += batch.variances(rows).sum() if thin else 0
+        expected += batch.variances(rows).sum() if floored else 0
         n += scores.shape[1]
     mean, half_variance = scatter.trace(), (scatter**2).sum() - squares
     if n < 3 or not half_variance > 1e-12 * squares:
         return np.nan, np.nan
     df = mean**2 / half_variance
-    # A level that lacks a group has residuals that are all alike, and that understate its variance.
     return df * ((rows @ null.score) ** 2).sum() / max(mean * n / (n - 1), expected), df

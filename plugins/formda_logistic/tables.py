@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,8 @@ def exp(log_odds: Array) -> Array:
 
 def model_fit(llf: float, test: ModelTest | None, pseudo_rsquared: pd.Series[float]) -> Table:
     """The overall test, if there is one, and the pseudo R²."""
-    row = {"−2 log L": -2 * llf, **(test.figures if test else {}), **pseudo_rsquared.to_dict()}
+    figures = test.figures if test else {}
+    row: dict[Any, float] = {"−2 log L": -2 * llf, **figures, **pseudo_rsquared.to_dict()}
     formats: dict[str, Format] = dict.fromkeys(PSEUDO_RSQUARED, "fixed")
     formats["−2 log L"] = "statistic"
     notes = []
@@ -81,7 +83,7 @@ def coefficients(
     if "Firth's B" in data and finite.any():
         notes.append(
             "With so few cases for each column B is exaggerated, so the other columns are those of "
-            "Firth's estimate."
+            "Firth's estimate. An interval reaches outward as far as B's own."
         )
     odds = exp(np.array([data.get("Firth's B", data["B"]), tests["lower"], tests["upper"]]))
     odds[:, 0] = odds[:, ~finite] = np.nan

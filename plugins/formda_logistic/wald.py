@@ -22,19 +22,28 @@ class Wald:
         The degrees of freedom of each t; None for z.
     inflation : array or float
         The factor by which few subjects, or few cases in effect, exaggerate each.
-    by_firth : bool
     """
 
     params: Array
     root: Array
     df: Array | None = None
     inflation: Array | float = 1
-    by_firth: bool = False
+
+    @property
+    def kind(self) -> str:
+        """What the intervals are called."""
+        return "Wald" if self.df is None else "robust"
 
     @property
     def bse(self) -> Array:
         """The standard errors."""
         return np.asarray(np.linalg.norm(self.root, axis=1))
+
+    @property
+    def statistics(self) -> dict[str, Array]:
+        """The columns that lead to the p-values."""
+        ratio = self.params / self.bse
+        return {"z": ratio} if self.df is None else {"t": ratio, "df": self.df}
 
     @property
     def pvalues(self) -> Array:
@@ -65,6 +74,21 @@ class Wald:
         root, ratios = self.root[marked] / scale[:, None], self.params[marked] / scale
         whitened = np.linalg.lstsq(root, ratios, rcond=None)[0]
         return float(whitened @ whitened)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FirthWald(Wald):
+    """Firth's estimates, in place of the `plain` ones of the fit."""
+
+    plain: Wald
+
+    def limits(self, alpha: float) -> Array:
+        """The penalty overshrinks a large effect, so the plain outer limit counts too."""
+        (lower, upper), plain = super().limits(alpha), self.plain.limits(alpha)
+        rising = self.params > 0
+        return np.where(
+            rising, [lower, np.maximum(upper, plain[1])], [np.minimum(lower, plain[0]), upper]
+        )
 
 
 def inverse_root(information: Array, basis: Array | None = None) -> Array:

@@ -48,6 +48,11 @@ def test_logistf(case):
     assert (fit.penalty, fit.notes) == ("firth", [])
     assert_allclose(fit.params.iloc[r_order(fit, case)], case["params"], rtol=1e-5)
     assert_allclose(fit.bse.iloc[r_order(fit, case)], case["bse"], rtol=1e-5)
+    for light in fit, fit.without_data():
+        assert_allclose(light.pvalues.iloc[r_order(fit, case)], case["pvalues"], rtol=1e-3)
+        gaps = light.conf_int().iloc[r_order(fit, case)].to_numpy() - case["conf_int"]
+        assert abs(gaps.T / case["bse"]).max() < 5e-3
+    assert fit.conf_int(fit.pvalues.iloc[-2]).iloc[-2].abs().min() < 5e-3 * fit.bse.iloc[-2]
     assert fit.overall_test()["chi2"] == pytest.approx(case["chi2"], abs=1e-4)
     terms = case["formula"].split(" ~ ")[1].split(" + ")
     assert_allclose(fit.lr_tests().loc[terms, "chi2"], case["terms"], atol=1e-4)
@@ -156,8 +161,10 @@ def test_with_few_cases_the_summary_prints_firths_figures():
     assert_allclose(summary["Likelihood-ratio tests"], firth.lr_tests(), atol=1e-4)
     for printed in summary["Coefficients"], fit.without_data().summary()["Coefficients"]:
         assert_allclose(printed["B"], fit.params)
-        assert_allclose(printed["pvalue"], firth.pvalues, atol=1e-4)
-        assert_allclose(printed["95% upper"][1:], np.exp(firth.conf_int()["upper"][1:]), rtol=1e-3)
+        assert_allclose(printed["z"], firth.params / firth.bse, atol=1e-3)
+        upper = firth.params + 1.96 * firth.bse
+        upper = np.exp(upper.where(firth.params < 0, np.maximum(upper, fit.conf_int()["upper"])))
+        assert_allclose(printed["95% upper"][1:], upper[1:], rtol=1e-3)
     pillai = formda.lda("group ~ .", data).wilks_test()
     assert summary["Model fit"]["pvalue"].item() == pytest.approx(
         stats.f.sf((1 / pillai["wilks_lambda"].item() - 1) * 47 / 12, 12, 47)

@@ -15,7 +15,8 @@ firth <- function(name, text, rows, weights = FALSE) {
   left <- all.vars(as.formula(text))[1]
   data[[left]] <- as.integer(data[[left]]) - 1
   control <- logistf.control(maxit = 1000, lconv = 1e-10, gconv = 1e-10, xconv = 1e-10)
-  fit <- do.call(logistf, list(as.formula(text), data, weights = data$w, control = control, pl = FALSE))
+  profile <- logistpl.control(maxit = 1000)
+  fit <- do.call(logistf, list(as.formula(text), data, weights = data$w, control = control, plcontrol = profile))
   x <- model.matrix(as.formula(text), data)
   held <- function(term) {
     test <- do.call(logistftest, list(fit, which(attr(x, "assign") == term), control = control))
@@ -26,6 +27,7 @@ firth <- function(name, text, rows, weights = FALSE) {
   list(
     data = name, formula = text, rows = rows - 1, weights = weights, names = names(coef(fit)),
     params = unname(coef(fit)), bse = unname(sqrt(diag(solve(information)))),
+    pvalues = unname(fit$prob), conf_int = unname(cbind(fit$ci.lower, fit$ci.upper)),
     chi2 = 2 * abs(unname(diff(fit$loglik))), terms = sapply(seq_len(max(attr(x, "assign"))), held)
   )
 }
