@@ -19,6 +19,7 @@ from formda_logistic.profiles import Profiles
 from formda_logistic.wald import FirthWald, Wald, inverse_root
 
 MIN_CELL = 5  # the cases of each group at a level, as in Cochran's rule for tables
+AMPLE_FOR_TERM, AMPLE_FOR_MODEL = 1.5, 3  # from which a plain likelihood ratio holds
 MIN_UNITS = 3  # that a robust standard error must rest on
 # Terms × rows × coefficients², past which the refits for each term would hold up a summary; and
 # what a term counts for if it needs Firth's penalty.
@@ -73,7 +74,7 @@ class Inference:
         if self.model.by_firth or self._thin_terms:
             gain = self._firth_loss(frozenset(self._terms)) - self._firth.loss
             return ModelTest("Firth's penalized likelihood-ratio test", ratio_test(gain, n_slopes))
-        if self._few_for_ratios or self.model.divergence is not None:
+        if self._ampleness < AMPLE_FOR_MODEL or self.model.divergence is not None:
             return ModelTest("Score test, as Pillai's F,", self._pillai())
         gain = self._plain_loss(frozenset(self._terms)) - self.model.loss
         return ModelTest("Likelihood-ratio test", ratio_test(gain, n_slopes))
@@ -81,7 +82,7 @@ class Inference:
     @cached_property
     def firth_terms(self) -> list[str]:
         """The terms whose plain likelihood ratio does not hold."""
-        if self.model.by_firth or self._few_for_ratios:
+        if self.model.by_firth or self._ampleness < AMPLE_FOR_TERM:
             return list(dict.fromkeys(self._terms))
         unbounded = self._terms[self.model.infinite[:, 1:].any(axis=0)]
         return list(dict.fromkeys([*self._thin_terms, *unbounded]))
@@ -169,9 +170,9 @@ class Inference:
         return float(left.min()) if len(left) and not self._top.is_perfect else 0.0
 
     @property
-    def _few_for_ratios(self) -> bool:
+    def _ampleness(self) -> float:
         """The ratio's mean is too large by about columns²/cases, and its sd is √(2 columns)."""
-        return bool(self._doubtful_cases < 1.5 * (1 + len(self._terms)) ** 1.5)
+        return float(self._doubtful_cases / (1 + len(self._terms)) ** 1.5)
 
     @cached_property
     def _thin_terms(self) -> list[str]:
