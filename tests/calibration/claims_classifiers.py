@@ -1,0 +1,44 @@
+"""Trees, neighbours, networks and ensembles print no test; their figures must not flatter."""
+
+import formda
+from tests.calibration.harness import mean, simulate
+from tests.calibration.populations import normal_groups
+
+SIGNAL = {"80 + 80, signal": {"sizes": [80, 80], "delta": 1.5}}
+UNEQUAL = {"120 + 40, signal": {"sizes": [120, 40], "delta": 1.5}}
+NOISE = {"40 + 40, noise": {"sizes": [40, 40], "delta": 0}}
+
+
+def fit_and_new(rng, method, sizes, delta, **options):
+    fit = formda.fit(method, "g ~ .", normal_groups(rng, sizes, 5, delta), **options)
+    return fit, normal_groups(rng, [10 * n for n in sizes], 5, delta)
+
+
+@simulate(SIGNAL | UNEQUAL, runs=60, quick=10)
+def posteriors(rng, sizes, delta):
+    for method, name in {
+        "cart": "Tree",
+        "linear": "Indicator regression",
+        "knn": "Neighbours",
+    }.items():
+        fit, new = fit_and_new(rng, method, sizes, delta)
+        gap = fit.predict_proba(new).max(axis=1).mean() - fit.assess(new).accuracy
+        yield mean(f"{name}: posterior less hit rate", gap, -0.07, 0.07)
+
+
+@simulate(NOISE | UNEQUAL, runs=60, quick=10)
+def own_hit_rates(rng, sizes, delta):
+    fit, new = fit_and_new(rng, "knn", sizes, delta)
+    gap = fit.k_table.loc[fit.k, "accuracy"] - fit.assess(new).accuracy
+    yield mean("Neighbours: the chosen k's hit rate less the truth", gap, -0.04, 0.04)
+    fit, new = fit_and_new(rng, "ensemble", sizes, delta, methods=["lda", "qda"], combine="stack")
+    gap = fit.member_scores["accuracy"].iloc[-1] - fit.assess(new).accuracy
+    yield mean("Ensemble: the mixture's hit rate less the truth", gap, -0.04, 0.04)
+
+
+@simulate(UNEQUAL | NOISE, runs=20, quick=3)
+def network(rng, sizes, delta):
+    importance = fit_and_new(rng, "mlp", sizes, delta)[0].importance
+    yield mean("Network: importance of noise", importance.drop("x0").mean(), -0.02, 0.02)
+    if delta:
+        yield mean("Network: importance of a signal", importance["x0"], 0.1, 1)
