@@ -112,7 +112,7 @@ class Table(Renderable):
         named = list(zip(labels, self._printed_levels(data.columns), strict=True))
         return Grid(
             one_line(self.title),
-            tuple(one_line(name or "") for name in data.index.names),
+            tuple(one_line(self.labels.get(name, name) or "") for name in data.index.names),
             tuple(one_line(text[0]) if len(text) > 1 else "" for _, text in named),
             tuple(one_line(_entry(headings, label, text[-1])) for label, text in named),
             tuple(stubs),

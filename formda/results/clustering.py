@@ -392,5 +392,7 @@ class ClusterResults(UnsupervisedResults[Model]):
 
         means, overall, sds = self._profile
         profiles(
-            ax, (means.to_numpy() - overall) / np.where(sds > 0, sds, 1), means.columns.tolist()
+            ax,
+            (means.to_numpy() - overall) / np.where(sds > 0, sds, 1),
+            [*map(self.label, means.columns)],
         )

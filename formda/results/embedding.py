@@ -55,7 +55,8 @@ class EmbeddingResults(UnsupervisedResults[Model]):
             sample.case_names
         )
         names = sample.case_names.tolist() if named or len(sample) <= 30 else None
-        labeled_map(ax, points, names, sample.strata, sample.groups)
+        groups = sample.groups.rename(self.label(str(sample.groups.name or "")) or None)
+        labeled_map(ax, points, names, sample.strata, groups)
         if points.shape[1] == 1:
             caption(ax, "The map has one dimension; height only keeps the points apart.")
         elif points.shape[1] > 2:

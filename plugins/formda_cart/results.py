@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from formda.plugin import (
     Array,
     Axes,
     ClassifierResults,
+    Column,
     Drawing,
     Format,
     FormdaError,
@@ -135,10 +137,14 @@ class TreeResults(Results[Cart], ABC):
             tables.append(Table("Importance", shown.to_frame("Share"), "percent", notes))
         return tables
 
+    @property
+    def _labeled_columns(self) -> tuple[Column, ...]:
+        return tuple(replace(column, name=self.label(column.name)) for column in self.columns)
+
     def _tree_table(self, full: bool) -> Table:
         tree, splits = self.model.tree, self.model.tree.splits
         depth = np.inf if full else fitting_depth(tree, MAX_LEAVES, MAX_DEPTH)
-        shown = list(branches(tree, self.columns, depth))
+        shown = list(branches(tree, self._labeled_columns, depth))
 
         def label(branch: Branch) -> str:
             text = f"{'. ' * branch.depth}{branch.name} {branch.side}" if branch.depth else "All"
@@ -199,13 +205,13 @@ class TreeResults(Results[Cart], ABC):
     def _draw_tree(self, ax: Axes) -> None:
         from formda_cart.plots import draw_tree
 
-        draw_tree(ax, self.model.tree, self.columns, self._tip)
+        draw_tree(ax, self.model.tree, self._labeled_columns, self._tip)
 
     def _draw_importance(self, ax: Axes) -> None:
         from formda.plugin import drawing
 
         shares, label = self.importance, f"Share of the {self._impurity} removed (%)"
-        drawing.bars(ax, 100 * shares.to_numpy(), shares.index.tolist(), label)
+        drawing.bars(ax, 100 * shares.to_numpy(), [*map(self.label, shares.index)], label)
 
     def _draw_cp(self, ax: Axes) -> None:
         from formda_cart.plots import draw_pruning

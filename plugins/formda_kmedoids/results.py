@@ -47,7 +47,7 @@ class KMedoidsResults(ClusterResults[KMedoids]):
 
     def _own_tables(self) -> list[Table]:
         medoids = self.medoids
-        cases = [str(label) for label in medoids.index]
+        cases = [str(name) for name in self.fitted_sample.case_names[self.model.rows]]
         if self.sample.given is not None:
             data = pd.DataFrame({"Medoid": cases}, self.clusters.rename("Cluster"))
             return [Table("Medoids", data)]
@@ -58,7 +58,7 @@ class KMedoidsResults(ClusterResults[KMedoids]):
             dtype=object,
         )
         whole = {name: "count" for name, column in medoids.items() if column.dtype.kind in "iu"}
-        return [Table("Medoids", data, "number", row_formats=whole)]  # type: ignore[arg-type]
+        return [Table("Medoids", data, "number", row_formats=whole, labels={"Case": "Case"})]  # type: ignore[arg-type]
 
     def _conventions(self) -> list[str]:
         starts = self.options["n_init"]

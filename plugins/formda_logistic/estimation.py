@@ -8,6 +8,7 @@ import numpy as np
 
 from formda.plugin import Array, FormdaError, Sample, Tuning, posteriors, tune
 from formda_logistic.coordinates import Coordinates
+from formda_logistic.far_cases import around_far_cases
 from formda_logistic.firth import maximize_firth
 from formda_logistic.likelihood import Likelihood, Point
 from formda_logistic.newton import maximize
@@ -109,10 +110,10 @@ def estimate(sample: Sample, penalty: float | str | None) -> Logit:
             f"{g:,} groups and {len(sample.columns):,} columns need {(g - 1) * width:,} "
             f"coefficients; the limit is {MAX_COEFFICIENTS:,}. Use fewer, or use discriminant()."
         )
+    if penalty is None:
+        return around_far_cases(_unpenalized, sample)
     coordinates = Coordinates.of(sample)
     likelihood, ridge = coordinates.likelihood(sample), coordinates.ridge(g)
-    if penalty is None:
-        return _unpenalized(sample, coordinates, likelihood, ridge)
     if penalty == "firth":
         top = maximize_firth(likelihood.without_slopes()).point
         return Logit(
@@ -128,15 +129,19 @@ def estimate(sample: Sample, penalty: float | str | None) -> Logit:
 
 def least_loss(sample: Sample, columns: Array) -> float:
     """The lower bound of the loss with only some of the columns."""
-    sample = sample.select(columns)
+
+    def climb(part: Sample) -> Logit:
+        coordinates = Coordinates.of(part)
+        guess = coordinates.likelihood(part).first_guess()
+        top = maximize(guess, enough=1e-8, rough=guess.rough_information)
+        return Logit(coordinates, _by_group(top), _bound(top))
+
+    return around_far_cases(climb, sample.select(columns)).loss
+
+
+def _unpenalized(sample: Sample) -> Logit:
     coordinates = Coordinates.of(sample)
-    guess = coordinates.likelihood(sample).first_guess()
-    return _bound(maximize(guess, enough=1e-8, rough=guess.rough_information))
-
-
-def _unpenalized(
-    sample: Sample, coordinates: Coordinates, likelihood: Likelihood, ridge: Array
-) -> Logit:
+    likelihood = coordinates.likelihood(sample)
     guess = likelihood.first_guess()
     near = maximize(guess, enough=1e-5, rough=guess.rough_information)
     step = None if near.is_perfect else step_to_maximum(near)
@@ -147,7 +152,7 @@ def _unpenalized(
     separation = find_separation(top) if step is None else None
     if separation is None:
         return Logit(coordinates, _by_group(top), top.loss, information=top.information)
-    shrunk, strength = _by_evidence(guess, ridge)
+    shrunk, strength = _by_evidence(guess, coordinates.ridge(len(sample.groups)))
     if sample.in_fold:
         return Logit(coordinates, _by_group(shrunk), shrunk.loss)
     unbounded = _unbounded(separation, coordinates)

@@ -363,7 +363,15 @@ class LogisticResults(ClassifierResults[Logit]):
         slopes = np.reshape(values, (3, *infinite.shape))[..., 1:]
         center, sd = self.model.coordinates.center, self.model.coordinates.sd
         steps = plots.round_steps(self.columns, center, sd)
-        plots.odds(ax, slopes, sd, steps, self.predictors, self._others, self.reference)
+        plots.odds(
+            ax,
+            slopes,
+            sd,
+            steps,
+            self.predictors.map(self.label),
+            self._others.rename(self.label(str(self.groups.name))),
+            self.reference,
+        )
         plots.explain_intervals(ax, wald, self._why_no_errors)
 
     def _draw_margins(self, ax: Axes) -> None:

@@ -215,7 +215,7 @@ class MDSResults(EmbeddingResults[Map]):
             found.append(tables.weight_table(self.subject_weights))
         if self._data.n_matrices > 1:
             found.append(tables.subject_table(self.stress_by_subject))
-        points = pd.DataFrame(self.model.points, self.fitted_index, self.dimensions)
+        points = pd.DataFrame(self.model.points, self.fitted_sample.case_names, self.dimensions)
         found.append(tables.point_table(points, self.stress_by_point, full))
         return found
 

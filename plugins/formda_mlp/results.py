@@ -130,5 +130,5 @@ class NetworkResults(ClassifierResults[Network]):
         from formda.plugin import drawing
 
         values, label = self.importance, "Rise in log loss when the term is shuffled"
-        drawing.bars(ax, values.to_numpy(), values.index.tolist(), label)
+        drawing.bars(ax, values.to_numpy(), [*map(self.label, values.index)], label)
         drawing.caption(ax, IMPORTANCE_NOTE)

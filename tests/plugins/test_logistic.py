@@ -370,3 +370,26 @@ def test_plots_under_separation(iris):
     figure = fit.without_data().plot()
     figure.draw_without_rendering()
     assert sum(text.get_text() == "no finite estimate" for text in figure.axes[0].texts) == 8
+
+
+@pytest.mark.parametrize("code", [9999, 99_999_999, 1e15])
+def test_a_far_case_on_its_own_side_changes_nothing(code):
+    data = simulate(200, 2, 2, effect=0.6)
+    plain = formda.logistic("group ~ .", data)
+    far = {"x0": code * np.sign(plain.params["x0"]), "x1": 0.0, "group": "g1"}
+    fit = formda.logistic("group ~ .", pd.concat([data, pd.DataFrame([far])], ignore_index=True))
+    assert fit.notes == []
+    assert_allclose([*fit.params, *fit.bse, fit.llf], [*plain.params, *plain.bse, plain.llf], 1e-6)
+    assert fit.lr_tests()["chi2"]["x1"] == pytest.approx(plain.lr_tests()["chi2"]["x1"], 1e-5)
+    assert fit.summary()["Cases"]["Used"]["Total"] == 201
+
+
+def test_a_far_case_on_the_wrong_side_flattens_the_slope():
+    data = simulate(200, 2, 2, effect=0.6)
+    far = {
+        "x0": 1e8 * np.sign(formda.logistic("group ~ .", data).params["x0"]),
+        "x1": 0.0,
+        "group": "g0",
+    }
+    fit = formda.logistic("group ~ .", pd.concat([data, pd.DataFrame([far])], ignore_index=True))
+    assert fit.llf == pytest.approx(formda.logistic("group ~ x1", data).llf, abs=1e-4)

@@ -98,7 +98,7 @@ def _spreads(fit: Fit, notes: list[str]) -> Table:
         if (tolerance < 0.01).any():
             names = quote_all(map(fit.label, data.index[tolerance < 0.01]))
             notes.append(
-                f"The other predictors nearly determine {names}, so their coefficients are unstable."
+                f"Other predictors nearly determine {names}, so their coefficients are unstable."
             )
     note = (
         "The ratio is the largest group variance over the smallest. Tolerance is the share of a "
