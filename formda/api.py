@@ -37,6 +37,7 @@ from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.regression import RegressionResults
+from formda.validation.structure import with_k_tested
 
 _RESULTS: dict[str, type[Results[Any]]] = {
     "classifier": ClassifierResults,
@@ -118,6 +119,8 @@ def _roles(shared: Mapping[str, Any]) -> Roles:
 
 def _fit(spec: Spec, sample: Sample, why_no_rows: str, dask_frame: Any = None) -> Any:
     fitted = train(spec, sample)
+    if spec.method.kind == "clusterer":
+        fitted = with_k_tested(fitted, sample)
     warn(fitted.notes)
     return results_of(fitted, sample.frame if sample.has_rows else no_rows(why_no_rows), dask_frame)
 

@@ -14,6 +14,7 @@ from formda.report.table import Table
 from formda.report.wording import ALPHA, in_words, series
 from formda.results.cases import cases_table
 from formda.results.prose import cases_phrase, priors_sentence
+from formda.validation.case_scores import OF_COUNTS
 from formda.validation.performance_tables import MEASURES, classification_table
 
 DIFFERENCES = {"difference": "Difference", "lower": "95% from", "upper": "to"}
@@ -149,11 +150,14 @@ def _winner(ranking: Ranking) -> str:
 def _tests_sentence(ranking: Ranking) -> str:
     test = "McNemar's test" if ranking.criterion == "accuracy" else "a paired score test"
     units = "cases" if ranking.sample.units is None else "subjects"
+    against = (
+        "its test against chance" if ranking.criterion in OF_COUNTS else "the same test, one-sided"
+    )
     folds = ", with the variance doubled because folds share their training cases"
     return (
         f"Differences in {CRITERIA[ranking.criterion]} from the best method were tested by {test} "
         f"over {units}{folds if ranking.baseline.inflation > 1 else ''}, and adjusted by Holm's "
-        "method. The best was held against the baseline by its test against chance, with "
+        f"method. The best was held against the baseline by {against}, with "
         "Bonferroni's adjustment for the number of methods."
     )
 

@@ -13,7 +13,7 @@ from formda.errors import printed
 from formda.numerics.arrays import Array
 
 # These only say how to read a column, so the column's own label is enough.
-_RECODES = re.compile(r"(factor|as\.factor|ordered|C|relevel|as\.numeric|Q)\(|`")
+_RECODES = r"(?:(?:factor|as\.factor|ordered|C|relevel|as\.numeric|Q)\( *)*"
 
 
 def labels_of(blueprint: Blueprint) -> dict[str, str]:
@@ -46,12 +46,10 @@ def labels_of(blueprint: Blueprint) -> dict[str, str]:
 def _variable(variable: Variable, given: dict[str, str]) -> str:
     """An expression keeps its form, with labels in place of the columns."""
     name, columns = variable.name, variable.columns
-    if name in columns or (
-        len(columns) == 1
-        and _RECODES.match(name)
-        and name.count("(") < 3
-        and not re.search("[<>+*/^]|==", name)
-    ):
+    alone = (
+        len(columns) == 1 and rf"{_RECODES}[`'\"]?{re.escape(columns[0])}[`'\"]?(?:[ )]*,.*|[ )]*)"
+    )
+    if alone and re.fullmatch(alone, name):
         return given.get(columns[0], columns[0])
     known = "|".join(re.escape(c) for c in sorted(columns, key=len, reverse=True) if c in given)
     pattern = rf"(?<![\w.\"'])`?({known})`?(?![\w.(\"'])"
@@ -79,7 +77,7 @@ def _column(
         elif sorted(take[:-1]) != [0] * (len(take) - 2) + [1]:
             return column.name  # another contrast, which has no plainer name
         else:
-            text = f"{variables[i]}: {printed(kind.levels[take[:-1].argmax()])}"
+            text = f"{variables[i]}: {printed(kind.levels[int(take[:-1].argmax())])}"
             references = kind.levels[np.flatnonzero(coded[column.term, i] == 0)]
             against = (
                 len(references) == 1 and f"{blueprint.formula.variables[i].name}[T." in column.name

@@ -130,8 +130,8 @@ def _fit(
         if len(failing):
             sample.note(
                 f"{quote_all(sample.names[j] for j in model.used[failing])} failed the tolerance "
-                f"test ({MIN_TOLERANCE}): the other predictors all but determine them, so their "
-                "coefficients mean little. Leave one out."
+                f"test ({MIN_TOLERANCE}): the other predictors all but determine such a column, "
+                "so its coefficient means little. Leave one out."
             )
     return calibrated(model, sample)
 

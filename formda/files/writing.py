@@ -17,7 +17,7 @@ PathLike = TypeVar("PathLike", bound=str | os.PathLike[str])
 
 def write_whole(contents: Mapping[PathLike, bytes]) -> None:
     """Write each file beside its place, and move them in. If one fails, all stay as they were."""
-    paths = [Path(os.path.expanduser(name)).resolve() for name in contents]
+    paths = [Path(os.path.expanduser(os.fspath(name))).resolve() for name in contents]
     path = Path()
     try:
         with ExitStack() as litter, ExitStack() as undo:
@@ -46,5 +46,5 @@ def write_whole(contents: Mapping[PathLike, bytes]) -> None:
 def _spare_name(path: Path, litter: ExitStack[Any]) -> Path:
     """A name beside a file, under which nothing is left in the end."""
     spare = path.with_name(f".{uuid.uuid4().hex}.part")
-    litter.callback(lambda: spare.exists() and spare.unlink())
+    litter.callback(lambda: spare.unlink() if spare.exists() else None)
     return spare

@@ -57,6 +57,14 @@ def count_units(cases: ModelFrame) -> int:
     return int(cases.copies.sum())
 
 
+def units_by_group(cases: ModelFrame) -> Array:
+    """The number of cases or subjects in each group."""
+    if cases.subjects is None:
+        return np.bincount(cases.strata, cases.copies, cases.n_groups)
+    pairs = np.unique(cases.subjects.astype(int) * cases.n_groups + cases.strata)
+    return np.bincount(pairs % cases.n_groups, minlength=cases.n_groups)
+
+
 def strata_of_units(strata: Array, unit_of: Array) -> Array:
     """Each unit's stratum; of one whose cases lie in several, the highest."""
     highest = np.zeros(unit_of.max() + 1, dtype=strata.dtype)

@@ -37,6 +37,7 @@ class Clustering:
     placed: Array | None  # cases by group and by the cluster that they get as new rows
     shares: Array | None
     metric: Any  # what silhouettes are measured by
+    structure: Any = None  # the test of structure, if it had a say in k
 
     def predict_proba(self, x: Array) -> Array:
         """The shares in each row's cluster."""

@@ -11,7 +11,7 @@ MAX_SCALE_POINTS = 11
 
 
 def valley_pvalue(d: Array, labels: Array) -> float:
-    """That no cluster is parted from each of the others by a valley, given the dissimilarities.
+    """The p-value for a valley between some cluster and each of the others.
 
     On the line through two clusters' centres, a binomial test (mid-p) asks whether their cases lie
     thinner on the middle half than on the third of that line's length around either centre.
@@ -31,7 +31,7 @@ def valley_pvalue(d: Array, labels: Array) -> float:
         rims[a, b] = rims[b, a] = min((abs(places - centre) < 1 / 6).sum() for centre in (0, 1))
     flat = (1 / 2) / (1 / 2 + 1 / 3)  # the middle's share of both counts, if the density is even
     pairs = binom.cdf([floors, floors - 1], floors + rims, flat).mean(axis=0)
-    np.fill_diagonal(pairs, k == 1)
+    np.fill_diagonal(pairs, 1 if k == 1 else 0)
     return min(1.0, k * float(pairs.max(axis=1).min()))  # Bonferroni, for the best of k
 
 

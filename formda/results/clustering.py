@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +13,6 @@ from formda.design.frames import Factor
 from formda.errors import FormdaError, Unavailable, attempt, require
 from formda.model.training import train
 from formda.model.unsupervised import (
-    DEFAULT_KS,
     MAX_SILHOUETTES,
     Clustering,
     count_distinct,
@@ -46,27 +44,6 @@ class ClusterResults(UnsupervisedResults[Model]):
     >>> fit.k, sorted(fit.sizes)
     (2, [50, 100])
     """
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        # Here and not in `train`, so that no fold or reference sample pays for the test.
-        if self.has_rows and self._may_be_one and isinstance(self._structure, Structure):
-            self._choose_among(self._structure.shown)
-
-    @property
-    def _may_be_one(self) -> bool:
-        """Whether k was left to the data, with 1 among the answers."""
-        tried = self._clustering.selection
-        listed = tried is not None and 1 in tried.index
-        return not self.is_classifier and (listed or self.options.get("k") is None)
-
-    def _choose_among(self, ks: list[int]) -> None:
-        """Keep the best silhouette of these, or a single cluster if there are none."""
-        fitted, selection = self.fitted_model, self.selection
-        k = max(ks, key=selection["silhouette"].__getitem__, default=1)
-        if k != self.k:
-            chosen = train(fitted.spec.changing(k=k), self.sample).parameters
-            self.fitted_model = replace(fitted, parameters=replace(chosen, selection=selection))
 
     @property
     def _clustering(self) -> Clustering:
@@ -146,16 +123,14 @@ class ClusterResults(UnsupervisedResults[Model]):
         301–304.
         """
         n = check_count("n", n, 1, 1_000_000)
-        return measures(require(self._structure) if n == N_REFERENCES else self._test(n))
+        if n == N_REFERENCES:
+            return measures(require(self._structure))
+        return measures(structure_test(self.fitted_model, self.sample, n))
 
     @cached_property
     def _structure(self) -> Structure | Unavailable:
-        return attempt(lambda: self._test(N_REFERENCES))
-
-    def _test(self, n: int) -> Structure:
-        tried = self._clustering.selection
-        ks = tried.index.tolist() if tried is not None else [self.k] if self.k > 1 else DEFAULT_KS
-        return structure_test(self.fitted_model.spec, self.sample, ks, n)
+        known: Structure | Unavailable | None = self._clustering.structure
+        return known or attempt(lambda: structure_test(self.fitted_model, self.sample))
 
     def assign(self, newdata: Any = None) -> pd.Series[Any]:
         """The cluster of each row; missing where a predictor is.

@@ -17,6 +17,7 @@ from formda.design.preparation import labeled_rows
 from formda.errors import FormdaError, Unavailable, quote_all
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
+from formda.model.splits import units_by_group
 from formda.numerics.arrays import Array, blocks
 from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING, Assessment, Procedure
 from formda.validation.metrics import Tally
@@ -79,7 +80,9 @@ def validate(
         )
     if scheme.leaves_one_out or not _has_pairs(runs[0]):
         ranked = partial(cross_predict, fitted.spec, sample, Scheme.for_ranking(sample), n_jobs)
-    procedure = Procedure("cross-validation", scheme.label, scheme.phrase, tuple(notes))
+    procedure = Procedure(
+        "cross-validation", scheme.label, scheme.phrase, tuple(notes), scheme.leaves_one_out
+    )
     return Assessment(fitted, procedure, runs, sample.index, ranked)
 
 
@@ -92,11 +95,7 @@ def _has_pairs(run: Predictions) -> bool:
 
 
 def _lone_members(sample: Sample) -> list[str]:
-    unit, sizes = "case", sample.counts
-    if sample.units is not None:
-        unit, sizes = "subject", pd.Series(sample.units).groupby(sample.y).nunique().to_numpy()
-    elif sample.weights is not None and not sample.has_copies:
-        sizes = np.bincount(sample.y)
+    unit, sizes = "case" if sample.units is None else "subject", units_by_group(sample.frame)
     return [
         f"Group {group!r} has one {unit}, which counts as misclassified when it is left out."
         for group in sample.groups[sizes <= 1].tolist()

@@ -43,6 +43,7 @@ class Procedure:
     label: str
     phrase: str = ""
     notes: tuple[str, ...] = ()
+    one_out: bool = False  # each fold is one case or subject
 
     def noting(self, *notes: str) -> Procedure:
         """The same with more notes."""
@@ -227,7 +228,7 @@ class Assessment:
     def _pvalue(self) -> float:
         confusion, costs = self._tally.confusion, self._rule.cost_matrix
         if self._priors is not None:
-            costs = costs * metrics.tilts(confusion, self._priors)[:, None]
+            costs = costs * metrics.prior_weights(confusion, self._priors)[:, None]
         gains = uncertainty.gains_over_chance(confusion, costs)
         return uncertainty.chance_pvalue(self._effective_table(gains), gains, self.inflation)
 
@@ -314,10 +315,11 @@ class Assessment:
 
     def curves(self, kind: str) -> dict[str, tuple[Array, ...]]:
         """The points of the ROC, gains or calibration curve of each group; of two, the second."""
+        check_choice("kind", kind, PLOTS[1:])
         run, groups = self._first, self._response.groups
         if np.isnan(run.proba[0, 0]):
             raise FormdaError(f"This method gives no probabilities, so it has no {kind} curve.")
-        shown = range(len(groups) == 2, len(groups))
+        shown = [1] if len(groups) == 2 else list(range(len(groups)))
         if kind == "calibration":
             return {
                 str(groups[j]): metrics.reliability(run.y == j, run.proba[:, j], run.frequencies)
@@ -327,7 +329,9 @@ class Assessment:
         if not self._ranked_runs:
             raise FormdaError(f"There are too few cases for the folds that a {kind} curve needs.")
         run = self._ranked_runs[0]
-        return {str(groups[j]): roc.curve(*run.ranked(j)) for j in shown if run.aucs[j] >= 0}
+        return {
+            str(groups[j]): roc.curve(*run.ranked(j)) for j in shown if not np.isnan(run.aucs[j])
+        }
 
     def __repr__(self) -> str:
         return f"<Assessment: {self.label}, hit rate {show(self.accuracy, 'percent')}>"

@@ -18,7 +18,10 @@ def one_row_each(sample: Sample) -> Sample:
     if sample.weights is None:
         return sample
     if not sample.has_copies or (sample.weights % 1).any():
-        raise FormdaError("Resampling draws whole cases, so it needs whole-number weights.")
+        raise FormdaError(
+            "The bootstrap and the permutation test draw whole cases, so any weights must be "
+            "whole-number frequencies."
+        )
     n = sample.weights.sum()
     check_size(8 * n, f"Resampling {n:,.0f} weighted cases", "Use the tests in the summary.")
     rows = np.repeat(np.arange(len(sample)), sample.weights.astype(int))
@@ -90,7 +93,7 @@ def error_632plus(fitted: FittedModel, sample: Sample, n: int, seed: int) -> flo
     if not tries.any():
         raise FormdaError("The groups are too small: no resample could be fitted.")
     shares = Predictions.by(fitted, sample.frame).tally.confusion / len(sample)
-    apparent, blind = 1 - np.trace(shares), 1 - shares.sum(axis=1) @ shares.sum(axis=0)
-    left_out = min((errors[tries > 0] / tries[tries > 0]).mean(), blind)
-    overfit = (left_out - apparent) / (blind - apparent) if left_out > apparent else 0
+    apparent, no_information = 1 - np.trace(shares), 1 - shares.sum(axis=1) @ shares.sum(axis=0)
+    left_out = min((errors[tries > 0] / tries[tries > 0]).mean(), no_information)
+    overfit = (left_out - apparent) / (no_information - apparent) if left_out > apparent else 0
     return float(apparent + 0.632 / (1 - 0.368 * overfit) * (left_out - apparent))

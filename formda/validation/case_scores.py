@@ -41,7 +41,7 @@ def cell_scores(measure: str, confusion: Array, rule: DecisionRule) -> CaseScore
     values = rule.cost_matrix if measure == "expected_cost" else hits
     if measure == "accuracy" or (measure == "expected_cost" and rule.source == "proportional"):
         return CaseScores(values, (values.min(), values.max()), actual @ values @ assigned)
-    tilt = metrics.tilts(confusion, rule.priors if measure == "expected_cost" else 1)
+    tilt = metrics.prior_weights(confusion, rule.priors if measure == "expected_cost" else 1)
     mix, own = tilt * actual, np.nan_to_num(metrics.ratio((shares * values).sum(axis=1), actual))
     tilted = mix @ own + tilt[:, None] * (values - own[:, None])
     return CaseScores(tilted, (tilted.min(), tilted.max()), mix @ values @ assigned)

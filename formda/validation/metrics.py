@@ -98,7 +98,7 @@ def ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0))
 
 
-def tilts(confusion: Array, priors: Array | float) -> Array:
+def prior_weights(confusion: Array, priors: Array | float) -> Array:
     """What to multiply each true group by so that those that were seen follow the priors."""
     sizes = confusion.sum(axis=1)
     mix = np.where(sizes > 0, priors, 0)
@@ -108,7 +108,7 @@ def tilts(confusion: Array, priors: Array | float) -> Array:
 def by_group(confusion: Array, priors: Array | None) -> dict[str, Array]:
     """Each group against the rest. Precision and F1 are for groups as common as any priors say."""
     hits, actual, assigned = np.diagonal(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
-    met = confusion if priors is None else confusion * tilts(confusion, priors)[:, None]
+    met = confusion if priors is None else confusion * prior_weights(confusion, priors)[:, None]
     return {
         "n": actual,
         "sensitivity": ratio(hits, actual),
@@ -124,7 +124,7 @@ def scores(tally: Tally, costs: Array, priors: Array | None) -> dict[str, float]
     n, g, groups = confusion.sum(), len(confusion), by_group(confusion, priors)
     accuracy, shares = np.trace(confusion) / n, groups["n"] / n
     agreement = shares @ confusion.sum(axis=0) / n
-    costs = costs if priors is None else costs * tilts(confusion, priors)[:, None]
+    costs = costs if priors is None else costs * prior_weights(confusion, priors)[:, None]
     return {
         "accuracy": accuracy,
         "balanced_accuracy": np.nanmean(groups["sensitivity"]),

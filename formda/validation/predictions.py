@@ -77,9 +77,9 @@ class Predictions:
         return np.array([roc.auc(*self.ranked(j)) for j in range(self.proba.shape[1])])
 
     def unit_totals(self, values: Array) -> Array:
-        """Terms whose sum of squares is the variance of the weighted mean of centered values.
+        """What each subject, sampled row or set of copies adds to the weighted mean's error.
 
-        There is one for each independent unit: a subject, a sampled row, or a row's copies.
+        For centered values, their squares sum to the variance of that mean.
         """
         w = self.frequencies
         if self.subjects is not None:

@@ -1,6 +1,7 @@
 """The one resampling loop, and cross-validation on it: all is learned again in every fold."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -161,4 +162,5 @@ def by_shortcut(fitted: FittedModel, sample: Sample) -> tuple[Predictions, list[
             proba[[i]], assigned[[i]] = refit(fitted.spec, sample, FittedModel.classify, split)
         except FormdaError:
             failed.append(i)
-    return Predictions.of(sample.frame, proba, assigned), failed
+    run = Predictions.of(sample.frame, proba, assigned)
+    return replace(run, folds=np.arange(len(sample))), failed

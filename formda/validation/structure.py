@@ -14,21 +14,22 @@ from formda.design.case_counts import CaseCounts
 from formda.design.frames import Factor, Frame
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
-from formda.errors import FormdaError
+from formda.errors import FormdaError, attempt
+from formda.model.fitted_model import FittedModel
 from formda.model.method import Spec
 from formda.model.objects import Objects
 from formda.model.sample import Sample
 from formda.model.training import train
-from formda.model.unsupervised import count_distinct
+from formda.model.unsupervised import DEFAULT_KS, count_distinct
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import quality
 from formda.numerics.copula import unclustered
 from formda.numerics.threads import one_thread
 from formda.numerics.valleys import MAX_SCALE_POINTS, valley_pvalue
+from formda.report.wording import ALPHA
 from formda.validation.bootstrapping import unit_numbers
 from formda.validation.resampling import resample
 
-LEVEL = 0.05
 N_REFERENCES = 24
 MIN_CASES, MAX_CASES = 10, 400
 # For the cases and the references alike, so that neither has the better search.
@@ -50,17 +51,36 @@ class Structure(NamedTuple):
 
     @property
     def pvalue(self) -> float:
-        """The larger of the two."""
+        """The larger of the references' p-value and the least of the valleys'."""
         return max(self.pvalue_reference, min(self.valleys.values()))
 
     @property
     def shown(self) -> list[int]:
         """Each k that has clusters."""
-        return [k for k, p in self.valleys.items() if max(p, self.pvalue_reference) < LEVEL]
+        return [k for k, p in self.valleys.items() if max(p, self.pvalue_reference) < ALPHA]
 
 
-def structure_test(spec: Spec, sample: Sample, ks: Iterable[int], n: int) -> Structure:
-    """Cluster the cases and up to n reference samples alike, with the same choice among ks."""
+def with_k_tested(fitted: FittedModel, sample: Sample) -> FittedModel:
+    """If k was left to the data, keep the best that the test supports, or else a single cluster.
+
+    This follows `train` for the user's own fit only, so that no fold or reference pays for it.
+    """
+    tried = fitted.parameters.selection
+    may_be_one = fitted.spec.options.get("k") is None or (tried is not None and 1 in tried.index)
+    if fitted.rule is not None or tried is None or not may_be_one:
+        return fitted
+    found, clustering = attempt(lambda: structure_test(fitted, sample)), fitted.parameters
+    if isinstance(found, Structure):
+        k = max(found.shown, key=tried["silhouette"].__getitem__, default=1)
+        if k != clustering.k:
+            clustering = train(fitted.spec.changing(k=k), sample).parameters
+    return replace(fitted, parameters=replace(clustering, selection=tried, structure=found))
+
+
+def structure_test(fitted: FittedModel, sample: Sample, n: int = N_REFERENCES) -> Structure:
+    """Cluster the cases and up to n reference samples alike, with the same choice of k."""
+    spec, tried, k = fitted.spec, fitted.parameters.selection, fitted.parameters.k
+    ks = tried.index.tolist() if tried is not None else [k] if k > 1 else list(DEFAULT_KS)
     if sample.given is not None:
         raise FormdaError(
             "These may be mere parts of one cloud: a test needs columns to draw reference samples "
@@ -132,7 +152,10 @@ def _independent_cases(sample: Sample, most: int, rng: np.random.Generator) -> A
 
 
 def _is_table_of_counts(sample: Sample) -> bool:
-    """Whether chance could repeat the rows. If not, each row's copies would pass for a cluster."""
+    """Whether the weights count the cells of a cross-table, so that copies may be drawn.
+
+    Copies of measured rows would pass for clusters.
+    """
     if not sample.has_copies:
         return False
     levels = [len(np.unique(values, axis=0)) for values in _values(sample).values()]

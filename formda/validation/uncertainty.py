@@ -17,14 +17,12 @@ def interval(
     values, counts, sign = scores.values.ravel(), counts.ravel(), SIGNS[measure]
     if np.isnan(values).any():
         return np.nan, np.nan
-    limits = list(_mean_interval(values, counts / inflation, scores.ends))
+    lower, upper = _mean_interval(values, counts / inflation, scores.ends)
     if inflation > 1:
         # On noise, leaving cases out turns a fit against them, though no rule is worse than chance.
-        shortfall = sign * (scores.by_chance - np.average(values, weights=counts))
-        limits[sign > 0] += sign * np.fmax(shortfall, 0)
-    return max(limits[0], -1 if measure == "kappa" else 0), min(
-        limits[1], 1 if sign > 0 else np.inf
-    )
+        gap = float(np.nan_to_num(scores.by_chance - np.average(values, weights=counts)))
+        lower, upper = (lower, upper + max(gap, 0)) if sign > 0 else (lower + min(gap, 0), upper)
+    return max(lower, -1 if measure == "kappa" else 0), min(upper, 1 if sign > 0 else np.inf)
 
 
 def _mean_interval(values: Array, counts: Array, ends: tuple[float, float]) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The one place that says whether a test or an interval holds for a fit, and if not, why."""
+"""The table that says whether a test or an interval holds for a fit, and if not, why."""
 
 from collections.abc import Collection
 from typing import Literal

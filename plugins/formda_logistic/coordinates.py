@@ -57,8 +57,8 @@ class Coordinates:
         With more than two groups each slope is measured from its mean over all groups, so that the
         choice of reference changes nothing.
         """
-        centring = np.eye(n_groups - 1) - (n_groups > 2) / n_groups
-        return np.kron(centring, np.diag(np.append(0, 1 / self.variances)))
+        centering = np.eye(n_groups - 1) - (1 / n_groups if n_groups > 2 else 0)
+        return np.kron(centering, np.diag(np.append(0, 1 / self.variances)))
 
     def to_units(self) -> Array:
         """The matrix from one group's coefficients to its intercept and slopes on x."""

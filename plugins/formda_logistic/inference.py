@@ -75,7 +75,7 @@ class Inference:
             gain = self._firth_loss(frozenset(self._terms)) - self._firth.loss
             return ModelTest("Firth's penalized likelihood-ratio test", ratio_test(gain, n_slopes))
         if self._ampleness < AMPLE_FOR_MODEL or self.model.divergence is not None:
-            return ModelTest("Score test, as Pillai's F,", self._pillai())
+            return ModelTest("Score test (Pillai's F)", self._pillai())
         gain = self._plain_loss(frozenset(self._terms)) - self.model.loss
         return ModelTest("Likelihood-ratio test", ratio_test(gain, n_slopes))
 
@@ -136,7 +136,7 @@ class Inference:
     def unbiased_wald(self, plain: Wald) -> Wald:
         """Firth's estimates where the bias of the usual ones rivals their errors."""
         # The bias falls as columns/cases, and the errors as 1/√cases.
-        if self._doubtful_cases >= 0.4 * len(self._terms) ** 2:
+        if self._effective_cases >= 0.4 * len(self._terms) ** 2:
             return plain
         top, contrasts = self._firth.point, self.model.contrasts
         root = contrasts @ inverse_root(top.information)
@@ -163,7 +163,7 @@ class Inference:
         return self._likelihood.at(self.model.top)
 
     @cached_property
-    def _doubtful_cases(self) -> float:
+    def _effective_cases(self) -> float:
         """Σ p(1 − p) of the group with least: a case whose group is never in doubt tells little."""
         sums = self._likelihood.weigh(self._top.proba * (1 - self._top.proba)).sum(axis=1)
         left = sums[sums > 1e-3]  # the others are separated
@@ -171,25 +171,26 @@ class Inference:
 
     @property
     def _ampleness(self) -> float:
-        """The ratio's mean is too large by about columns²/cases, and its sd is √(2 columns)."""
-        return float(self._doubtful_cases / (1 + len(self._terms)) ** 1.5)
+        """Effective cases over (p + 1)^1.5. Where it is small, the likelihood ratio is too bold."""
+        return float(self._effective_cases / (1 + len(self._terms)) ** 1.5)
 
     @cached_property
     def _thin_terms(self) -> list[str]:
         """The terms with a level, or a column of two values, at which some group has few cases."""
-        moments, thin = self.sample.moments, []
-        blocks = map(self.sample.read, self.sample.blocks())
-        ends = np.concatenate([[x.min(axis=1), x.max(axis=1)] for x in blocks])
-        span = np.ptp(ends, axis=0)
-        shares = (moments.means - ends.min(axis=0)) / span
-        ones = shares * moments.counts[:, None]
-        # Only a column that keeps to its two ends varies as much as it can.
-        spread = moments.scatters.diagonal(axis1=1, axis2=2) / span**2
-        binary = np.isclose(spread, ones * (1 - shares), 1e-6, 1e-6).all(axis=0)
-        for term in dict.fromkeys(self._terms[binary]):
-            cells = ones[:, binary & (self._terms == term)]
-            if min(cells.min(), (moments.counts - cells.sum(axis=1)).min()) < MIN_CELL - 1e-6:
-                thin.append(term)
+        sample, thin = self.sample, []
+        start, g = sample.read(slice(0, 200)), len(sample.groups)
+        few = np.array([len(np.unique(x)) <= 2 for x in start]) | [
+            c.is_indicator for c in sample.columns
+        ]
+        for term in dict.fromkeys(self._terms):
+            if not few[columns := np.flatnonzero(self._terms == term)].all():
+                continue
+            own, mix = sample.select(columns), np.sqrt(np.arange(len(columns)) + np.pi)
+            sums = [(mix[:, None] * own.read(block)).sum(axis=0) for block in own.blocks()]
+            levels, distinct = pd.factorize(np.concatenate(sums))
+            if len(distinct) <= 2 or own.columns[0].is_indicator:
+                cells = np.bincount(levels * g + sample.y, sample.weights, len(distinct) * g)
+                thin += [term] if cells.min() < MIN_CELL - 1e-6 else []
         return thin
 
     def _pillai(self) -> dict[str, float]:

@@ -87,7 +87,7 @@ class LogisticResults(ClassifierResults[Logit]):
 
         They are Wald's, or under Firth's penalty from the profile likelihood.
         """
-        wald, alpha = self._wald, check_number("alpha", alpha, high=1)
+        wald, alpha = self._wald, check_number("alpha", alpha, 1e-12, 1 - 1e-12)
         if self._is_profiled:
             wald = self._printed_wald if alpha == 0.05 else self._inference.profiles(wald, alpha)
         limits = wald.limits(alpha)

@@ -283,7 +283,7 @@ def test_test_rows_that_cannot_judge_are_refused_and_lost_ones_counted(homes):
     attempts = {
         "of the 203 test rows are training rows": {"test": homes},
         "no case of": {"test": test[test["group"] == "Brookside"]},
-        "1, 3, 5": {"test": test, "missing": "raise"},
+        "2, 4, 6": {"test": test, "missing": "raise"},
     }
     for cause, options in attempts.items():
         with pytest.raises(formda.FormdaError, match=cause):
@@ -310,3 +310,9 @@ def test_a_table_of_counts_compares_as_its_cases_do():
     result = formda.compare("group ~ .", table, ["lda", "logistic"], weights=counts)
     assert_allclose(result.table["accuracy"][:2], 300 / 390)
     assert formda.lda("group ~ .", table, weights=counts).cross_validate().accuracy > 0.7
+
+
+def test_after_leave_one_out_each_case_is_a_fold(homes):
+    result = formda.compare("group ~ .", homes, BOTH, cv="loo")
+    assert result.folds.shape == (203, 3)
+    assert_allclose(result.folds.mean(), result.table["accuracy"][result.folds.columns])

@@ -206,7 +206,7 @@ def test_mardia_equals_its_definition():
 def test_assumptions_name_what_is_wrong(homes):
     fit = formda.discriminant("group ~ .", homes)
     checks = fit.assumptions()
-    assert checks["Outliers"].index[0] == homes["lot"].idxmax()
+    assert checks["Outliers"].index[0] == homes["lot"].idxmax() + 1
     assert_allclose(
         checks["Variances and tolerances"]["Tolerance"], 1 / np.diag(np.linalg.inv(fit.pooled_corr))
     )

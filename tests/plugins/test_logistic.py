@@ -393,3 +393,12 @@ def test_a_far_case_on_the_wrong_side_flattens_the_slope():
     }
     fit = formda.logistic("group ~ .", pd.concat([data, pd.DataFrame([far])], ignore_index=True))
     assert fit.llf == pytest.approx(formda.logistic("group ~ x1", data).llf, abs=1e-4)
+
+
+def test_a_thin_level_gets_the_same_test_in_any_coding():
+    data = pd.DataFrame({"x": np.repeat([*"abc"], [200, 200, 6]), "y": np.arange(406) % 2})
+    tests = [
+        formda.logistic(f"y ~ {x}", data.assign(y=data["y"].mask(data.index > 402, 1))).term_tests()
+        for x in ("x", "C(x, Sum)")
+    ]
+    assert_allclose(tests[0]["pvalue"], tests[1]["pvalue"], rtol=1e-6)

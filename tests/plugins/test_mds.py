@@ -354,7 +354,7 @@ def test_doubtful_maps_come_with_a_warning(rng, cities):
             assert formda.mds("~ x", {"x": [0, 1, 3, 7]}, scaling=scaling).stress < 1e-9
     square = squareform(pdist(rng.random((8, 2))))
     square[0, 3:] = square[3:, 0] = np.nan
-    with pytest.warns(FormdaWarning, match="place of 0 is not fixed"):
+    with pytest.warns(FormdaWarning, match="place of 1 is not fixed"):
         formda.mds(dissimilarities=square)
     clumps = rng.normal(size=(30, 5)) + 9 * np.eye(5)[np.arange(30) % 2]
     with pytest.warns(FormdaWarning, match="collapsed"):

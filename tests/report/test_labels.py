@@ -39,6 +39,10 @@ def test_no_raw_name_is_printed_or_drawn(survey, method):
         ("zq3:zq1", ["Sex: female × Bill", "Sex: male × Bill"]),
         ("relevel(zq3, ref='male') + I(zq1 / zq2)", ["Sex: female (vs male)", "I(Bill / Mass)"]),
         ("factor(year)", ["year: 2008 (vs 2007)", "year: 2009 (vs 2007)"]),
+        (
+            "as.numeric(-zq1) + factor(year != 2008)",
+            ["as.numeric(-Bill)", "factor(year != 2008): True (vs False)"],
+        ),
         ("C(zq3, Sum)", ["C(zq3, Sum)[S.female]"]),
     ],
 )

@@ -35,7 +35,7 @@ def wilks(eigenvalues: Array, n: float, p: int, g: int) -> Columns:
 def eigenvalue_limits(eigenvalues: Array, n: float, p: int, g: int, alpha: float) -> Array:
     """Lower and upper limits, by inverting a noncentral F; for two groups they are exact."""
     h = np.arange(len(eigenvalues))
-    # A root may have drawn on all those after it, or on nothing but its own row and column.
+    # The lower limit allows the root the noise of all later roots; the upper only its own.
     df1, df2 = np.array([(p - h) * (g - 1 - h), p + g - 2 - 2 * h]), n - g - p + 1 + h
     tails = np.array([[alpha / 2], [1 - alpha / 2]])
     return noncentrality(eigenvalues * df2 / df1, df1, df2, tails) / n

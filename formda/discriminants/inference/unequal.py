@@ -20,8 +20,8 @@ def welch(moments: Moments) -> Columns:
         between = (precision * (moments.means - (shares * moments.means).sum(axis=0)) ** 2).sum(
             axis=0
         )
-        doubt = ((1 - shares) ** 2 / (n - 1)).sum(axis=0) / (g**2 - 1)
-        return f_test(between / (g - 1) / (1 + 2 * (g - 2) * doubt), g - 1, 1 / (3 * doubt))
+        df_term = ((1 - shares) ** 2 / (n - 1)).sum(axis=0) / (g**2 - 1)
+        return f_test(between / (g - 1) / (1 + 2 * (g - 2) * df_term), g - 1, 1 / (3 * df_term))
 
 
 def hotelling(moments: Moments, coefficients: Array) -> Columns | None:
@@ -66,8 +66,8 @@ def _wald(moments: Moments, contrasts: Array) -> tuple[float, float, float]:
         "ja,axby,jb->jxy", contrasts, inverse.reshape(q, p, q, p), contrasts, optimize=True
     )
     shares = blocks @ errors  # each group's part of the variance
-    doubt = np.einsum("jxy,jyx->j", shares, shares) + np.einsum("jxx->j", shares) ** 2
-    df = k * (k + 1) / (doubt / (counts - 1)).sum()
+    df_term = np.einsum("jxy,jyx->j", shares, shares) + np.einsum("jxx->j", shares) ** 2
+    df = k * (k + 1) / (df_term / (counts - 1)).sum()
     if df <= k - 1:
         return np.nan, k, np.nan
     return float(gaps @ inverse @ gaps * (df - k + 1) / (k * df)), k, df - k + 1

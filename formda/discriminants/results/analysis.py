@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import combinations_with_replacement
 from typing import Any, Literal
 
 import numpy as np
@@ -13,22 +12,23 @@ import pandas as pd
 from formda.checks import check_alpha, check_choice, check_seed
 from formda.design.frames import Factor, as_pandas
 from formda.discriminants.inference import theory
-from formda.discriminants.results import distances, hypothesis_tests, paragraphs, tables, verdicts
+from formda.discriminants.results import (
+    distances,
+    hypothesis_tests,
+    paragraphs,
+    rule_tables,
+    tables,
+    verdicts,
+)
 from formda.discriminants.results.assumptions import Assumptions, check_assumptions
 from formda.discriminants.results.bootstrap import Bootstrap
 from formda.discriminants.results.canonical_results import CanonicalResults
-from formda.discriminants.solver.classification_functions import (
-    cutoff_in_use,
-    is_linear,
-    linear_functions,
-    quadratic_functions,
-)
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.discriminants.solver.settings import RULES
-from formda.errors import Unavailable, attempt, require
+from formda.errors import Unavailable, attempt
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
-from formda.numerics.arrays import Array, check_size
+from formda.numerics.arrays import Array
 from formda.report.formats import show
 from formda.report.table import Table
 from formda.results.base import Drawing
@@ -61,6 +61,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     pairwise = hypothesis_tests.pairwise
     box_m = hypothesis_tests.box_m
     log_determinants = property(hypothesis_tests.log_determinants)
+    classification_functions = property(rule_tables.classification_functions)
+    quadratic_functions = property(rule_tables.quadratic_functions)
+    cutoffs = rule_tables.cutoffs
 
     @property
     def means(self) -> pd.DataFrame:
@@ -107,34 +110,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     def between_structure(self) -> pd.DataFrame:
         """Correlations between the predictors' and the scores' group means, weighted by size."""
         return pd.DataFrame(self.model.correlations(total=False), self.predictors, self.functions)
-
-    @property
-    def classification_functions(self) -> pd.DataFrame:
-        """Fisher's linear functions, of which the largest gives the group that `predict` gives.
-
-        They are refused for a rule that cannot be written so.
-        """
-        names = self.predictors.insert(0, "Intercept")
-        return pd.DataFrame(require(linear_functions(self.model)), names, self.groups)
-
-    @property
-    def quadratic_functions(self) -> pd.DataFrame:
-        """The same under separate covariances, with a row for each square and product."""
-        p = len(self.columns)
-        check_size(8 * p * p * len(self.groups), f"The products of {p:,} predictors", "Use fewer.")
-        names = _with_products(self.predictors.tolist())
-        return pd.DataFrame(require(quadratic_functions(self.model)), names, self.groups)
-
-    def cutoffs(self) -> pd.DataFrame:
-        """Four cut-offs between each two neighbouring centroids on LD1, from left to right.
-
-        A group that the Bayes rule never chooses has the same cut-off on both sides.
-        """
-        model = self.model.with_functions()
-        groups = self.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
-        pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])
-        table = pd.DataFrame(model.cutoffs, pairs)
-        return table if model.knows_spreads else table.assign(sd=np.nan)
 
     def theoretical_error(self) -> pd.Series[float]:
         """The rule's error rates if the fitted normal populations were true, and their total.
@@ -291,40 +266,17 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             yield from self._wilks_tables()
         yield from self._function_tables(shown, notes)
         if self.model.settings.rule.endswith("cutoff"):
-            yield from self._cutoff_table()
+            yield from rule_tables.cutoff_table(self)
 
     def _wilks_tables(self) -> Iterator[Table]:
         tests, why = self.wilks_test(), self.objection("difference")
         notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
         yield tables.sequential("Wilks' tests", tests, *([why.reason] if why else notes))
-        if not why and (second := verdicts.second_opinion(self)) is not None:
+        if not why and (second := verdicts.heteroscedastic_test(self)) is not None:
             note = (
                 "These do not assume equal covariances. Claim a difference where both tests agree."
             )
             yield tables.sequential("Tests for unequal covariances", second, note)
-
-    def _cutoff_table(self) -> Iterator[Table]:
-        if used := cutoff_in_use(self.model):
-            yield tables.cutoffs(self.cutoffs(), used)
-
-    def _function_table(self) -> Iterator[Table]:
-        linear, p = is_linear(self.model), len(self.columns)
-        if (p if linear else p * (p + 3) / 2) > tables.MAX_ROWS:
-            return
-        found = attempt(
-            lambda: self.classification_functions if linear else self.quadratic_functions
-        )
-        if not isinstance(found, Unavailable):
-            names = [] if linear else _with_products([*map(self.label, self.predictors)])
-            labels = dict(zip(found.index, names, strict=False))
-            title = "Classification functions" if linear else "Quadratic functions"
-            yield Table(
-                title,
-                found,
-                "number",
-                ["A case goes to the group with the largest value."],
-                labels=labels,
-            )
 
     def _further_tables(self) -> Iterator[Table]:
         spreads, few = self.model.knows_spreads, len(self.columns) <= tables.MAX_ROWS
@@ -341,9 +293,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         if few:
             yield Table("Total structure", self.total_structure, "fixed")
             yield Table("Between structure", self.between_structure, "fixed")
-        yield from self._function_table()
+        yield from rule_tables.function_table(self)
         if not self.model.settings.rule.endswith("cutoff"):
-            yield from self._cutoff_table()
+            yield from rule_tables.cutoff_table(self)
         errors = self.theoretical_error().to_frame("Error rate")
         note = "If the fitted normal populations were the true ones; report the validated rates."
         yield Table("Theoretical error", errors, "percent", [note])
@@ -369,7 +321,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             notes.append(
                 "Pooling and shrinkage were chosen by cross-validation, again in every fold."
             )
-        if not isinstance(self.validation, Unavailable) and "fold" in self.validation.label:
+        if not isinstance(self.validation, Unavailable) and not self.validation.procedure.one_out:
             notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
         return [*notes, *super()._conventions()]
 
@@ -380,11 +332,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         plots = list(super()._plots().items())
         own = [(kind, partial(self._draw, kind)) for kind in ("regions", "qq")]
         return dict([*plots[:4], *own, *plots[4:]])
-
-
-def _with_products(names: list[str]) -> list[str]:
-    pairs = combinations_with_replacement(names, 2)
-    return ["Intercept", *names, *(f"{a}²" if a == b else f"{a} × {b}" for a, b in pairs)]
 
 
 def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from formda.checks import check_choice, check_count, check_number
+from formda.checks import check_alpha, check_choice, check_count
 from formda.discriminants.inference.significance import eigenvalue_limits
 from formda.discriminants.results.hypothesis_tests import Fit
 from formda.discriminants.solver.canonical import Canonical, correlations_with
 from formda.errors import FormdaError, require
+from formda.model.splits import units_by_group
 from formda.numerics.arrays import Array, check_size
 from formda.numerics.moments import spectrum
 from formda.numerics.rank import TOLERANCE
@@ -54,10 +55,7 @@ class Bootstrap:
     def __init__(self, fit: Fit, n: int, seed: int) -> None:
         self._fit, self._n, self._seed = fit, check_count("n", n, 10, 1_000_000), seed
         self._sample = sample = one_row_each(fit.sample)
-        if (
-            sample.units is not None
-            and pd.Series(sample.units).groupby(sample.y).nunique().min() < 2
-        ):
+        if sample.units is not None and units_by_group(sample.frame).min() < 2:
             raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
     def conf_int(self, name: str = "structure", alpha: float = 0.05) -> pd.DataFrame:
@@ -79,7 +77,7 @@ class Bootstrap:
             ``["lower"]`` and ``["upper"]`` each have the shape of the fit's member of that name.
         """
         check_choice("name", name, TITLES)
-        alpha, like = check_number("alpha", alpha, 0, 1), getattr(self._fit, name)
+        alpha, like = check_alpha(alpha), getattr(self._fit, name)
         limits = self._eigenvalue_limits(alpha)
         if name == "canonical_correlations":
             limits = np.sqrt(limits / (1 + limits))
@@ -92,7 +90,10 @@ class Bootstrap:
         return pd.concat({"lower": 0 * like + lower, "upper": 0 * like + upper}, axis=1)
 
     def _widening(self, eigenvalue_limits: Array) -> Array:
-        """Resamples have the overestimated eigenvalue for their truth, so they stray too little."""
+        """How much to widen each function's intervals; NaN if the function is not identified.
+
+        Resamples have the overestimated eigenvalue for their truth, so they stray too little.
+        """
         values, swapped = self._fit.model.canonical.eigenvalues, self._replicates["swapped"].mean(0)
         identified = (eigenvalue_limits[0] > 0) & (swapped <= MAX_SWAPPED)
         likely = np.where(identified, np.sqrt(eigenvalue_limits).mean(axis=0), np.nan)

@@ -64,15 +64,15 @@ def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
     if permuted is not None:
         value, pvalue = permuted
         yield (
-            f"In a permutation test with subjects kept whole, the groups {_differed(pvalue)}, "
-            f"Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
+            f"In a permutation test with subjects kept whole, the groups "
+            f"{_differed(pvalue < ALPHA)}, Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
         )
         significant = int(pvalue < ALPHA and not fit.objection("manova"))
-    elif search and fit.objection("difference") and not fit.objection("pvalue"):
+    elif search and verdicts.tests_candidates(fit):
         pvalue = verdicts.candidates_pvalue(search.moments, fit.model.knows_spreads)
         yield (
-            f"On the best single candidate, the groups {_differed(pvalue)}, {p_equals(pvalue)} "
-            "after Bonferroni's adjustment for the number of candidates."
+            f"On the best single candidate, the groups {_differed(pvalue < ALPHA)}, "
+            f"{p_equals(pvalue)} after Bonferroni's adjustment for the number of candidates."
         )
         significant = int(pvalue < ALPHA)
     elif not (fit.objection("difference") or fit.objection("manova")):
@@ -98,7 +98,7 @@ def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
 
 def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
     """Each function that separates the groups, and the first that does not."""
-    tests, second = wilks_test(fit), verdicts.second_opinion(fit)
+    tests, second = wilks_test(fit), verdicts.heteroscedastic_test(fit)
     for h in range(min(significant + 1, len(tests))):
         row, other = tests.iloc[h], None if second is None else second.iloc[h].dropna()
         functions = "function" if h == 1 else in_words(h, "function")
@@ -111,15 +111,15 @@ def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
         text = ", ".join(figures)
         if other is not None and "pvalue" in other and (overruled or h < significant):
             text += f"; allowing for unequal covariances, {_f_test(other)}"
-        yield f"{lead} {_differed(0 if h < significant else 1, h > 0)}, {text}."
+        yield f"{lead} {_differed(h < significant, h > 0)}, {text}."
 
 
 def _f_test(test: pd.Series[float]) -> str:
     return f"F({test['df1']:.0f}, {test['df2']:.1f}) = {test['F']:.2f}, {p_equals(test['pvalue'])}"
 
 
-def _differed(pvalue: float, still: bool = False) -> str:
-    if pvalue < ALPHA:
+def _differed(significant: bool, still: bool = False) -> str:
+    if significant:
         return "still differed significantly" if still else "differed significantly"
     return "no longer differed significantly" if still else "did not differ significantly"
 

@@ -15,7 +15,7 @@ from formda.discriminants.inference.significance import f_test
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.hypothesis_tests import as_table
 from formda.discriminants.results.tables import MAX_ROWS
-from formda.discriminants.results.verdicts import candidates_pvalue
+from formda.discriminants.results.verdicts import candidates_pvalue, tests_candidates
 from formda.discriminants.solver.selection import Selection
 from formda.discriminants.solver.sweep import CRITERIA, Moves, log_inverse_lambda
 from formda.errors import Unavailable
@@ -163,7 +163,7 @@ class StepwiseResults(DiscriminantResults):
         ]
         if not isinstance(self.validation, Unavailable):
             sentences.append("The selection was repeated within each validation fold.")
-        if self.objection("difference") and not self.objection("pvalue"):
+        if tests_candidates(self):
             sentences.append(
                 "Tests of the selected predictors are not reported, because selection biases them."
             )
@@ -227,7 +227,7 @@ class StepwiseResults(DiscriminantResults):
             shares = self.selection_frequency().iloc[:MAX_ROWS].rename_axis("Term")
             note = "In 50 random halves of the cases."
             own.append(Table("Selection frequency", shares.to_frame("Selected"), "percent", [note]))
-        if self.objection("difference") and not self.objection("pvalue"):
+        if tests_candidates(self):
             pvalue = candidates_pvalue(self._search.moments, self.model.knows_spreads)
             note = "The best single column, with Bonferroni's adjustment for the number of them."
             data = pd.DataFrame({"pvalue": [pvalue]}, ["The groups differ in some candidate"])

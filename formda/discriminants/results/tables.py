@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.errors import Unavailable, quote_all
+from formda.errors import Unavailable
 from formda.numerics.arrays import Array
 from formda.report.formats import Format
 from formda.report.table import Table
@@ -80,23 +80,6 @@ def multivariate(manova: pd.DataFrame, pairs: pd.DataFrame, anova: pd.DataFrame)
         Table("Pairwise tests", pairs, {"T2": "statistic"}, [isolated], headings),
         Table("ANOVA of scores", anova.drop(columns="pvalue"), {}, [chosen], headings),
     ]
-
-
-def cutoffs(data: pd.DataFrame, used: str) -> Table:
-    """The four cut-offs between neighbouring groups, of which one kind is the fitted rule."""
-    headings = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
-    notes = [f'The fitted rule is the column "{headings[used]}".']
-    groups = [*data.index.get_level_values(0), data.index[-1][1]]
-    edges = np.array([-np.inf, *data[used], np.inf])
-    if never := [
-        group for group, low, high in zip(groups, edges, edges[1:], strict=False) if low >= high
-    ]:
-        notes.append(
-            f"There is no interval for {quote_all(never)}: no case is ever assigned there."
-        )
-    return Table(
-        "Cut-offs on LD1", _given(data).rename_axis(["Below", "Above"]), "fixed", notes, headings
-    )
 
 
 def _given(table: pd.DataFrame) -> pd.DataFrame:

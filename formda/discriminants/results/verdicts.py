@@ -51,7 +51,7 @@ def box_verdict(fit: Fit, pvalue: float) -> BoxVerdict:
     return BoxVerdict(permuted < ALPHA, permuted)
 
 
-def second_opinion(fit: Fit) -> pd.DataFrame | None:
+def heteroscedastic_test(fit: Fit) -> pd.DataFrame | None:
     """The test for unequal covariances, unless Wilks' can be trusted alone or there is no other."""
     counts, box = fit.model.moments.counts, box_test(fit)
     alike = not isinstance(box, Unavailable) and box["pvalue"] >= ALPHA
@@ -62,14 +62,19 @@ def second_opinion(fit: Fit) -> pd.DataFrame | None:
 
 
 def n_significant(fit: Fit) -> int:
-    """How many functions separate the groups, by Wilks' test and by its second opinion."""
-    pvalues, second = wilks_test(fit)["pvalue"].to_numpy(), second_opinion(fit)
+    """How many functions separate the groups, by Wilks' test and by any heteroscedastic one."""
+    pvalues, second = wilks_test(fit)["pvalue"].to_numpy(), heteroscedastic_test(fit)
     pvalues = pvalues if second is None else np.fmax(pvalues, second["pvalue"].to_numpy())
     return int(np.cumprod(pvalues < ALPHA).sum())
 
 
+def tests_candidates(fit: Fit) -> bool:
+    """Whether a selection, and nothing else, has spoilt the tests of the terms."""
+    return bool(fit.objection("difference")) and not fit.objection("pvalue")
+
+
 def candidates_pvalue(candidates: Moments, knows_spreads: bool) -> float:
-    """That the groups differ in any column that a search could choose, by Bonferroni's rule."""
+    """The Bonferroni p-value for a difference between the groups in any candidate column."""
     pvalues = significance.one_way(candidates)["pvalue"]
     if knows_spreads:
         pvalues = np.fmax(pvalues, unequal.welch(candidates)["pvalue"])

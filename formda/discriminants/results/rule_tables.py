@@ -1,0 +1,82 @@
+"""The fitted rule as tables to apply by hand. The first three are members of the results too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from formda.discriminants.results import tables
+from formda.discriminants.results.hypothesis_tests import Fit
+from formda.discriminants.solver import classification_functions as functions
+from formda.errors import Unavailable, attempt, quote_all, require
+from formda.numerics.arrays import check_size
+from formda.report.table import Table
+
+CUTOFFS = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
+
+
+def classification_functions(fit: Fit) -> pd.DataFrame:
+    """Fisher's linear functions, of which the largest gives the group that `predict` gives.
+
+    They are refused for a rule that cannot be written so.
+    """
+    names = fit.predictors.insert(0, "Intercept")
+    return pd.DataFrame(require(functions.linear_functions(fit.model)), names, fit.groups)
+
+
+def quadratic_functions(fit: Fit) -> pd.DataFrame:
+    """The functions under separate covariances, with a row for each square and product."""
+    p = len(fit.columns)
+    check_size(8 * p * p * len(fit.groups), f"The products of {p:,} predictors", "Use fewer.")
+    names = _with_products(fit.predictors.tolist())
+    return pd.DataFrame(require(functions.quadratic_functions(fit.model)), names, fit.groups)
+
+
+def cutoffs(fit: Fit) -> pd.DataFrame:
+    """Four cut-offs between each two neighbouring centroids on LD1, from left to right.
+
+    A group that the Bayes rule never chooses has the same cut-off on both sides.
+    """
+    model = fit.model.with_functions()
+    groups = fit.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
+    pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])
+    table = pd.DataFrame(model.cutoffs, pairs)
+    return table if model.knows_spreads else table.assign(sd=np.nan)
+
+
+def function_table(fit: Fit) -> Iterator[Table]:
+    """The linear or quadratic functions, if the rule has them and they fit a page."""
+    linear, p = functions.is_linear(fit.model), len(fit.columns)
+    if (p if linear else p * (p + 3) / 2) > tables.MAX_ROWS:
+        return
+    found = attempt(lambda: classification_functions(fit) if linear else quadratic_functions(fit))
+    if not isinstance(found, Unavailable):
+        note = "A case goes to the group with the largest value."
+        if linear:
+            yield Table("Classification functions", found, "number", [note])
+        else:
+            labels = zip(
+                found.index, _with_products([*map(fit.label, fit.predictors)]), strict=True
+            )
+            yield Table("Quadratic functions", found, "number", [note], labels=dict(labels))
+
+
+def cutoff_table(fit: Fit) -> Iterator[Table]:
+    """The four kinds of cut-off, if one of them is the rule."""
+    if not (used := functions.cutoff_in_use(fit.model)):
+        return
+    data, notes = cutoffs(fit), [f'The fitted rule is the column "{CUTOFFS[used]}".']
+    groups = pd.Index([*data.index.get_level_values(0), data.index[-1][1]])
+    edges = np.array([-np.inf, *data[used], np.inf])
+    if len(never := groups[edges[:-1] >= edges[1:]]):
+        notes.append(f"There is no interval for {quote_all(never)}: no case is assigned there.")
+    data = data.dropna(axis=1, how="all").rename_axis(["Below", "Above"])
+    yield Table("Cut-offs on LD1", data, "fixed", notes, CUTOFFS)
+
+
+def _with_products(names: list[str]) -> list[str]:
+    pairs = combinations_with_replacement(names, 2)
+    return ["Intercept", *names, *(f"{a}²" if a == b else f"{a} × {b}" for a, b in pairs)]
