@@ -58,7 +58,8 @@ def corrected_best(methods: Sequence[Scores], sign: int, inflation: float, seed:
         pairs = zip(one_pass, own, strict=True)
         totals = np.array([run.unit_totals(s.values - mean) for (run, s), mean in pairs])
         means.append(own)
-        covariances.append(inflation * totals @ totals.T)
+        # An estimate wants the usual inflation, which is about half way to the worst.
+        covariances.append((1 + inflation) / 2 * totals @ totals.T)
     figures, rng = sign * np.mean(means, axis=0), np.random.default_rng(seed)
     luck: Array = rng.multivariate_normal(0 * figures, np.mean(covariances, axis=0), DRAWS // 2)
     luck = np.vstack([luck, -luck])

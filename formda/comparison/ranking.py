@@ -99,8 +99,12 @@ class Ranking:
             return 1.0
         pvalue = self.assessments[self.best].chance["pvalue"]
         if self.criterion not in OF_COUNTS:
-            z = self.difference(self.best, "baseline", self.criterion).statistic
-            pvalue = float(normal_tail(abs(z)))
+            # Under other priors than the sample's, leaning to the large group lowers a loss too.
+            found = (
+                SIGNS[m] * self.difference(self.best, "baseline", m).statistic
+                for m in {self.criterion, "auc"}
+            )
+            pvalue = float(normal_tail(min(found)))
         return float(min(pvalue * (len(self.ranked) - 1), 1))
 
     @cached_property

@@ -151,7 +151,9 @@ def _tests_sentence(ranking: Ranking) -> str:
     test = "McNemar's test" if ranking.criterion == "accuracy" else "a paired score test"
     units = "cases" if ranking.sample.units is None else "subjects"
     against = (
-        "its test against chance" if ranking.criterion in OF_COUNTS else "the same test, one-sided"
+        "its test against chance"
+        if ranking.criterion in OF_COUNTS
+        else "one-sided tests of this measure and the AUC"
     )
     folds = ", with the variance doubled because folds share their training cases"
     return (
@@ -199,6 +201,10 @@ def describe(ranking: Ranking) -> str:
         results.append(
             f"{subject} was significantly better (adjusted p < .05) than "
             f"{listed(gaps[worse], 'and')}."
+        )
+    if unranked := [k for k in ranking.assessments if k not in ranking.ranked]:
+        results.append(
+            f"There is no such figure for {series(unranked)}, for want of probabilities."
         )
     if failed:
         results.append(f"We could not fit {series(failed)}.")

@@ -147,10 +147,10 @@ def _read_priors(priors: Any, groups: pd.Index) -> Array:
         )
     values = np.array([check_number("Each of the priors", p, 0, 1) for p in priors])
     # Thirds typed as .333 are what the user means; .33 and .5 + .6 are not.
-    if abs(values.sum() - 1) > 2e-3 or np.count_nonzero(values) < 2:
-        raise FormdaError(
-            f"priors must sum to 1 over at least two groups; these sum to {values.sum():g}."
-        )
+    if abs(values.sum() - 1) > 2e-3:
+        raise FormdaError(f"priors must sum to 1; these sum to {values.sum():g}.")
+    if np.count_nonzero(values) < 2:
+        raise FormdaError("priors must give at least two groups a chance.")
     return np.asarray(values / values.sum())
 
 

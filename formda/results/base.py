@@ -1,9 +1,11 @@
 """What the results of every method have: the cases, notes, a summary and plots."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice, check_flag
@@ -149,7 +151,12 @@ class Results(Generic[Model]):
 
     def without_data(self) -> Self:
         """A copy that predicts but holds no rows, to share."""
-        return type(self)(self.fitted_model.without_data(), no_rows("without_data() removed them"))
+        fitted = self.fitted_model.without_data()
+        if self.has_rows:
+            sample, w = self.sample, self.sample.frequencies
+            totals = np.sum([sample.read(block) @ w[block] for block in sample.blocks()], axis=0)
+            fitted = replace(fitted, means=totals / w.sum())
+        return type(self)(fitted, no_rows("without_data() removed them"))
 
     def summary(self, full: bool = False) -> Summary:
         """The tables that a paper reports; with `full`, every table."""

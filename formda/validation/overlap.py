@@ -1,5 +1,7 @@
 """Find out whether rows that are offered as new are among those that a rule was fitted to."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,20 @@ from formda.numerics.distributions import binomial_tail
 
 # More matches than chance gives once in this many times are no coincidence.
 COINCIDENCE = 1e-4
+# Values this close, as a share of their column's spread, differ only by a file's rounding.
+RESOLUTION = 1e-4
+
+
+class Grid(NamedTuple):
+    """Each column cut into narrow cells."""
+
+    origin: Array
+    step: Array
+
+    def cells(self, block: Array) -> Array:
+        """The cell of each value in a (columns, rows) block."""
+        with np.errstate(over="ignore"):
+            return np.floor((block - self.origin) / self.step).clip(-1e18, 1e18).astype(np.int64)
 
 
 def overlap(
@@ -28,48 +44,55 @@ def overlap(
             return f"Subjects {quote_all(both)} are in both the training and the test rows"
     if not blueprint.columns:
         return None
-    (known_x, known), (met_x, met) = (_signatures(blueprint, cases) for cases in (training, new))
+    some = blueprint.read(
+        training.design.take(np.arange(0, len(training), len(training) // 1000 + 1))
+    )
+    low, center, high = np.quantile(some, [0.1, 0.5, 0.9], axis=1)[..., None]
+    step = RESOLUTION * np.where(
+        high > low, high - low, np.ptp(some, axis=1, keepdims=True) + 1e-300
+    )
+    grid = Grid(center + step / np.pi, step)  # with no edge at a round number
+    (known_x, known), (met_x, met) = (_signatures(blueprint, grid, c) for c in (training, new))
     repeated = met.isin(known).sum()
     if not repeated:
         return None
     # Predictors that come up again with another outcome show that values repeat by themselves.
-    rate = _repeat_rate(blueprint, training, known) + 2 * (
-        met_x.isin(known_x).sum() - repeated
-    ) / len(met)
+    conflicts = met_x.isin(known_x).sum() - repeated
+    rate = _repeat_rate(training, known, grid.cells(some)) + 2 * conflicts / len(met)
     if binomial_tail(repeated, len(met), min(rate, 1)) > COINCIDENCE:
         repeated = _same_label_and_row(training, known, new, met)
     return f"{repeated:,} of the {len(met):,} test rows are training rows" if repeated else None
 
 
-def _signatures(blueprint: Blueprint, cases: ModelFrame) -> tuple[pd.Index, pd.Index]:
-    """A hash of each case's predictors, and one with its outcome, blind to a file's rounding."""
+def _signatures(blueprint: Blueprint, grid: Grid, cases: ModelFrame) -> tuple[pd.Index, pd.Index]:
+    """A hash of each case's predictors, and one with its outcome."""
     p = len(blueprint.columns)
-    factors = np.random.default_rng(0).integers(1, 2**63, p + 1, dtype=np.uint64)
-
-    def bits(values: Array) -> Array:
-        return np.asarray((values + 0.0).astype(np.float32).view(np.uint32))
-
-    with np.errstate(over="ignore"):
-        parts = (blueprint.read(cases.design.take(block)) for block in blocks(len(cases), p))
-        x = np.concatenate([factors[:p] @ bits(part) for part in parts])
-        return pd.Index(x), pd.Index(x + factors[p] * bits(np.asarray(cases.y)))
+    factors = np.random.default_rng(0).integers(1, 2**63, p + 1, dtype=np.int64)
+    parts = (blueprint.read(cases.design.take(block)) for block in blocks(len(cases), p))
+    x = np.concatenate([factors[:p] @ grid.cells(part) for part in parts])
+    outcomes = np.asarray(cases.y, dtype=np.float32).view(np.int32)
+    return pd.Index(x), pd.Index(x + factors[p] * outcomes)
 
 
-def _repeat_rate(blueprint: Blueprint, training: ModelFrame, known: pd.Index) -> float:
+def _repeat_rate(training: ModelFrame, known: pd.Index, some: Array) -> float:
     """At most how often a truly new case would repeat a training case, by the rule of three."""
     n, twins = len(known), known.duplicated(keep=False) | (training.copies > 1)
     if twins.any():
         return float(np.average(twins, weights=training.copies) + 3 / n)
-    some = blueprint.read(training.design.take(slice(0, 1000)))[:5]
-    return min(3 / n, 1.0) ** max(sum(pd.Index(column).is_unique for column in some), 1)
+    # Finely measured columns would all have to agree at once.
+    rates = [
+        n / len(x) * (pd.Index(x).duplicated(keep=False).sum() + 3) / len(x) for x in some[:20]
+    ]
+    return float(min(3 / n, np.prod([rate for rate in rates if rate < 0.25])))
 
 
 def _same_label_and_row(
     training: ModelFrame, known: pd.Index, new: ModelFrame, met: pd.Index
 ) -> int:
-    """Where rows repeat anyway, count those that also kept their index label, if all such did."""
-    labels = training.design.index
-    at = labels.get_indexer(new.design.index) if labels.is_unique else np.full(len(new), -1)
+    """Where rows repeat anyway, count those that also kept their id or label, if all such did."""
+    by_id = training.design.frame.id and new.design.frame.id
+    labels, offered = (c.design.case_names if by_id else c.design.index for c in (training, new))
+    at = labels.get_indexer(offered) if labels.is_unique else np.full(len(new), -1)
     shared = np.flatnonzero(at >= 0)
     if not len(shared) or not known[at[shared]].equals(met[shared]):
         return 0

@@ -67,11 +67,14 @@ def with_k_tested(fitted: FittedModel, sample: Sample) -> FittedModel:
     """
     tried = fitted.parameters.selection
     may_be_one = fitted.spec.options.get("k") is None or (tried is not None and 1 in tried.index)
-    if fitted.rule is not None or tried is None or not may_be_one:
+    if fitted.rule is not None or not may_be_one:
         return fitted
+    sample = replace(sample, blueprint=fitted.blueprint)
     found, clustering = attempt(lambda: structure_test(fitted, sample)), fitted.parameters
     if isinstance(found, Structure):
-        k = max(found.shown, key=tried["silhouette"].__getitem__, default=1)
+        k = max(
+            found.shown, key=lambda k: 0 if tried is None else tried["silhouette"][k], default=1
+        )
         if k != clustering.k:
             clustering = train(fitted.spec.changing(k=k), sample).parameters
     return replace(fitted, parameters=replace(clustering, selection=tried, structure=found))

@@ -83,7 +83,7 @@ def _check_cases(sample: Sample, penalized: bool) -> None:
         raise FormdaError(f"The weights are worth only {n:g} cases.")
     # Dependent columns are gone by now, so count those that the formula asked for too.
     asked = sample.n_asked
-    if not penalized and (len(sample.columns) + 1 >= len(sample) or asked > max(n, len(sample))):
+    if not penalized and (len(sample.columns) + 1 >= sample.n_cases or asked > max(n, len(sample))):
         raise FormdaError(
             f"{asked:,} columns are too many for {len(sample):,} rows: any groups at all would be "
             "fitted perfectly. Set penalty='cv', or use fewer predictors."

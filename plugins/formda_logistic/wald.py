@@ -36,8 +36,8 @@ class Wald:
 
     @property
     def bse(self) -> Array:
-        """The standard errors."""
-        return np.asarray(np.linalg.norm(self.root, axis=1))
+        """The standard errors; none for the infinite intercept that a prior of 0 gives."""
+        return np.where(np.isinf(self.params), np.nan, np.linalg.norm(self.root, axis=1))
 
     @property
     def statistics(self) -> dict[str, Array]:

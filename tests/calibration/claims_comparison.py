@@ -87,6 +87,12 @@ def tied_hit_rates(rng):
         "equally good, 60/20, by kappa": {"sizes": (60, 20), "rank_by": "kappa"},
         "noise, 60/20, by AUC": {"sizes": (60, 20), "delta": 0, "rank_by": "auc"},
         "noise, 60/20, by log loss": {"sizes": (60, 20), "delta": 0, "rank_by": "log_loss"},
+        "noise, 180/20, equal priors, by Brier score": {
+            "sizes": (180, 20),
+            "delta": 0,
+            "priors": "equal",
+            "rank_by": "brier",
+        },
         "noise, 10/10 subjects": {"sizes": (10, 10), "delta": 0, "subject": "id"},
         "one better, 100/100": {"sizes": (100, 100), "delta": 0.5, "gap": 1.5},
         "one better, 100/100, by AUC": {

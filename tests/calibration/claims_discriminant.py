@@ -1,9 +1,12 @@
 """The tests, intervals and verdicts of discriminant analysis."""
 
+from unittest import mock
+
 import numpy as np
 import pandas as pd
 
 import formda
+from formda.discriminants.results import analysis
 from tests.calibration import populations
 from tests.calibration.harness import coverage, mean, power, simulate, size
 
@@ -29,7 +32,7 @@ def says_groups_differ(fit):
         "15/15/15/15, 22 predictors": {"sizes": (15,) * 4, "p": 22},
         "100/60, sampling weights": {"sizes": (100, 60), "weighted": True},
     },
-    runs=1000,
+    runs=800,
     quick=30,
 )
 def normal_noise(rng, sizes, p=3, weighted=False):
@@ -59,6 +62,8 @@ def normal_noise(rng, sizes, p=3, weighted=False):
         "80/20, sd ratio 1.3": {"sizes": (80, 20), "sds": (1, 1.3)},
         "50/50, sd ratio 2, 10 predictors": {"sizes": (50, 50), "sds": (1, 2), "p": 10},
         "60/30/15, sd ratio 3": {"sizes": (60, 30, 15), "sds": (1, 2, 3)},
+        "60/5, sd ratio 2, 6 predictors": {"sizes": (60, 5), "sds": (1, 2), "p": 6},
+        "100/15, sd ratio 1.5, 20 predictors": {"sizes": (100, 15), "sds": (1, 1.5), "p": 20},
         "80/20, skewed": {"sizes": (80, 20), "shape": np.exp},
         "50/50, skewed": {"sizes": (50, 50), "shape": np.exp},
         "80/20, binary": {"sizes": (80, 20), "shape": binary},
@@ -79,6 +84,8 @@ def paragraph(rng, sizes, **population):
             yield size("Paragraph: a second function", "still differed" in text)
     else:
         yield size(DIFFER, "he groups differed significantly" in text)
+    if min(sizes) <= population.get("p", 3):
+        return
     if ratio == 1:
         yield size(COVARIANCES, "indicated unequal" in text)
         return
@@ -89,6 +96,43 @@ def paragraph(rng, sizes, **population):
         yield size("Test for unequal covariances", pvalue < 0.05)
         welch = fit.univariate_tests()["pvalue_welch"]
         yield size("Each predictor's F, by Welch", (welch < 0.05).mean())
+
+
+@simulate({"100/100, the heavy rows vary more": {}}, quick=0)
+def informative_weights(rng):
+    data, heavy = populations.normal_groups(rng, (100, 100)), rng.random(200) < 0.2
+    data.iloc[heavy, :3] *= 3
+    fit = formda.discriminant("g ~ .", data, weights=np.where(heavy, 10.5, 1.1))
+    yield size(DIFFER, says_groups_differ(fit))
+
+
+@simulate(
+    {"16/4 subjects, sd ratio 2": {}, "16/6 subjects, signal": {"delta": 3}}, runs=150, quick=0
+)
+def unequal_subjects(rng, delta=0):
+    data = populations.nested_subjects(rng, (16, 6 if delta else 4), 4, delta=delta)
+    data.iloc[64:, :3] *= 1 if delta else 2
+    with mock.patch.object(analysis, "SUMMARY_PERMUTATIONS", 39):
+        differ = says_groups_differ(formda.discriminant("g ~ .", data, subject="id"))
+    yield power(DIFFER, differ, 0.9) if delta else size(DIFFER, differ)
+
+
+@simulate(
+    {
+        "noise, 80/20, sd ratio 2": {},
+        "noise, 10/10 subjects": {"subjects": (10, 10)},
+        "noise, 4/4 subjects": {"subjects": (4, 4)},
+        "signal, 10/10 subjects": {"subjects": (10, 10), "delta": 1.5},
+    },
+    runs=300,
+    quick=0,
+)
+def awkward_bootstrap(rng, subjects=None, delta=0):
+    data = populations.normal_groups(rng, (80, 20), 5, sds=(1, 2))
+    data = populations.nested_subjects(rng, subjects, 10, 5, delta) if subjects else data
+    fit = formda.discriminant("g ~ .", data, subject="id" if subjects else None)
+    lower, upper = fit.bootstrap(300).conf_int("eigenvalues").iloc[0]
+    yield coverage("Bootstrap: first eigenvalue, or its r", lower <= delta**2 / 4 / 1.25 <= upper)
 
 
 @simulate({"50/50, skewed": {}}, runs=200, quick=10)

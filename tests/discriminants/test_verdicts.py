@@ -113,3 +113,18 @@ def test_a_subjects_conditions_are_swapped_whole(rng):
     sample = formda.lda("g ~ .", data, subject="id").sample
     swapped = pd.Series(next(shuffles(sample, rng)).y != sample.y).groupby(data["id"]).mean()
     assert set(swapped) == {0, 1}
+
+
+def test_under_sampling_weights_welchs_test_is_design_based(rng):
+    data, w = normal_groups(rng, (40, 30), 1, 0.5), rng.uniform(1, 9, 70)
+    means, variances, dfs = [], [], []
+    for rows in (slice(40), slice(40, 70)):
+        x, v = data["x0"].to_numpy()[rows], w[rows]
+        n = v.sum() ** 2 / (v @ v)
+        means.append(np.average(x, weights=v))
+        variances.append((v**2 @ (x - means[-1]) ** 2) / v.sum() ** 2 * n / (n - 1))
+        dfs.append(n - 1)
+    df = sum(variances) ** 2 / (np.square(variances) / dfs).sum()
+    expected = stats.f.sf((means[0] - means[1]) ** 2 / sum(variances), 1, df)
+    found = formda.lda("g ~ x0", data, weights=w).univariate_tests()["pvalue_welch"].item()
+    assert found == pytest.approx(expected)

@@ -130,6 +130,7 @@ def test_sampling_weights_are_assessed_as_rows(homes, rng):
         lambda data: data[140:],
         lambda data: data[145:].sample(frac=1, random_state=0).reset_index(drop=True),
         lambda data: data.astype({"x0": "float32"}),
+        lambda data: data.round(6).reset_index(drop=True)[::-1],
         lambda data: [data[:100], data[100:]],
     ],
 )
@@ -165,6 +166,11 @@ def test_a_regression_knows_its_training_rows_too(homes):
         "Hold-out",
         "Training rows",
     ]
+
+
+def test_a_fit_without_data_knows_its_rows_again(homes):
+    light = formda.logistic(FORMULA, homes[::2]).without_data()
+    assert [light.assess(homes[i::2]).label for i in (0, 1)] == ["Training rows", "Hold-out"]
 
 
 def test_a_fit_on_chunks_knows_its_data_again():

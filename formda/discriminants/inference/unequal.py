@@ -2,13 +2,36 @@
 
 import numpy as np
 
-from formda.discriminants.inference.significance import Columns, f_test
+from formda.discriminants.inference.significance import Columns, f_test, one_way
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.numerics.rank import TOLERANCE
 
 # The test inverts a matrix of this order at most: the predictors times the groups less one.
 MAX_ORDER = 400
+
+
+def is_balanced(counts: Array) -> bool:
+    """Whether the groups are so alike in size that unequal covariances do little harm."""
+    return bool(counts.max() <= 1.2 * counts.min())
+
+
+def bonferroni(moments: Moments, knows_spreads: bool = True) -> float:
+    """The p-value for a difference in any column, by Welch's test and the plain F together."""
+    pvalues = one_way(moments)["pvalue"]
+    if knows_spreads:
+        pvalues = np.fmax(pvalues, welch(moments)["pvalue"])
+    return float(min(np.fmin.reduce(pvalues) * len(pvalues), 1))
+
+
+def design_based(weighted: Moments, squared: Moments) -> Moments:
+    """Moments of plain samples whose means vary as those of weighted ones do.
+
+    `squared` has the same cases with their weights squared.
+    """
+    gaps, sizes = squared.means - weighted.means, weighted.counts**2 / squared.counts
+    scatters = squared.scatters + np.einsum("j,ja,jb->jab", squared.counts, gaps, gaps)
+    return Moments(sizes, weighted.means, scatters * (sizes / squared.counts)[:, None, None])
 
 
 def welch(moments: Moments) -> Columns:
@@ -31,7 +54,8 @@ def hotelling(moments: Moments, coefficients: Array) -> Columns | None:
     functions are taken out of the predictors, and their centroids out of the contrasts.
     """
     (g, p), rows = moments.means.shape, []
-    if p * (g - 1) > MAX_ORDER or moments.counts.min() < 2:
+    needed = p if is_balanced(moments.counts) else 2 * p  # with fewer, it rejects too often
+    if p * (g - 1) > MAX_ORDER or moments.counts.min() <= needed:
         return None
     moments, coefficients = _standardized(moments, coefficients)
     for h in range(coefficients.shape[1]):

@@ -261,6 +261,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         if self._permuted is not None:
             note = f"{SUMMARY_PERMUTATIONS:,} shuffles of the groups that respect the subjects."
             data = pd.DataFrame([self._permuted], ["Wilks' lambda"], ["Value", "pvalue"])
+            if (pvalue := verdicts.subjects_pvalue(self)) is not None:
+                data.loc["Best predictor, by Welch's test"] = [np.nan, pvalue]
+                note += " The groups differ in size, so claim a difference where both tests agree."
             yield Table("Permutation test", data, {"Value": "fixed"}, [note])
         elif not (self.objection("pvalue") or self.objection("manova")):
             yield from self._wilks_tables()
@@ -273,10 +276,12 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
         yield tables.sequential("Wilks' tests", tests, *([why.reason] if why else notes))
         if not why and (second := verdicts.heteroscedastic_test(self)) is not None:
-            note = (
-                "These do not assume equal covariances. Claim a difference where both tests agree."
-            )
-            yield tables.sequential("Tests for unequal covariances", second, note)
+            notes = ["These do not assume equal covariances. Claim a difference where both agree."]
+            if "F" not in second:
+                notes.append(
+                    "The groups are small, so this is the best predictor's Welch test, adjusted."
+                )
+            yield tables.sequential("Tests for unequal covariances", second, *notes)
 
     def _further_tables(self) -> Iterator[Table]:
         spreads, few = self.model.knows_spreads, len(self.columns) <= tables.MAX_ROWS

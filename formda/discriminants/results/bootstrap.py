@@ -9,9 +9,10 @@ import pandas as pd
 from formda.checks import check_alpha, check_choice, check_count
 from formda.discriminants.inference.significance import eigenvalue_limits
 from formda.discriminants.results.hypothesis_tests import Fit
+from formda.discriminants.results.verdicts import heteroscedastic_test
 from formda.discriminants.solver.canonical import Canonical, correlations_with
 from formda.errors import FormdaError, require
-from formda.model.splits import units_by_group
+from formda.model.splits import count_units, units_by_group
 from formda.numerics.arrays import Array, check_size
 from formda.numerics.moments import spectrum
 from formda.numerics.rank import TOLERANCE
@@ -105,8 +106,14 @@ class Bootstrap:
         values, (g, p) = model.canonical.eigenvalues, model.moments.means.shape
         reflected = 2 * np.arcsinh(np.sqrt(values)) - np.quantile(z, [1 - alpha / 2, alpha / 2], 0)
         lower, upper = np.sinh(np.maximum(reflected, 0)) ** 2
-        normal = eigenvalue_limits(values, model.moments.n, p, g, alpha)
-        return np.array([np.fmin(lower, normal[0]), np.fmax(upper, normal[1])])
+        n = model.moments.n if self._sample.units is None else count_units(self._sample.frame)
+        normal = eigenvalue_limits(values, n, p, g, alpha) if n >= p + g else np.array([0, np.nan])
+        lower, upper = np.fmin(lower, normal[0]), np.fmax(upper, normal[1])
+        second = None if self._fit.objection("pvalue") else heteroscedastic_test(self._fit)
+        if second is not None:  # unequal covariances alone can give a function a large eigenvalue
+            doubted = second["pvalue"].reindex(self._fit.functions).ffill().to_numpy() >= alpha
+            lower[doubted] = 0
+        return np.array([lower, upper])
 
     @cached_property
     def error_632plus(self) -> float:

@@ -20,6 +20,7 @@ from formda.errors import Unavailable, require
 from formda.numerics.arrays import Array, whole
 from formda.numerics.distributions import holm
 from formda.numerics.gaussian import Gaussians
+from formda.numerics.moments import Moments, accumulate
 from formda.validation.validity import Claim
 
 Fit = CanonicalResults[Discriminant]
@@ -63,9 +64,26 @@ def unequal_test(fit: Fit) -> pd.DataFrame | Unavailable:
     model = _invertible(fit)
     if not model.knows_spreads:
         return Unavailable("Only the pooled covariance was given, not each group's.")
-    if (columns := unequal.hotelling(model.moments, model.canonical.coefficients)) is None:
-        return Unavailable("There are too many predictors for a test with unequal covariances.")
+    if (columns := unequal.hotelling(spread_moments(fit), model.canonical.coefficients)) is None:
+        return Unavailable(
+            "The smallest group has too few cases for this test of so many predictors."
+        )
     return as_table(fit, columns, fit.functions)
+
+
+def spread_moments(fit: Fit) -> Moments:
+    """The moments for tests without equal covariances; design-based, under sampling weights."""
+    moments = fit.model.moments
+    if (
+        not (fit.has_rows and fit.sample.has_sampling_weights)
+        or len(fit.columns) > unequal.MAX_ORDER
+    ):
+        return moments
+    sample = fit.sample.select(fit.model.used)
+    squared = accumulate(
+        sample.read, len(fit.columns), sample.y, len(fit.groups), sample.frequencies**2
+    )
+    return unequal.design_based(moments, squared)
 
 
 def univariate_tests(fit: Fit) -> pd.DataFrame:
@@ -73,7 +91,7 @@ def univariate_tests(fit: Fit) -> pd.DataFrame:
     model = fit.model
     table = as_table(fit, significance.one_way(model.moments), fit.predictors)
     known = model.knows_spreads and not fit.objection("difference")
-    welch = unequal.welch(model.moments)["pvalue"] if known else np.nan
+    welch = unequal.welch(spread_moments(fit))["pvalue"] if known else np.nan
     return table.drop(columns=["ss_between", "ss_within"]).assign(pvalue_welch=welch)
 
 

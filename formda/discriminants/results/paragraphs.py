@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results import verdicts
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, wilks_test
 from formda.discriminants.solver.settings import RULES
@@ -62,14 +63,18 @@ def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
         yield box_sentence(fit, box)
     significant, search = 0, fit.model.selection
     if permuted is not None:
-        value, pvalue = permuted
+        (value, pvalue), second = permuted, verdicts.subjects_pvalue(fit)
+        differ, test = max(pvalue, second or 0) < ALPHA, f", {p_equals(pvalue)}"
+        if second is not None and pvalue < ALPHA:
+            welch = f"; allowing for unequal spread, {_on_one_predictor(second)}"
+            test = test + welch if differ else welch
         yield (
-            f"In a permutation test with subjects kept whole, the groups "
-            f"{_differed(pvalue < ALPHA)}, Wilks' Λ = {bounded(value)}, {p_equals(pvalue)}."
+            f"In a permutation test with subjects kept whole, the groups {_differed(differ)}, "
+            f"Wilks' Λ = {bounded(value)}{test}."
         )
-        significant = int(pvalue < ALPHA and not fit.objection("manova"))
+        significant = int(differ and not fit.objection("manova"))
     elif search and verdicts.tests_candidates(fit):
-        pvalue = verdicts.candidates_pvalue(search.moments, fit.model.knows_spreads)
+        pvalue = bonferroni(search.moments, fit.model.knows_spreads)
         yield (
             f"On the best single candidate, the groups {_differed(pvalue < ALPHA)}, "
             f"{p_equals(pvalue)} after Bonferroni's adjustment for the number of candidates."
@@ -99,7 +104,7 @@ def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
 def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
     """Each function that separates the groups, and the first that does not."""
     tests, second = wilks_test(fit), verdicts.heteroscedastic_test(fit)
-    for h in range(min(significant + 1, len(tests))):
+    for h in range(min(significant + 1, len(tests if second is None else second))):
         row, other = tests.iloc[h], None if second is None else second.iloc[h].dropna()
         functions = "function" if h == 1 else in_words(h, "function")
         lead = f"After the first {functions}, the groups" if h else "The groups"
@@ -110,8 +115,13 @@ def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
             figures.append(_f_test(row) if "F" in row else f"{usual}, {p_equals(row['pvalue'])}")
         text = ", ".join(figures)
         if other is not None and "pvalue" in other and (overruled or h < significant):
-            text += f"; allowing for unequal covariances, {_f_test(other)}"
+            test = _f_test(other) if "F" in other else _on_one_predictor(other["pvalue"])
+            text += f"; allowing for unequal covariances, {test}"
         yield f"{lead} {_differed(h < significant, h > 0)}, {text}."
+
+
+def _on_one_predictor(pvalue: float) -> str:
+    return f"Bonferroni-adjusted {p_equals(pvalue)} for the best single predictor"
 
 
 def _f_test(test: pd.Series[float]) -> str:

@@ -12,10 +12,11 @@ from formda.checks import check_count, check_flag
 from formda.design.matrix import Design
 from formda.discriminants.closed_form import has_closed_form
 from formda.discriminants.inference.significance import f_test
+from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.hypothesis_tests import as_table
 from formda.discriminants.results.tables import MAX_ROWS
-from formda.discriminants.results.verdicts import candidates_pvalue, tests_candidates
+from formda.discriminants.results.verdicts import tests_candidates
 from formda.discriminants.solver.selection import Selection
 from formda.discriminants.solver.sweep import CRITERIA, Moves, log_inverse_lambda
 from formda.errors import Unavailable
@@ -228,7 +229,7 @@ class StepwiseResults(DiscriminantResults):
             note = "In 50 random halves of the cases."
             own.append(Table("Selection frequency", shares.to_frame("Selected"), "percent", [note]))
         if tests_candidates(self):
-            pvalue = candidates_pvalue(self._search.moments, self.model.knows_spreads)
+            pvalue = bonferroni(self._search.moments, self.model.knows_spreads)
             note = "The best single column, with Bonferroni's adjustment for the number of them."
             data = pd.DataFrame({"pvalue": [pvalue]}, ["The groups differ in some candidate"])
             own.append(Table("Test of all candidates", data, {}, [note]))

@@ -5,9 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.inference import significance, unequal
-from formda.discriminants.results.hypothesis_tests import Fit, box_test, unequal_test, wilks_test
+from formda.discriminants.inference import unequal
+from formda.discriminants.results.hypothesis_tests import (
+    Fit,
+    box_test,
+    spread_moments,
+    unequal_test,
+    wilks_test,
+)
 from formda.errors import Unavailable
+from formda.model.splits import count_units, units_by_group
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.report.wording import ALPHA
@@ -16,8 +23,6 @@ from formda.validation.resampling import resample
 # Box's test is usually judged at this level, because it reacts to non-normality too.
 BOX_LEVEL = 0.001
 BOX_SHUFFLES, MAX_BOX_CELLS = 199, 40_000
-# Between groups this alike in size, unequal covariances do Wilks' test little harm.
-BALANCED = 1.2
 
 
 class BoxVerdict(NamedTuple):
@@ -52,30 +57,45 @@ def box_verdict(fit: Fit, pvalue: float) -> BoxVerdict:
 
 
 def heteroscedastic_test(fit: Fit) -> pd.DataFrame | None:
-    """The test for unequal covariances, unless Wilks' can be trusted alone or there is no other."""
-    counts, box = fit.model.moments.counts, box_test(fit)
+    """The test that Wilks' must agree with, unless it can be trusted alone or there is no other.
+
+    If a group is too small for the multivariate test, the best single predictor speaks for the
+    first function, and none for the others.
+    """
+    model, box = fit.model, box_test(fit)
     alike = not isinstance(box, Unavailable) and box["pvalue"] >= ALPHA
-    if alike and counts.max() <= BALANCED * counts.min():
+    plain = alike and unequal.is_balanced(model.moments.counts)
+    if not model.knows_spreads or (plain and not fit.fitted_model.case_counts.sampling):
         return None
-    found = unequal_test(fit)
-    return None if isinstance(found, Unavailable) else found
+    if isinstance(found := unequal_test(fit), Unavailable):
+        return pd.DataFrame(
+            {"pvalue": [unequal.bonferroni(spread_moments(fit))]}, fit.functions[:1]
+        )
+    return found
 
 
 def n_significant(fit: Fit) -> int:
     """How many functions separate the groups, by Wilks' test and by any heteroscedastic one."""
     pvalues, second = wilks_test(fit)["pvalue"].to_numpy(), heteroscedastic_test(fit)
-    pvalues = pvalues if second is None else np.fmax(pvalues, second["pvalue"].to_numpy())
+    if second is not None:
+        pvalues = np.fmax(pvalues[: len(second)], second["pvalue"].to_numpy())
     return int(np.cumprod(pvalues < ALPHA).sum())
+
+
+def subjects_pvalue(fit: Fit) -> float | None:
+    """The test of subjects' means that a permutation test must agree with, if it needs one.
+
+    Swapping subjects between groups of unequal size takes a difference in spread for one in means.
+    """
+    sample = fit.sample.select(fit.model.used)
+    sizes = units_by_group(sample.frame)
+    if unequal.is_balanced(sizes) or sizes.sum() > count_units(sample.frame) or sizes.min() < 2:
+        return None
+    rows = pd.DataFrame(sample.x).assign(group=sample.y).groupby(np.asarray(sample.units)).mean()
+    groups = rows.pop("group").to_numpy(dtype=int)
+    return unequal.bonferroni(Moments.of(rows.to_numpy(), groups))
 
 
 def tests_candidates(fit: Fit) -> bool:
     """Whether a selection, and nothing else, has spoilt the tests of the terms."""
     return bool(fit.objection("difference")) and not fit.objection("pvalue")
-
-
-def candidates_pvalue(candidates: Moments, knows_spreads: bool) -> float:
-    """The Bonferroni p-value for a difference between the groups in any candidate column."""
-    pvalues = significance.one_way(candidates)["pvalue"]
-    if knows_spreads:
-        pvalues = np.fmax(pvalues, unequal.welch(candidates)["pvalue"])
-    return float(min(pvalues.min() * len(pvalues), 1))
