@@ -176,3 +176,15 @@ def test_when_nothing_qualifies_it_shows_the_best_candidate(iris):
 def test_contradictory_limits_are_refused(iris, options):
     with pytest.raises(formda.FormdaError):
         formda.stepwise("species ~ .", iris, **options)
+
+
+@pytest.mark.parametrize("direction", ["both", "forward", "backward"])
+def test_an_interaction_is_never_in_without_its_margins(direction, rng):
+    data = pd.DataFrame(rng.normal(3, 1, (200, 3)), columns=[*"abc"])
+    data["g"] = data["a"] * data["b"] + rng.normal(size=200) > 9
+    fit = formda.stepwise("g ~ a * b * c", data, direction=direction)
+    for step in range(len(fit.steps) + 1):
+        inside = [set(term.split(":")) for term in fit.candidates(step).query("selected").index]
+        assert all(term - {name} in [*inside, set()] for term in inside for name in term)
+    assert {"a", "b"} <= set(fit.selected)
+    assert formda.stepwise("g ~ a:b + c", data, direction=direction).selected[0] == "a:b"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,6 +102,7 @@ class Selection:
     names: list[str]
     terms: list[Array]  # each term's columns in `moments`
     limits: Limits
+    margins: dict[int, set[int]] = field(default_factory=dict)  # the terms inside an interaction
     blocks: list[list[int]] = field(default_factory=list)  # forced in, in order
     start: tuple[int, ...] = ()
     steps: list[Step] = field(default_factory=list)
@@ -128,20 +130,25 @@ class Selection:
         return bool(moves.least_tolerance[0] >= self.limits.tolerance)
 
     def take_step(self) -> bool:
-        """Remove a term if one is eligible, or else enter one; say whether anything moved."""
+        """Remove a term if one is eligible, or else enter one; say whether anything moved.
+
+        An interaction enters after its margins, and leaves before them.
+        """
         limits, selected = self.limits, self.selected()
         sweep = self.sweep(selected)
         if limits.direction != "forward" and selected:
             moves = sweep.removals(self.widths)
-            forced = {term for block in self.blocks for term in block}
-            eligible = limits.may_leave(moves) & [term not in forced for term in selected]
+            held = {term for block in self.blocks for term in block}
+            held.update(*(self.margins.get(term, ()) for term in selected))
+            eligible = limits.may_leave(moves) & [term not in held for term in selected]
             if eligible.any():
                 term = selected[limits.best(moves, eligible)]
                 self.steps.append(Step("remove", term, tuple(t for t in selected if t != term)))
                 return True
         if limits.direction != "backward":
             moves = self.entries(sweep)
-            if (eligible := limits.may_enter(moves)).any():
+            waiting = [t for t, inside in self.margins.items() if not inside.issubset(selected)]
+            if (eligible := limits.may_enter(moves) & ~np.isin(moves.terms, waiting)).any():
                 self.enter(int(moves.terms[limits.best(moves, eligible)]))
                 return True
         return False
@@ -158,7 +165,7 @@ def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]
     for position, j in enumerate(usable.tolist()):
         by_term.setdefault(sample.columns[j].term, []).append(position)
     terms = [_independent(moments, np.array(columns)) for columns in by_term.values()]
-    search = Selection(moments, list(by_term), terms, limits)
+    search = Selection(moments, list(by_term), terms, limits, _margins(sample, list(by_term)))
     for block in _blocks(keep):
         search.blocks.append([])
         for name in block:
@@ -185,6 +192,22 @@ def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]
         if not search.take_step():
             break
     return search, usable[np.sort(search.sweep(search.selected()).columns)]
+
+
+def _margins(sample: Sample, names: list[str]) -> dict[int, set[int]]:
+    """For each interaction among the named terms, those of them that it contains."""
+    formula = sample.blueprint.formula
+    variables = dict(zip(formula.term_names, map(frozenset, formula.terms), strict=True))
+    terms = [variables[name] for name in names]
+    position = {term: t for t, term in enumerate(terms)}
+    margins = {}
+    for t, term in enumerate(terms):
+        if 2 ** len(term) > len(terms):
+            margins[t] = {position[other] for other in terms if other < term}
+        elif len(term) > 1:  # its subsets are fewer than the terms
+            subsets = (frozenset(s) for k in range(1, len(term)) for s in combinations(term, k))
+            margins[t] = {position[subset] for subset in subsets if subset in position}
+    return margins
 
 
 def _independent(moments: Moments, columns: Array) -> Array:
