@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import fields
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from formda.design.frames import as_pandas
 from formda.design.group_statistics import GroupStatistics
 from formda.design.merging import read_chunks
 from formda.design.model_frame import ModelFrame, Roles
+from formda.design.obstacles import naming_every_obstacle
 from formda.design.preparation import read_frame
 from formda.design.proximities import read_dissimilarities
 from formda.design.subsets import subset_chunks, subset_frame
@@ -38,6 +39,8 @@ from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.regression import RegressionResults
 from formda.validation.structure import with_k_tested
+
+T = TypeVar("T")
 
 _RESULTS: dict[str, type[Results[Any]]] = {
     "classifier": ClassifierResults,
@@ -99,30 +102,46 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
         spec.method.chunks(spec.options)
         data = subset_chunks(data, shared["subset"])
         sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
+    elif issubclass(method.results or object, DiscriminantResults):
+        # These refuse some columns themselves, and are quick to try again without them.
+        return _results(*_read(formula, data, spec.method.kind, shared, partial(_train, spec)))
     else:
         sample = read_sample(formula, data, spec.method.kind, shared)
     why = "this fit read them in chunks and kept only their moments"
-    return _fit(spec, sample, why, data if is_dask(data) else None)
+    return _results(*_train(spec, sample), why, data if is_dask(data) else None)
 
 
 def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Sample:
     """The cases of data in memory, once for any number of methods of a kind."""
+    return _read(formula, data, kind, shared, lambda sample: sample)
+
+
+def _read(
+    formula: str, data: Any, kind: str, shared: Mapping[str, Any], use: Callable[[Sample], T]
+) -> T:
+    """Use the cases of data in memory, or say all that keeps the formula from working."""
     if data is None:
         raise FormdaError('Give a formula and data, as in ("group ~ .", data).')
     data, roles = subset_frame(as_pandas(data), shared["subset"], _roles(shared))
-    return _sample(*read_frame(formula, data, roles, kind), shared)
+
+    def attempt(text: str) -> T:
+        return use(_sample(*read_frame(text, data, roles, kind), shared))
+
+    return naming_every_obstacle(attempt, formula, data, roles)
 
 
 def _roles(shared: Mapping[str, Any]) -> Roles:
     return Roles(**{role.name: shared[role.name] for role in fields(Roles)})
 
 
-def _fit(spec: Spec, sample: Sample, why_no_rows: str, dask_frame: Any = None) -> Any:
+def _train(spec: Spec, sample: Sample) -> tuple[FittedModel, Sample]:
     fitted = train(spec, sample)
-    if spec.method.kind == "clusterer":
-        fitted = with_k_tested(fitted, sample)
+    return with_k_tested(fitted, sample) if spec.method.kind == "clusterer" else fitted, sample
+
+
+def _results(fitted: FittedModel, sample: Sample, why_no_rows: str = "", dask: Any = None) -> Any:
     warn(fitted.notes)
-    return results_of(fitted, sample.frame if sample.has_rows else no_rows(why_no_rows), dask_frame)
+    return results_of(fitted, sample.frame if sample.has_rows else no_rows(why_no_rows), dask)
 
 
 def _sample(
@@ -220,5 +239,6 @@ def discriminant_from_stats(
     )
     shared = SHARED | {"priors": priors, "costs": costs}
     sample = _sample(*read_statistics(means, covariances, counts), [], shared)
-    results: DiscriminantResults = _fit(spec, sample, "this fit was made from summary statistics")
+    why = "this fit was made from summary statistics"
+    results: DiscriminantResults = _results(*_train(spec, sample), why)
     return results

@@ -2,14 +2,17 @@
 
 import difflib
 import importlib
+import math
+import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from types import FrameType, ModuleType
 from typing import TypeVar
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 
@@ -31,6 +34,14 @@ class OptionError(FormdaError, TypeError):
 
 class AbsentError(FormdaError, AttributeError):
     """A member that cannot be had. As an AttributeError it stops neither hasattr nor help."""
+
+
+class ColumnError(FormdaError):
+    """A refusal that leaving out columns may settle: those with `reasons`, or else the emptiest."""
+
+    def __init__(self, message: str, reasons: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.reasons = dict(reasons or {})
 
 
 class FormdaWarning(UserWarning):
@@ -74,6 +85,30 @@ def require(value: T | Unavailable) -> T:
     return value
 
 
+def check_each(
+    check: Callable[[S], T], items: Iterable[S], name: Callable[[S], str] = str
+) -> list[T]:
+    """What a function gives for each column, or one refusal for all that it refuses."""
+    results, errors = [], {}
+    for item in items:
+        try:
+            results.append(check(item))
+        except FormdaError as error:
+            errors[name(item)] = error
+    if errors:
+        reasons = {column: str(error) for column, error in errors.items()}
+        raise ColumnError(join_reasons(reasons), reasons) from errors.popitem()[1].__cause__
+    return results
+
+
+def join_reasons(reasons: Mapping[str, str], limit: int = 8) -> str:
+    """The first few reasons against columns, and the names of the other columns."""
+    shown = list(dict.fromkeys(reasons.values()))[:limit]
+    if rest := [name for name, reason in reasons.items() if reason not in shown]:
+        shown.append(f"There is also trouble with {quote_all(rest, 20)}.")
+    return " ".join(shown)
+
+
 def plural(noun: str, count: float) -> str:
     """A regular noun in the form that a count takes.
 
@@ -105,12 +140,35 @@ def printed(label: object) -> str:
 
 
 def suggestion(name: object, known: Iterable[object]) -> str:
-    """A sentence that offers the nearest known name, or else lists them."""
-    folded = {str(item).casefold(): item for item in known}
-    close = difflib.get_close_matches(str(name).casefold(), folded, n=1)
-    if close:
-        return f"Did you mean {quote_all([folded[close[0]]])}?"
-    return f"Choose from {quote_all(folded.values(), 16)}."
+    """A sentence that offers the known name that was likely meant, or else lists them."""
+    choices, typed = list(known), _letters(name)
+    slips = [_slips(typed, _letters(choice)) for choice in choices]
+    fewest = min(slips, default=math.inf)
+    likely = [choice for choice, n in zip(choices, slips, strict=True) if n == fewest < math.inf]
+    if 0 < len(likely) <= 3:
+        return f"Did you mean {' or '.join(quote_all([choice]) for choice in likely)}?"
+    return f"Choose from {quote_all(likely or choices, 16)}."
+
+
+def _letters(name: object) -> str:
+    return re.sub(r"[\s._-]", "", str(name).casefold())
+
+
+def _slips(typed: str, name: str) -> float:
+    """How many slips of the hand turn a name into what was typed; infinite if that is unlikely.
+
+    Another number or first letter is seldom a slip: q12 is not q1, and weight is not height.
+    """
+    if re.findall(r"\d+", typed) != re.findall(r"\d+", name):
+        return math.inf
+    longest = max(len(typed), len(name))
+    allowed = 2 if longest >= 8 else 1 if longest >= 4 or set(typed) == set(name) else 0
+    if abs(len(typed) - len(name)) <= allowed:
+        same = sum(m.size for m in difflib.SequenceMatcher(None, typed, name).get_matching_blocks())
+        slips = longest - same + (typed[:1] != name[:1] and sorted(typed) != sorted(name))
+        if slips <= allowed:
+            return slips
+    return 3 if len(typed) >= 4 and name.startswith(typed) else math.inf
 
 
 def caller() -> tuple[FrameType, int]:

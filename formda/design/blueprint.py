@@ -66,8 +66,8 @@ class Blueprint:
     def all_columns(self, encoding: Encoding) -> tuple[Column, ...]:
         """The formula's columns in one of the encodings, with none dropped."""
         if encoding not in self.plans:
-            names = [variable.name for variable in self.formula.variables]
-            self.plans[encoding] = plan(self.formula.terms, names, self.kinds, encoding)
+            formula = self.formula
+            self.plans[encoding] = plan(formula.terms, formula.variables, self.kinds, encoding)
         return self.plans[encoding]
 
     def encoded(self, encoding: Encoding) -> Blueprint:
@@ -91,6 +91,12 @@ class Blueprint:
     def variables(self) -> dict[int, Variable]:
         """The variables that go into the columns, by their position in the formula."""
         return {i: self.formula.variables[i] for column in self.columns for i, _ in column.parts}
+
+    @property
+    def factors(self) -> dict[str, Factor]:
+        """The levels of the formula's factors, by name."""
+        pairs = zip(self.kinds, self.formula.variables, strict=True)
+        return {variable.name: kind for kind, variable in pairs if isinstance(kind, Factor)}
 
     @property
     def sources(self) -> list[str]:

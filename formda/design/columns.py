@@ -10,14 +10,17 @@ import numpy as np
 import pandas as pd
 import patsy
 
-from formda.design.formula import Term
+from formda.design.algebra import Term
 from formda.design.frames import Factor, Values
+from formda.design.variables import Variable
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
 Encoding = Literal["contrasts", "indicators", "codes"]
 
 MAX_TERM_COLUMNS = 5000
+MAX_TERM_FACTORS = 8  # choosing a term's contrasts goes through every subset of its factors
+MAX_CELLS = 100_000  # in all the terms that have a factor
 
 # A variable, and what to take from it: all of it, one of its columns, or a value for each level.
 Part = tuple[int, "int | Array | None"]
@@ -37,6 +40,8 @@ class Column:
         The factor's levels, if the column holds positions among them.
     ordered : bool
         Whether those levels have an order.
+    origins : tuple of float
+        What is taken from each part before they are multiplied, if anything.
 
     Examples
     --------
@@ -49,6 +54,7 @@ class Column:
     parts: tuple[Part, ...]
     levels: tuple[Any, ...] | None = None
     ordered: bool = False
+    origins: tuple[float, ...] = ()
 
     @property
     def from_factor(self) -> bool:
@@ -66,42 +72,56 @@ class Column:
         return frozenset(i for i, _ in self.parts)
 
 
-def plan_indicators(term: Term, names: Sequence[str], values: Sequence[Values]) -> list[Column]:
+def plan_indicators(
+    term: Term, known: Sequence[Variable], values: Sequence[Values]
+) -> list[Column]:
     """A column for each combination of levels, so that no level is the reference."""
     codings = {
         i: patsy.Treatment().code_with_intercept(_level_names(factor.levels))
         for i in term
         if isinstance(factor := values[i], Factor)
     }
-    return list(_products(term, term, names, values, codings))
+    return list(_products(term, term, known, values, codings))
 
 
 def plan(
-    terms: Sequence[Term], names: Sequence[str], values: Sequence[Values], encoding: Encoding
+    terms: Sequence[Term], known: Sequence[Variable], values: Sequence[Values], encoding: Encoding
 ) -> tuple[Column, ...]:
     """The columns of all terms, in the formula's order."""
     factors = {i: v for i, v in enumerate(values) if isinstance(v, Factor)}
     crossed = [term for term in terms if not factors.keys().isdisjoint(term)]
-    for term in crossed:
-        width = math.prod(_width(values[i]) for i in term)
-        if width > MAX_TERM_COLUMNS:
-            raise FormdaError(
-                f"{_term_name(term, names)} would expand to {width:,} columns; the limit is "
-                f"{MAX_TERM_COLUMNS:,} a term. Merge rare levels, or leave the interaction out."
-            )
+    _check_widths(crossed, known, values)
     contrasts = _contrasts(terms, crossed, factors) if crossed and encoding != "indicators" else {}
     columns: list[Column] = []
     for term in terms:
         if encoding == "codes" and len(term) == 1 and term[0] in factors:
-            factor, name = factors[term[0]], names[term[0]]
+            factor, name = factors[term[0]], known[term[0]].name
             part = (term[0], np.append(np.arange(len(factor.levels)), np.nan))
             columns.append(Column(name, name, (part,), tuple(factor.levels), factor.ordered))
         elif term in contrasts:
             for variables, codings in contrasts[term]:
-                columns += _products(term, variables, names, values, codings)
+                columns += _products(term, variables, known, values, codings)
         else:
-            columns += plan_indicators(term, names, values)
+            columns += plan_indicators(term, known, values)
     return tuple(columns)
+
+
+def _check_widths(crossed: list[Term], known: Sequence[Variable], values: Sequence[Values]) -> None:
+    total = 0
+    for term in crossed:
+        total += (width := math.prod(_width(values[i]) for i in term))
+        if width > MAX_TERM_COLUMNS:
+            excess = f"expand to {width:,} columns; the limit is {MAX_TERM_COLUMNS:,} a term"
+        elif sum(isinstance(values[i], Factor) for i in term) > MAX_TERM_FACTORS:
+            excess = f"cross too many factors; the limit is {MAX_TERM_FACTORS}"
+        elif total > MAX_CELLS:
+            excess = f"take the factors' columns past the limit of {MAX_CELLS:,}"
+        else:
+            continue
+        raise FormdaError(
+            f"{_term_name(term, known)} would {excess}. Merge rare levels, or leave the "
+            "interaction out."
+        )
 
 
 def _contrasts(
@@ -123,8 +143,9 @@ def _contrasts(
     try:
         termlist = [patsy.INTERCEPT, *wanted.values()]
         (info,) = patsy.design_matrix_builders([termlist], lambda: iter([empty]), 0)
-    except patsy.PatsyError as error:
-        raise FormdaError(f"Cannot code a factor of the formula: {error.message}.") from None
+    except (patsy.PatsyError, TypeError, ValueError) as error:
+        reason = getattr(error, "message", error)
+        raise FormdaError(f"Cannot code a factor of the formula: {reason}.") from None
     return {
         term: [
             (
@@ -140,34 +161,36 @@ def _contrasts(
 def _products(
     term: Term,
     variables: Term,
-    names: Sequence[str],
+    known: Sequence[Variable],
     values: Sequence[Values],
     codings: Mapping[int, Any],
 ) -> Iterator[Column]:
-    choices = [_parts(i, names[i], values[i], codings.get(i)) for i in variables]
-    term_name = _term_name(term, names)
+    choices = [_parts(i, known[i], values[i], codings.get(i)) for i in variables]
+    term_name = _term_name(term, known)
     # The first variable changes fastest, as in R.
     for combination in itertools.product(*reversed(choices)):
         labels, parts = zip(*reversed(combination), strict=True)
         yield Column(":".join(labels), term_name, parts)
 
 
-def _parts(i: int, name: str, values: Values, coding: Any) -> list[tuple[str, Part]]:
+def _parts(i: int, variable: Variable, values: Values, coding: Any) -> list[tuple[str, Part]]:
     if isinstance(values, Factor):
         # A last entry of NaN answers the code −1.
         pairs = zip(coding.column_suffixes, coding.matrix.T, strict=True)
-        return [(name + suffix, (i, np.append(column, np.nan))) for suffix, column in pairs]
+        return [
+            (variable.name + suffix, (i, np.append(column, np.nan))) for suffix, column in pairs
+        ]
     if values.ndim == 1:
-        return [(name, (i, None))]
-    return [(f"{name}[{k}]", (i, k)) for k in range(values.shape[1])]
+        return [(variable.name, (i, None))]
+    return [(variable.heading(k), (i, k)) for k in range(values.shape[1])]
 
 
 def _width(values: Values) -> int:
     return len(values.levels) if isinstance(values, Factor) else math.prod(values.shape[1:])
 
 
-def _term_name(term: Term, names: Sequence[str]) -> str:
-    return ":".join(names[i] for i in term)
+def _term_name(term: Term, known: Sequence[Variable]) -> str:
+    return ":".join(known[i].name for i in term)
 
 
 def _level_names(levels: pd.Index) -> list[str]:

@@ -32,10 +32,17 @@ class _Elementwise(ast.NodeTransformer):
         return _call("_all", *(_link(a, op, b) for a, op, b in links))
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        """(a > 0) + (b > 0) is a count, where NumPy would take it for `or`."""
+        """A sum becomes one call, since recursion would limit its length."""
+        operands: list[ast.expr] = []
+        rest: ast.expr = node
+        while isinstance(rest, ast.BinOp) and isinstance(rest.op, ast.Add | ast.Sub):
+            operands += [self.visit(rest.right), ast.Constant(isinstance(rest.op, ast.Add))]
+            rest = rest.left
+        if operands:
+            return _call("_sum", self.visit(rest), *reversed(operands))
         self.generic_visit(node)
-        if isinstance(node.op, ast.Add | ast.Sub):
-            node.left = _call("_number", node.left)
+        if isinstance(node.op, ast.Pow):
+            node.left = _call("_base", node.left)
         return node
 
 
@@ -49,8 +56,13 @@ def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Name(name, ast.Load()), list(arguments), [])
 
 
-def _number(x: Any) -> Any:
-    return x.astype(float) if pd.api.types.is_bool_dtype(getattr(x, "dtype", float)) else x
+def _sum(total: Any, *rest: Any) -> Any:
+    """Each further operand follows whether it is added. (a > 0) + (b > 0) is a count, not `or`."""
+    if pd.api.types.is_bool_dtype(getattr(total, "dtype", float)):
+        total = total.astype(float)
+    for added, operand in zip(rest[::2], rest[1::2], strict=True):
+        total = total + operand if added else total - operand
+    return total
 
 
 _HELPERS: dict[str, Any] = {
@@ -58,7 +70,8 @@ _HELPERS: dict[str, Any] = {
     "_any": lambda *truths: reduce(np.logical_or, truths),
     "_not": np.logical_not,
     "_among": lambda x, values, wanted: pd.Series(x).isin(values) == wanted,
-    "_number": _number,
+    "_sum": _sum,
+    "_base": lambda x: float(x) if isinstance(x, int) else x,  # 9^9^9 in integers takes hours
 }
 
 

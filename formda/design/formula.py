@@ -1,21 +1,17 @@
-"""Read a formula into its response and terms. patsy does the algebra, on safe aliases."""
+"""Read a formula into its response and terms."""
 
-import math
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
-import patsy
-
+from formda.design.algebra import Algebra, Term, Terms, as_terms
 from formda.design.names import resolve
-from formda.design.tokens import Piece, Token, split
+from formda.design.selections import Selector, is_dot
+from formda.design.tokens import Piece, Token, source, split
 from formda.design.variables import Variable
 from formda.errors import FormdaError, quote_all
-
-# The variables that are multiplied, as positions in the formula's list of them.
-Term = tuple[int, ...]
-
-MAX_PRODUCTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ class Formula:
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
     intercept: bool = True
-    swept_in: frozenset[str] = frozenset()  # the columns that only `.` brought
+    swept_in: frozenset[str] = frozenset()  # the columns that only `.` or a selection brought
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -40,6 +36,14 @@ class Formula:
         if self.response is None:
             raise FormdaError(f"The formula needs a left side, as in 'group {self.text.strip()}'.")
         return self.response
+
+    def changing(self, change: Callable[[Variable], Variable]) -> Self:
+        """With a change made to the expressions of both sides."""
+        both = [self.response, *self.variables]
+        if not any(variable and variable.code for variable in both):
+            return self
+        response = self.response and change(self.response)
+        return replace(self, response=response, variables=tuple(map(change, self.variables)))
 
     @property
     def columns(self) -> list[str]:
@@ -59,22 +63,26 @@ def parse(text: str, columns: Collection[str], reserved: Collection[str] = ()) -
     tilde = pieces.index("~")
     response = _response(pieces[:tilde], text, columns)
     labels = response.columns if response else ()
-    side = _RightSide(text, columns, [c for c in columns if c not in labels and c not in reserved])
-    for sign, summand in _summands(pieces[tilde + 1 :]):
-        side.apply(sign, summand)
-    if not side.terms:
+    dot = [c for c in columns if c not in labels and c not in reserved]
+    side, algebra = _RightSide(Selector(text, columns, dot)), Algebra()
+    items = list(side.items(pieces[tilde + 1 :]))
+    try:
+        terms = algebra.expand(items)
+    except FormdaError as error:
+        raise FormdaError(f"Cannot read the formula {text[:200]!r}: {error}.") from None
+    if not terms:
         raise FormdaError(f"The formula {text!r} has no predictors.")
 
-    used = list(dict.fromkeys(i for term in side.terms.values() for i in term))
+    used = list(dict.fromkeys(i for term in terms for i in term))
     known, position = list(side.aliases), {old: new for new, old in enumerate(used)}
     formula = Formula(
         text,
         response,
         tuple(known[i] for i in used),
-        tuple(tuple(position[i] for i in term) for term in side.terms.values()),
-        side.intercept,
-        frozenset(side.dot) - side.named,
-        tuple(side.notes),
+        tuple(tuple(position[i] for i in term) for term in terms),
+        algebra.intercept,
+        frozenset(side.swept_in - side.named),
+        (*side.notes, *_range_notes(terms, known)),
     )
     if both := [column for column in formula.columns if column in labels]:
         raise FormdaError(
@@ -89,104 +97,74 @@ def _response(pieces: list[Piece], text: str, columns: Collection[str]) -> Varia
         case []:
             return None
         case [list(tokens)]:
-            return resolve(tokens, text, columns)
+            return resolve(tokens, source(tokens, text), columns)
     raise FormdaError(
         f"The left side of {text!r} must be one column or expression. Put arithmetic inside I(), "
         "and a name that has symbols between backticks."
     )
 
 
-def _summands(pieces: list[Piece]) -> Iterator[tuple[str, list[Piece]]]:
-    """Split at the outermost + and −, since patsy recurses once for each."""
-    sign, start, depth = "+", 0, 0
-    for i, piece in enumerate(pieces):
-        depth += (piece == "(") - (piece == ")")
-        if not depth and isinstance(piece, str) and piece in {"+", "-"}:
-            if i:
-                yield sign, pieces[start:i]
-            sign, start = piece, i + 1
-    yield sign, pieces[start:]
-
-
 class _RightSide:
-    """The terms so far, as summands are added and taken away."""
+    """Numbers the variables of the right side as it meets them."""
 
-    def __init__(self, text: str, columns: Collection[str], dot: list[str]) -> None:
-        self.text, self.columns, self.dot = text, columns, dot
+    def __init__(self, selector: Selector) -> None:
+        self.selector = selector
         self.aliases: dict[Variable, int] = {}
-        self.terms: dict[frozenset[int], Term] = {}
         self.named: set[str] = set()
+        self.swept_in: set[str] = set()
         self.notes: list[str] = []
-        self.intercept = True
 
-    def apply(self, sign: str, summand: list[Piece]) -> None:
-        match summand:
-            case []:
-                raise FormdaError(f"A term is missing after an operator in {self.text!r}.")
-            case [[("number", "0" | "1" as number, _)]]:
-                if number in self.columns:
-                    raise FormdaError(
-                        f"{number} could be the column or the intercept. For the column, write "
-                        f"`{number}`."
-                    )
-                self.intercept = (sign == "+") == (number == "1")
-                return
-            case [list() as lone]:
-                terms: list[Term] = [(alias,) for alias in self._aliases(lone)]
-            case _:
-                terms = self._expand(summand)
-        for term in terms:
-            if sign == "+":
-                self.terms.setdefault(frozenset(term), term)
-            else:
-                self.terms.pop(frozenset(term), None)
-
-    def _aliases(self, tokens: list[Token]) -> list[int]:
-        if [token.text for token in tokens] == ["."]:
-            variables = [Variable.of_column(column) for column in self.dot]
-        else:
-            variables = [resolve(tokens, self.text, self.columns)]
-            self.named.update(variables[0].columns)
-        return [self.aliases.setdefault(variable, len(self.aliases)) for variable in variables]
-
-    def _expand(self, summand: list[Piece]) -> list[Term]:
-        words: list[str] = []
-        aliases: list[int] = []
-        widths: list[int] = []
-        power = 1
-        for before, piece in zip(["", *summand], summand, strict=False):
+    def items(self, pieces: list[Piece]) -> Iterator[str | int | Terms]:
+        """The operators, whole numbers and terms that the algebra works on."""
+        if "|" in pieces:
+            raise FormdaError(
+                "A formula has no random effects or conditioning with |. For repeated measures "
+                "pass subject='column'; for a fixed effect add factor(column); for 'or' write "
+                "I(a | b)."
+            )
+        for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
             match piece:
                 case str():
-                    words.append("**" if piece == "^" else piece)
-                case [("number", number, _)]:
-                    words.append(number)
-                    power = max(power, int(float(number)))
+                    yield "^" if piece == "**" else piece
+                case [("number", digits, _)] if self._is_number(digits, before):
+                    yield int(digits)
+                case [(_, "c", _), (_, "(", _), *_] if before == "%in%":
+                    raise FormdaError(
+                        "Between terms %in% nests one in the other. For membership write "
+                        "I(x %in% c(...))."
+                    )
                 case _:
-                    aliases = self._aliases(piece)
-                    words.append(_balanced_sum(aliases))
-                    widths.append(len(aliases))
-            if piece in ("^", "**") and isinstance(before, list) and len(aliases) == 1:
-                name = list(self.aliases)[aliases[0]].name
-                self.notes.append(
-                    f"In a formula ^ crosses terms, so {name}^2 is only {name}. "
-                    f"For a power write I({name}^2)."
-                )
-        width = sum(widths)
-        if max(math.prod(widths), math.comb(width, min(power, width // 2))) > MAX_PRODUCTS:
+                    yield self._terms(piece, after in ("^", "**"))
+
+    def _is_number(self, digits: str, before: Piece) -> bool:
+        """A column may be called 2019."""
+        if before in ("^", "**") or digits not in self.selector.columns:
+            return digits.isdigit() and len(digits) < 100
+        if digits in {"0", "1"}:
             raise FormdaError(
-                f"Crossing {width:,} variables gives more than {MAX_PRODUCTS:,} terms, which is "
-                "the limit. Name the interactions that you need."
+                f"{digits} could be the column or the intercept. For the column, write `{digits}`."
             )
-        try:
-            terms = patsy.ModelDesc.from_formula(" ".join(words)).rhs_termlist
-        except patsy.PatsyError as error:
-            raise FormdaError(f"Cannot read the formula {self.text!r}: {error.message}.") from None
-        return [tuple(int(f.code[1:]) for f in term.factors) for term in terms if term.factors]
+        return False
+
+    def _terms(self, tokens: list[Token], raised: bool) -> Terms:
+        variables = self.selector.variables(tokens)
+        many = is_dot(tokens) or len(variables) > 1
+        (self.swept_in if many else self.named).update(c for v in variables for c in v.columns)
+        if raised and len(variables) == 1:
+            name = variables[0].name
+            self.notes.append(
+                f"In a formula ^ crosses terms, so {name}^2 is only {name}. "
+                f"For a power write I({name}^2)."
+            )
+        return as_terms((self.aliases.setdefault(v, len(self.aliases)),) for v in variables)
 
 
-def _balanced_sum(aliases: list[int]) -> str:
-    """A sum nested by halves, so that patsy's recursion stays shallow."""
-    if len(aliases) < 2:
-        return f"v{aliases[0]}" if aliases else "(1)"
-    half = len(aliases) // 2
-    return f"({_balanced_sum(aliases[:half])} + {_balanced_sum(aliases[half:])})"
+def _range_notes(terms: list[Term], variables: list[Variable]) -> Iterator[str]:
+    """v1:v50 without its margins was probably meant for a range."""
+    alone = {term[0] for term in terms if len(term) == 1}
+    for term in terms:
+        if len(term) == 2 and alone.isdisjoint(term):
+            name = ":".join(variables[i].name for i in term)
+            ends = re.fullmatch(r"(\D+)(\d{1,9}):\1(\d{1,9})", name)
+            if ends and int(ends[3]) > int(ends[2]) + 1:
+                yield f"{name} is the product of two columns. For the range write across({name})."

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
 from typing import Any, TypeVar
@@ -12,7 +13,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, plural, printed, quote_all, suggestion
+from formda.errors import (
+    ColumnError,
+    FormdaError,
+    import_extra,
+    join_reasons,
+    plural,
+    printed,
+    quote_all,
+    suggestion,
+)
 from formda.numerics.arrays import Array
 
 T = TypeVar("T")
@@ -31,6 +41,8 @@ class Factor:
     ordered: bool = False
     contrast: Any = None
     categories: pd.Index | None = None  # the declared levels, if unused ones have been removed
+    reference: Any = None  # the level that relevel() puts first
+    numbers: Mapping[Any, float] = field(default_factory=dict)  # the code of each label
 
     @property
     def all_levels(self) -> pd.Index:
@@ -48,11 +60,26 @@ class Factor:
 
     def on(self, levels: pd.Index) -> Factor:
         """Recoded to other levels; a value that is not among them becomes missing."""
-        position = {level: i for i, level in enumerate(levels)}
+        position = {composed(level): i for i, level in enumerate(levels)}
         # A file in which the levels "1" and "2a" happen to be all "1" gives the number 1.
-        lookup = [position.get(x, position.get(printed(x), -1)) for x in self.levels.tolist()]
+        lookup = [
+            position.get(composed(x), position.get(printed(x), -1)) for x in self.levels.tolist()
+        ]
         codes = np.array([*lookup, -1], dtype=_code_type(len(levels)))[self.codes]
         return replace(self, codes=codes, levels=levels)
+
+    def renamed(self, names: list[Any]) -> Factor:
+        """With a new name for each level. Levels of one name merge, and None is missing."""
+        lookup, levels = pd.Index(names, dtype=object, tupleize_cols=False).factorize()
+        codes = np.append(lookup, -1).astype(_code_type(len(levels)))[self.codes]
+        return replace(self, codes=codes, levels=pd.Index(levels).infer_objects(), categories=None)
+
+    def reference_first(self) -> Factor:
+        """With the reference as the first level, if it is among them."""
+        if self.reference is None:
+            return self
+        others = [printed(level) != printed(self.reference) for level in self.levels]
+        return self.on(self.levels[np.argsort(others, kind="stable")])
 
     def without_rows(self) -> Factor:
         """The levels alone."""
@@ -130,15 +157,25 @@ class Frame:
         self.index = data.index
         self.series: dict[str, pd.Series[Any]] = {}
         self._values: dict[str, Values] = {}
-        for name in dict.fromkeys(names if id is None else [*names, id]):
+        used = dict.fromkeys(names)
+        # pandas gives all its columns faster than it looks each one up.
+        columns: Any = dict(data.items()) if 2 * len(used) > len(labels) else data
+        for name in used if id is None else [*used, id]:
             if name not in label_of:
                 raise no_column(name, label_of)
             if repeats[name] > 1:
-                raise FormdaError(
-                    f"The data has {repeats[name]} columns named {name!r}. Rename one."
-                )
-            self.series[name] = data[label_of[name]]
+                reason = f"The data has {repeats[name]} columns named {name!r}. Rename one."
+                raise ColumnError(reason, {name: reason})
+            self.series[name] = columns[label_of[name]]
         self.variable_labels: dict[str, str] = self.own(attrs.get("variable_labels"))
+        self.value_labels: dict[str, Mapping[Any, Any]] = self.own(attrs.get("value_labels"))
+        doubts = {
+            name: doubt["message"]
+            for name, doubt in self.own(attrs.get("doubts")).items()
+            if name in used and self.series[name].isin(doubt["values"]).any()
+        }
+        if doubts:
+            raise FormdaError(join_reasons(doubts))
 
     def own(self, by_column: Mapping[Any, T] | None) -> dict[str, T]:
         """The entries that are about this frame's columns."""
@@ -155,7 +192,8 @@ class Frame:
             ids = ids.convert_dtypes()
         if ids.hasnans:
             ids = ids.astype(object).where(ids.notna(), [f"#{name}" for name in names])
-        return pd.Index(ids.tolist(), name=self.id, tupleize_cols=False)
+        named: pd.Index = pd.Index(ids.tolist(), name=self.id, tupleize_cols=False)
+        return named
 
     def __len__(self) -> int:
         return len(self.index)
@@ -196,7 +234,9 @@ def name_cases(index: pd.Index) -> pd.Index:
     """Integers count rows from 0, and people count from 1. An index with a name holds IDs."""
     if index.dtype.kind not in "iu" or index.name is not None:
         return index
-    return pd.Index(index + np.int64(1))
+    if isinstance(index, pd.RangeIndex):
+        return pd.RangeIndex(index.start + 1, index.stop + 1, index.step)
+    return pd.Index((index if index.hasnans else index.astype(np.int64)) + 1)
 
 
 def without_attrs(data: pd.DataFrame) -> pd.DataFrame:
@@ -233,22 +273,47 @@ def read_factor(series: pd.Series[Any], name: str) -> Factor:
     """Any column as categories: in a categorical's own order, or else sorted."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, levels = series.cat.codes.to_numpy(), series.dtype.categories
-        return Factor(codes, levels, declared=True, ordered=bool(series.dtype.ordered))
+        factor = Factor(codes, levels, declared=True, ordered=bool(series.dtype.ordered))
+        return _tidied(factor, levels.tolist())
     if isinstance(series.dtype, pd.ArrowDtype) and "dictionary" in series.dtype.name:
         series = series.astype(object)
+    if series.dtype == np.float16:  # which an Index cannot hold
+        series = series.astype(float)
     try:
         codes, found = series.array.factorize()
     except (TypeError, NotImplementedError) as error:
         raise FormdaError(f"The cells of {name!r} must be single values ({error}).") from error
     cells = found.tolist()
-    try:
-        order = sorted(range(len(cells)), key=cells.__getitem__)
-    except TypeError:
-        order = sorted(range(len(cells)), key=lambda i: str(cells[i]))
+    order = _order(cells)
     rank = np.full(len(cells) + 1, -1, dtype=_code_type(len(cells)))
     rank[order] = np.arange(len(cells))
     levels = pd.Index(found.take(np.array(order, dtype=np.intp)), tupleize_cols=False)
-    return Factor(rank.take(codes), levels)
+    return _tidied(Factor(rank.take(codes), levels), [cells[i] for i in order])
+
+
+def composed(level: Any) -> Any:
+    """Text in the one of its spellings that has é as a single character."""
+    return unicodedata.normalize("NFC", level) if isinstance(level, str) else level
+
+
+def _tidied(factor: Factor, levels: list[Any]) -> Factor:
+    """Blank text is missing, and two spellings that look the same are one level."""
+    if factor.levels.dtype.kind not in "OU":
+        return factor
+    spellings = Counter(map(composed, levels))
+    blank = {level for level in levels if isinstance(level, str) and not level.strip()}
+    if len(spellings) == len(levels) and not blank:
+        return factor
+    merged = [composed(x) if spellings[composed(x)] > 1 else x for x in levels]
+    factor = factor.renamed([None if level in blank else level for level in merged])
+    return factor if factor.declared else factor.on(factor.levels[_order(factor.levels.tolist())])
+
+
+def _order(cells: list[Any]) -> list[int]:
+    try:
+        return sorted(range(len(cells)), key=cells.__getitem__)
+    except TypeError:
+        return sorted(range(len(cells)), key=lambda i: str(cells[i]))
 
 
 def _is_number(cell: object) -> bool:

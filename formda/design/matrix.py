@@ -90,6 +90,8 @@ class Design:
                 else:
                     values = self.values[i] if take is None else self.values[i][:, take]
                     part = gather(values, None if k else out)
+                    if column.origins:
+                        part = np.subtract(part, column.origins[k], dtype=float)
                 if k:
                     out *= part
                 elif part is not out:

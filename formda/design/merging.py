@@ -13,13 +13,14 @@ import pandas as pd
 
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
+from formda.design.categories import number_of
 from formda.design.chunks import add_up, is_dask, peek
 from formda.design.formula import Formula
-from formda.design.frames import Factor, Values
+from formda.design.frames import Factor, Values, composed
 from formda.design.group_statistics import Cell, GroupStatistics, cell_of, positions
 from formda.design.model_frame import Roles
 from formda.design.preparation import learn_blueprint, parse_for, row_numbers, screen
-from formda.design.screening import FEW, screen_factor, screen_groups
+from formda.design.screening import FEW, screen_factors, screen_groups
 from formda.design.variables import Variable
 from formda.errors import FormdaError
 from formda.numerics.moments import Moments, accumulate
@@ -33,7 +34,7 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     if weights is not None and not isinstance(weights, str):
         raise FormdaError("For data in chunks, weights must be the name of a column.")
     header, data = peek(data)
-    formula = parse_for(text, header, weights, roles.id)
+    formula = parse_for(text, header, roles)
     if learners := [variable.name for variable in formula.variables if variable.learners]:
         raise FormdaError(
             f"{learners[0]} must see all the rows before it can transform any, and data in chunks "
@@ -120,14 +121,19 @@ def _check_limits(blueprint: Blueprint) -> None:
     """Stop at an identifier or a continuous left side before its levels fill the memory."""
     if blueprint.response is not None:
         screen_groups(blueprint.response.levels, blueprint.response.name, math.inf)
-    for variable, kind in zip(blueprint.formula.variables, blueprint.kinds, strict=True):
-        if isinstance(kind, Factor):
-            screen_factor(kind, variable.name, math.inf)
+    screen_factors(blueprint.factors, math.inf)
 
 
 def _joined_operands(a: Variable, b: Variable) -> Variable:
     both = {c: _joined(a.operands[c], b.operands[c], c) for c in a.operands if c in b.operands}
-    return replace(a, operands={**a.operands, **b.operands, **both})
+    for column, book in a.codebooks.items():
+        if b.codebooks.get(column, book) != book:
+            raise FormdaError(
+                f"The chunks differ in the levels or labels of {column!r}, so {a.name} would "
+                "differ too. Give it the same categories in all."
+            )
+    operands = {**a.operands, **b.operands, **both}
+    return replace(a, operands=operands, codebooks={**a.codebooks, **b.codebooks})
 
 
 def _joined(a: Values | None, b: Values | None, name: str) -> Any:
@@ -142,9 +148,17 @@ def _joined(a: Values | None, b: Values | None, name: str) -> Any:
     order = a.all_levels
     if not order.equals(b.all_levels):
         order = order.append(b.all_levels).unique()
-        order = order if a.ordered else order.sort_values()
+        if len(set(map(composed, order))) < len(order):
+            raise FormdaError(
+                f"The chunks spell the accents of {name!r} in two ways. Make them alike with "
+                ".str.normalize('NFC')."
+            )
+        if a.numbers:
+            order = order[np.argsort([number_of(a, level) for level in order], kind="stable")]
+        elif not a.ordered:
+            order = order.sort_values()
     levels = order[order.isin(a.levels) | order.isin(b.levels)]
-    return replace(a, levels=levels, categories=order if a.declared else None)
+    return replace(a, levels=levels, categories=order if a.declared else None).reference_first()
 
 
 def _type_of(kind: Values | None) -> tuple[bool, bool, bool]:

@@ -16,7 +16,7 @@ from formda.design.case_counts import CaseCounts, WeightType
 from formda.design.frames import Factor, Frame, Values, read_factor, read_values
 from formda.design.matrix import Design
 from formda.design.screening import not_numbers
-from formda.errors import FormdaError, quote_all
+from formda.errors import FormdaError, check_each, quote_all
 from formda.numerics.arrays import Array
 
 
@@ -111,7 +111,8 @@ def find_cases(
     frame: Frame, predictors: Iterable[str], left: Values | None, left_name: str, roles: Roles
 ) -> ModelFrame:
     """The rows that have the predictors' columns, a left side, a positive weight and a subject."""
-    gaps = {name: frame.gaps(name) for name in predictors}
+    names = list(predictors)
+    gaps = dict(zip(names, check_each(frame.gaps, names), strict=True))
     if left is not None:
         gaps[left_name] = _gaps_in(left)
     weights, subject, w, subjects = roles.weights, roles.subject, None, None

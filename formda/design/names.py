@@ -4,6 +4,7 @@ import ast
 import builtins
 import keyword
 import unicodedata
+import warnings
 from collections.abc import Collection, Mapping, Set
 from itertools import pairwise
 from types import ModuleType
@@ -12,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 from formda.design.frames import no_column
-from formda.design.functions import FUNCTIONS
-from formda.design.tokens import Token
+from formda.design.functions import FUNCTIONS, INSTEAD
+from formda.design.tokens import Token, tokenize
 from formda.design.transforms import LEARNERS
 from formda.design.variables import Variable
 from formda.errors import FormdaError, caller, suggestion
@@ -28,13 +29,16 @@ _LITERALS = {
     "|": "or",
     "%in%": "in",
 }
-_FACTOR_CALLS = {"C", "factor", "as.factor", "relevel"}
+# How these functions get a column that is their first argument: by its labels, or by its codes.
+_VIEWS = {
+    **dict.fromkeys(["C", "factor", "as.factor", "relevel"], "levels"),
+    **dict.fromkeys(["as.numeric", "as.integer"], "numbers"),
+}
 
 
-def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Variable:
+def resolve(tokens: list[Token], text: str, columns: Collection[str]) -> Variable:
     """Turn a variable's tokens into Python in which every name is a safe alias."""
-    text = formula[tokens[0].start : tokens[-1].start + len(tokens[-1].text)]
-    tokens = _unquote(tokens)
+    tokens = _with_sequences(_unquote(tokens))
     if len(tokens) == 1 and tokens[0].kind != "string":
         return Variable.of_column(_column(tokens[0].text, columns))
     if text in columns:
@@ -49,7 +53,10 @@ def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Vari
         call, before, word, after = words[i : i + 4]
         if token.kind == "quoted":
             head, tail = _column(word, columns), ""
-        elif token.kind != "name" or after == "=":
+        elif token.kind == "name" and after == "=":  # R writes include.lowest, Boundary.knots
+            code.append(word.replace(".", "_").lower() if "." in word else word)
+            continue
+        elif token.kind != "name":
             code.append(_LITERALS.get(word, word) if token.kind == "symbol" else word)
             continue
         else:
@@ -58,27 +65,62 @@ def resolve(tokens: list[Token], formula: str, columns: Collection[str]) -> Vari
         if head is None or (keyword.iskeyword(word) and i and _ends_operand(tokens[i - 1])):
             code.append(_other_name(word, before, after, scope, columns))
         else:
-            as_given = call in _FACTOR_CALLS and before == "(" and after in {",", ")"}
-            position = used.setdefault(head, len(used))
-            bare += (
-                [head]
-                if not as_given
-                and (not tail or tail.startswith(".cat."))
-                and not after.startswith(".")
-                else []
-            )
-            code.append(f"_{'cell' if as_given else 'column'}{position}{tail}")
+            is_first = before == "(" and after in {",", ")"} and not tail
+            view = _VIEWS.get(call, "column") if is_first else "column"
+            if view == "levels" and after == ")" and _VIEWS.get(words[i - 2]) == "numbers":
+                view = "numbers"  # as.numeric(factor(x)) must remember its positions too
+            whole = (not tail or tail.startswith(".cat.")) and not after.startswith(".")
+            if view == "column" and whole:
+                bare.append(head)
+            code.append(f"_{view}{used.setdefault(head, len(used))}{tail}")
     try:
         ast.parse(" ".join(code), mode="eval")
-    except SyntaxError as error:
-        raise FormdaError(
-            f"Cannot read {text!r} in the formula. Join terms with +, and put a name that has "
-            "spaces or symbols between backticks."
-        ) from error
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        advice = (
+            "For a function of each column in a range write across(v1:v9, log)."
+            if ":" in words
+            else "Join terms with +, and put a name that has spaces or symbols between backticks."
+        )
+        raise FormdaError(f"Cannot read {text[:200]!r} in the formula. {advice}") from error
     if not used:
         raise FormdaError(f"{text!r} in the formula uses no column of the data.")
     learners = tuple(a.text for a, b in pairwise(tokens) if a.text in LEARNERS and b.text == "(")
     return Variable(text, tuple(used), " ".join(code), scope, learners, tuple(bare))
+
+
+def column_of(tokens: list[Token], columns: Collection[str]) -> str | None:
+    """The column that the tokens name, or None if they are more than a name."""
+    match _unquote(tokens):
+        case [token]:
+            return _column(literal(token) if token.kind == "string" else token.text, columns)
+    return None
+
+
+def literal(token: Token) -> str:
+    """The text inside quotes."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of an escape such as \d in a pattern
+            return str(ast.literal_eval(token.text))
+    except (SyntaxError, ValueError):
+        raise FormdaError(f"Cannot read the text {token.text} in the formula.") from None
+
+
+def _with_sequences(tokens: list[Token]) -> list[Token]:
+    """Make R's 1:5 a call, except where the colon is Python's, in a slice or a dict."""
+    if any(token.text in {"[", "{"} for token in tokens):
+        return tokens
+    result: list[Token] = []
+    for token in tokens:
+        result.append(token)
+        match result[-4:]:
+            case [
+                (_, "=" | "(" | "," | "%in%", _),
+                ("number", a, _),
+                (_, ":", _),
+                ("number", b, _),
+            ]:
+                result[-3:] = tokenize(f"seq({a}, {b})")
+    return result
 
 
 def _unquote(tokens: list[Token]) -> list[Token]:
@@ -87,8 +129,8 @@ def _unquote(tokens: list[Token]) -> list[Token]:
     for token in tokens:
         result.append(token._replace(text=token.text[1:-1]) if token.kind == "quoted" else token)
         match result[-4:]:
-            case [("name", "Q", start), (_, "(", _), ("string", text, _), (_, ")", _)]:
-                result[-4:] = [Token("quoted", ast.literal_eval(text), start)]
+            case [("name", "Q", start), (_, "(", _), ("string", _, _) as text, (_, ")", _)]:
+                result[-4:] = [Token("quoted", literal(text), start)]
     return result
 
 
@@ -132,7 +174,9 @@ def _other_name(
     if keyword.iskeyword(word) or word in _LITERALS:
         return _LITERALS.get(word, word)
     head, dot, tail = (word, "", "") if word in FUNCTIONS else word.partition(".")
-    ours = head in FUNCTIONS or head in LEARNERS
+    # In I(x * T), T is more likely a column that the data lacks than R's TRUE.
+    is_column = head in {"T", "F"} and before not in {"=", "==", "!=", ","}
+    ours = (head in FUNCTIONS or head in LEARNERS) and not is_column
     frame, _ = caller()
     theirs = {**frame.f_globals, **frame.f_locals}
     if ours and (after == "(" or head not in theirs):
@@ -141,9 +185,13 @@ def _other_name(
         if hasattr(builtins, head) and (after == "(" or isinstance(vars(builtins)[head], type)):
             return word
         if after == "(":
-            raise FormdaError(
-                f"There is no function {word!r}. {suggestion(word, [*LEARNERS, *FUNCTIONS])}"
-            )
+            functions = [*LEARNERS, *filter(lambda name: callable(FUNCTIONS[name]), FUNCTIONS)]
+            advice = INSTEAD.get(word) or suggestion(word, functions)
+            raise FormdaError(f"Cannot use the function {word!r} here. {advice}")
+        if word == ".":
+            raise FormdaError("For a function of each column write across(., log).")
+        if word == "NA":
+            raise FormdaError("A formula cannot make a value missing. Leave rows out with subset=.")
         raise no_column(word, columns)
     value = theirs[head]
     if dot and not isinstance(value, ModuleType):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,22 +16,34 @@ from formda.design.frames import Factor, Frame, Values, column_names, without_at
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
 from formda.design.response import Response
 from formda.design.screening import (
+    check_reference,
     is_row_number,
     not_numbers,
+    refuse_shares,
     refuse_text,
-    screen_factor,
+    screen_factors,
     screen_groups,
 )
+from formda.design.tokens import as_written
 from formda.design.variables import Variable
-from formda.errors import FormdaError, quote_all
+from formda.errors import ColumnError, FormdaError, check_each, quote_all
 from formda.numerics.arrays import Array
 
 MAX_CELLS = 10_000
 
 
-def parse_for(text: str, data: pd.DataFrame, *reserved: object) -> Formula:
-    """Parse a formula for a frame; `.` leaves out those of the reserved options that are names."""
-    return parse(text, column_names(data), [name for name in reserved if isinstance(name, str)])
+def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Formula:
+    """Parse a formula for a frame; `.` leaves out the columns that have another role."""
+    roles, columns, declared = roles or Roles(), column_names(data), data.attrs.get("weights")
+    sources = [_source_column(getattr(roles, what), data, what) for what in ("weights", "subject")]
+    formula = parse(text, columns, list(filter(None, [*sources, roles.id, declared])))
+    if roles.weights is not None or declared not in columns:
+        return formula
+    note = (
+        f"The file is weighted by {declared!r}, but this fit is not. To use the weights, pass "
+        f"weights={declared!r}."
+    )
+    return replace(formula, notes=(*formula.notes, note))
 
 
 def _source_column(option: Any, data: pd.DataFrame, what: str) -> str | None:
@@ -66,8 +79,7 @@ def read_frame(
     text: str, data: pd.DataFrame, roles: Roles, kind: str
 ) -> tuple[Blueprint, ModelFrame, list[str]]:
     """The blueprint, cases and notes of data in memory, for a kind of method."""
-    sources = (_source_column(getattr(roles, what), data, what) for what in ("weights", "subject"))
-    formula = parse_for(text, data, *sources, roles.id)
+    formula = parse_for(text, data, roles)
     if kind in {"classifier", "regressor"}:
         formula.require_response()
     blueprint, cases = learn_blueprint(formula, data, roles, kind == "regressor")
@@ -103,30 +115,30 @@ def learn_blueprint(
     weights, subject = (v if isinstance(v, str) else None for v in (roles.weights, roles.subject))
     labels = formula.response.columns if formula.response else ()
     frame = Frame(data, [*formula.columns, *labels, *filter(None, [weights, subject])], roles.id)
+    formula = formula.changing(lambda variable: variable.noting_codes(frame))
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
     cases = find_cases(frame, formula.columns, left, name, roles)
     design, response, values = cases.design, None, list[Values]()
-    variables = list(formula.variables)
     if len(cases):
         rows = slice(None) if isinstance(design.rows, range) else design.rows
-        for i, variable in enumerate(variables):
-            if variable.learners:
-                variables[i] = variable = variable.learn(frame, design.positions, cases.weights)
-            found = _read_predictor(variable, frame)
-            values.append(found.used_in(rows) if isinstance(found, Factor) else found)
+        w = cases.weights
+        formula = formula.changing(
+            lambda v: v.learn(frame, design.positions, w) if v.learners else v
+        )
+        found = check_each(partial(_read_predictor, frame), formula.variables, lambda v: v.name)
+        values = [v.used_in(rows) if isinstance(v, Factor) else v for v in found]
         arrays = {i: v.codes if isinstance(v, Factor) else v for i, v in enumerate(values)}
         cases = replace(cases, design=replace(design, values=arrays))
         if isinstance(left, Factor) and formula.response:
             groups, by_batch = left.used_in(rows), formula.response.depends_on_batch(frame, left)
             cases = replace(cases, y=groups.codes[rows], n_groups=len(groups.levels))
             response = Response(groups.without_rows(), name, by_batch)
+            if cases.weights is not None:
+                used = replace(groups, codes=groups.codes[rows])
+                refuse_shares(used, name, cases.weights, weights or "trials")
         elif cases.trials is not None:
             response = Response.of(pd.Index(["failure", "success"], name=name))
-    formula = replace(
-        formula,
-        response=formula.response and formula.response.noting_operands(frame),
-        variables=tuple(variable.noting_operands(frame) for variable in variables),
-    )
+    formula = formula.changing(lambda variable: variable.noting_operands(frame))
     kinds = tuple(map(without_rows, values))
     named = Roles(weights, roles.weight_type, subject, id=roles.id)
     texts = frame.variable_labels | frame.own(roles.variable_labels)
@@ -149,7 +161,7 @@ def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values
     return left
 
 
-def _read_predictor(variable: Variable, frame: Frame) -> Values:
+def _read_predictor(frame: Frame, variable: Variable) -> Values:
     """A predictor's values, unless they are spoilt numbers or depend on the other rows."""
     values = variable.values(frame)
     refuse_text(values, variable.name, frame.case_names)
@@ -191,14 +203,15 @@ def screen(
         causes = [cause] if lost and counts.gaps else []
         if np.count_nonzero(sizes) < 2:
             only = f"{response.name!r} has only one group, {quote_all(groups[sizes > 0])}"
-            raise FormdaError(" ".join([f"{only}; at least two are needed.", *causes]))
+            raise ColumnError(" ".join([f"{only}; at least two are needed.", *causes]))
         notes += screen_groups(response.levels, response.name, n) + causes
-    for variable, kind in zip(formula.variables, blueprint.kinds, strict=True):
-        if isinstance(kind, Factor):
-            notes += screen_factor(kind, variable.name, n)
+        check_reference(response.levels, response.name)
+    notes += screen_factors(blueprint.factors, n)
+    for name, factor in blueprint.factors.items():
+        check_reference(factor, name)
     return notes + [
         f"The . takes in {name!r}, which looks like a row number. If the rows are sorted by group "
-        f"it gives the answer away; leave it out with '- {name}'."
+        f"it gives the answer away; leave it out with '- {as_written(name)}'."
         for name in numbering
     ]
 
@@ -207,7 +220,7 @@ def _no_cases(counts: CaseCounts) -> FormdaError:
     n = counts.dropped.total()
     if not counts.gaps:
         return FormdaError("Every weight is zero." if n else "The data has no rows.")
-    return FormdaError(
+    return ColumnError(
         f"None of the {n:,} rows is complete: {counts.describe_gaps()}. "
         "Leave the emptiest columns out of the formula."
     )

@@ -3,12 +3,15 @@
 import datetime
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from formda.design.frames import Factor, Values
-from formda.errors import FormdaError, quote_all
+from formda.design.tokens import as_written
+from formda.errors import FormdaError, check_each, printed, quote_all, suggestion
 from formda.numerics.arrays import Array
 
 MAX_LEVELS = 2000
@@ -17,6 +20,8 @@ MAX_GROUPS = 1000
 FEW = 10
 
 _NUMBER = re.compile(r"\s*[+-]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_PLAIN = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+_LOCAL = re.compile(r"\s*[+-]?(\d*|\d{1,3}([.,]\d{3})+)([.,]\d+)?\s*")  # 1,5 or 1.234,5
 _AMOUNT = re.compile(rf"\s*[$€£¥]?{_NUMBER.pattern}(?:[^\W\d]|[%$€£¥°/]){{0,5}}\s*")
 _DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2})([ T]\d\d?:.*)?")
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, pd.Period)
@@ -37,12 +42,14 @@ def refuse_text(values: Values, name: str, case_names: pd.Index) -> None:
     if len(cells) <= FEW and all(re.fullmatch(r"[<>≤≥]?=?\d+(\+|[-–]\d+)?", c) for c in cells):
         return
     reason = not_numbers(values, name, case_names)
-    raise FormdaError(f"{reason} If its values are categories, write factor({name}).")
+    raise FormdaError(f"{reason} If its values are categories, write factor({as_written(name)}).")
 
 
 def not_numbers(values: Factor, name: str, case_names: pd.Index) -> str:
     """Sentences that say why a column does not count as numbers."""
-    odd = [i for i, level in enumerate(values.levels) if not _NUMBER.fullmatch(str(level))]
+    cells = {i: str(values.levels[i]) for i in np.unique(values.codes[values.codes >= 0])}
+    odd = [i for i, cell in cells.items() if not _PLAIN.fullmatch(cell)]
+    odd = [i for i in odd if not _LOCAL.fullmatch(cells[i])] or odd
     rows = np.flatnonzero(np.isin(values.codes, odd))
     if not len(rows):
         return (
@@ -56,19 +63,54 @@ def not_numbers(values: Factor, name: str, case_names: pd.Index) -> str:
     )
 
 
-def screen_factor(factor: Factor, name: str, n: float) -> list[str]:
-    """Refuse a date or an identifier among the predictors; return notes on the levels."""
+def are_dates(levels: pd.Index) -> bool:
+    """Whether there are levels, and all are dates or times, perhaps as text."""
+    return len(levels) > 0 and all(isinstance(x, _TIMES) or _DATE.fullmatch(str(x)) for x in levels)
+
+
+def check_reference(factor: Factor, name: str) -> None:
+    """Refuse a relevel() to a level that none of the cases has."""
+    if factor.reference is not None and printed(factor.reference) != printed(factor.levels[0]):
+        raise FormdaError(
+            f"No complete row of {name} has the level {quote_all([factor.reference])}. "
+            f"{suggestion(factor.reference, factor.levels)}"
+        )
+
+
+def refuse_shares(labels: Factor, name: str, weights: Array, trials: str) -> None:
+    """Refuse R's way of giving binomial data, as shares of successes weighted by their trials."""
+    if labels.declared or labels.levels.dtype.kind != "f" or len(labels.levels) < 2:
+        return
+    shares = labels.levels.to_numpy(dtype=float)[labels.codes]
+    if shares.min() < 0 or shares.max() > 1 or not (shares % 1).any() or (weights % 1).any():
+        return
+    if (abs(shares - (shares * weights).round() / weights) < 0.0051).all():  # to two decimals
+        successes = f"round({name} * {trials})"
+        raise FormdaError(
+            f"{name!r} looks like a share of the trials in {trials!r}, but each of its values "
+            f"would be a group. Write cbind({successes}, {trials} - {successes}) on the left, "
+            f"without weights; or, if the values do name groups, factor({name})."
+        )
+
+
+def screen_factors(factors: Mapping[str, Factor], n: float) -> list[str]:
+    """Refuse the dates and identifiers among the predictors; return notes on the levels."""
+    notes = check_each(lambda name: _screen_factor(factors[name], name, n), factors)
+    return list(chain(*notes))
+
+
+def _screen_factor(factor: Factor, name: str, n: float) -> list[str]:
     levels = factor.levels
     if not factor.declared:
-        if all(isinstance(x, _TIMES) or _DATE.fullmatch(str(x)) for x in levels):
+        if are_dates(levels):
             raise FormdaError(
                 f"{name!r} holds dates or times. Turn it into a number, such as a year or an age, "
-                f"or leave it out with '- {name}'."
+                "or leave it out."
             )
         if len(levels) > max(FEW, n / 2) or len(levels) == n > 2:
             raise FormdaError(
                 f"{name!r} has {len(levels):,} different values in {n:,.0f} rows, so it looks "
-                f"like an identifier. Leave it out with '- {name}', or write factor({name})."
+                f"like an identifier. Leave it out, or write factor({as_written(name)})."
             )
     if len(levels) > MAX_LEVELS:
         raise FormdaError(
@@ -83,7 +125,7 @@ def screen_groups(labels: Factor, name: str, n: float) -> list[str]:
     groups = labels.levels
     too_many = len(groups) > min(MAX_GROUPS, max(FEW, n / 2)) or len(groups) == n > 2
     if not labels.declared and len(groups) > FEW and groups.dtype.kind in "fiu":
-        fractions = bool((groups.to_numpy(dtype=float) % 1).any())
+        fractions = bool(np.modf(groups.to_numpy(dtype=float))[0].any())
         too_many |= fractions or (len(groups) > 2 * FEW and n < FEW * len(groups))
     if too_many:
         raise FormdaError(
@@ -97,8 +139,10 @@ def screen_groups(labels: Factor, name: str, n: float) -> list[str]:
 
 def is_row_number(values: Array) -> bool:
     """Whether a column counts the rows, in any order, or does nothing but rise in whole steps."""
+    if len(values) < FEW or values.ndim > 1 or float(values[0]) % 1:
+        return False
     start = values[:50]
-    if len(values) < FEW or values.ndim > 1 or (start % 1).any() or len(set(start)) < len(start):
+    if (start % 1).any() or len(set(start)) < len(start):
         return False
     if (values[1:] > values[:-1]).all():
         return True

@@ -9,7 +9,11 @@ import numpy as np
 import patsy
 
 from formda.checks import check_count
+from formda.errors import FormdaError
 from formda.numerics.arrays import Array
+
+MAX_DEGREE = 25  # higher powers are one column to the precision of a float
+MAX_DF = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,22 @@ class BSplines:
 
 
 @dataclass(frozen=True, eq=False)
+class NaturalSplines:
+    """What ns() learns: mixtures of cubic B-splines that go on straight past the boundary knots."""
+
+    knots: Array
+    mixtures: Array
+
+    def __call__(self, x: Array) -> Array:
+        """The columns of the basis at x."""
+        from scipy.interpolate import BSpline
+
+        basis = BSpline(self.knots, self.mixtures, 3)
+        inside = x.clip(self.knots[0], self.knots[-1])
+        return np.asarray(basis(inside) + (x - inside)[:, None] * basis(inside, 1))
+
+
+@dataclass(frozen=True, eq=False)
 class CubicSplines:
     """What patsy's cr() or cc() learns, whose own state cannot be pickled."""
 
@@ -69,7 +89,7 @@ class CubicSplines:
         return np.asarray(getattr(patsy, self.kind)(x, **settings))
 
 
-Transform = Scaling | Polynomials | BSplines | CubicSplines
+Transform = Scaling | Polynomials | BSplines | NaturalSplines | CubicSplines
 
 
 def _scale(x: Array, w: Array, center: float = True, scale: float = True, ddof: int = 1) -> Scaling:
@@ -87,7 +107,9 @@ def _standardize(
 
 def _poly(x: Array, w: Array, degree: int = 1, raw: bool = False) -> Transform:
     """R's poly: columns of unit length, orthogonal to each other and to a constant."""
-    degree = check_count("The degree", degree, 1, max(len(np.unique(x)) - 1, 1))
+    degree = check_count("The degree", degree, 1, MAX_DEGREE)
+    if degree > max((distinct := len(np.unique(x))) - 1, 1):
+        raise FormdaError(f"the degree must be less than the {distinct} different values")
     if raw:
         return Polynomials(Scaling(), np.eye(degree + 1)[:, 1:])
     standard = _scale(x, w)
@@ -106,17 +128,39 @@ def _bs(
     include_intercept: bool = False,
     lower_bound: float | None = None,
     upper_bound: float | None = None,
-) -> Transform:
-    least = degree + include_intercept
+) -> BSplines:
+    least = check_count("The degree", degree, 0, MAX_DEGREE) + include_intercept
     if knots is None:
-        n_inner = 0 if df is None else check_count("df", df, least) - least
+        n_inner = 0 if df is None else check_count("df", df, least, MAX_DF) - least
         knots = _quantiles(x, w, np.linspace(0, 1, n_inner + 2)[1:-1]).tolist()
+    check_count("The number of knots", len(knots), 0, MAX_DF)
     low = x.min() if lower_bound is None else lower_bound
     high = x.max() if upper_bound is None else upper_bound
     # A knot on the boundary, as with many tied values, leaves no polynomial to go on with.
     inner = sorted(knot for knot in knots if low < knot < high)
     all_knots = np.array([low] * (degree + 1) + inner + [high] * (degree + 1))
     return BSplines(all_knots, degree, 1 - include_intercept)
+
+
+def _ns(
+    x: Array,
+    w: Array,
+    df: int | None = None,
+    knots: Sequence[float] | None = None,
+    intercept: bool = False,
+    boundary_knots: Sequence[float] | None = None,
+) -> Transform:
+    """The cubic B-splines' mixtures that have no curvature at either boundary knot."""
+    from scipy.interpolate import BSpline
+
+    low, high = (x.min(), x.max()) if boundary_knots is None else sorted(boundary_knots)
+    size = None if df is None else check_count("df", df, 1 + intercept, MAX_DF - 2) + 2
+    inside, inner = (low <= x) & (x <= high), None if knots is None else np.ravel(knots).tolist()
+    cubic = _bs(x[inside], w[inside], size, inner, 3, intercept, low, high)
+    splines = np.eye(len(cubic.knots) - 4)[:, cubic.first :]
+    curvatures = BSpline(cubic.knots, splines, 3)([low, high], 2)
+    straight = np.linalg.qr(curvatures.T, mode="complete").Q[:, 2:]
+    return NaturalSplines(cubic.knots, splines @ straight)
 
 
 def _quantiles(x: Array, w: Array, shares: Array) -> Array:
@@ -142,7 +186,7 @@ def _cubic(
     low = x.min() if lower_bound is None else lower_bound
     high = x.max() if upper_bound is None else upper_bound
     if knots is None:
-        n_knots = check_count("df", df, 2) + (kind == "cc") + (constraints is not None)
+        n_knots = check_count("df", df, 2, MAX_DF) + (kind == "cc") + (constraints is not None)
         inside = np.unique(x[(low <= x) & (x <= high)])
         knots = np.quantile(inside, np.linspace(0, 1, n_knots)[1:-1]).tolist()
     basis = CubicSplines(kind, knots, low, high)
@@ -157,6 +201,7 @@ LEARNERS: dict[str, Callable[..., Transform]] = {
     "standardize": _standardize,
     "poly": _poly,
     "bs": _bs,
+    "ns": _ns,
     "cr": partial(_cubic, "cr"),
     "cc": partial(_cubic, "cc"),
 }

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formda.design.categories import Codebook, labeled, numbers_of, positions_of
 from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
 from formda.design.functions import FUNCTIONS
@@ -24,6 +25,9 @@ from formda.design.screening import not_numbers, refuse_text
 from formda.design.transforms import LEARNERS, LINEAR_LEARNERS, Transform
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
+
+# The extremes of this many columns are evaluated alone, to see if other rows matter to them.
+PROBED = 4
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Variable:
     learned: tuple[Transform, ...] = field(default=(), compare=False)
     # What each column that it computes with was: numbers, these levels, or (None) any text.
     operands: Mapping[str, Values | None] = field(default_factory=dict, compare=False)
+    # For factor() and as.numeric(), since new rows may come without labels or with fewer levels.
+    codebooks: Mapping[str, Codebook] = field(default_factory=dict, compare=False)
+    headings: tuple[str, ...] = ()  # of its columns, if it has several and they have names
 
     @staticmethod
     def of_column(column: str) -> Variable:
@@ -55,6 +62,45 @@ class Variable:
         )
         return bool(outermost) and len(self.learners) == 1 and self.learners[0] in LINEAR_LEARNERS
 
+    @property
+    def powers(self) -> tuple[str, ...]:
+        """The columns that I(a^2 * b) multiplies, each as often as it does; or a raw poly's one."""
+        if self.code is None:
+            return ()
+        code = self.code.replace(" ", "")
+        if re.fullmatch(r"_ours\['poly'\]\(_column0,.*raw=(True|_ours\['T'\]).*\)", code):
+            return self.columns
+        power = r"_column(\d+)(?:\*\*([1-9]))?"
+        if not re.fullmatch(rf"_ours\['I'\]\({power}(\*{power})*\)", code):
+            return ()
+        found = re.findall(power, code)
+        return tuple(self.columns[int(i)] for i, n in found for _ in range(int(n or 1)))
+
+    def heading(self, k: int) -> str:
+        """The name of one of its several columns."""
+        return f"{self.name}[{self.headings[k] if self.headings else k}]"
+
+    def _viewed(self, view: str) -> dict[str, str]:
+        """By their aliases, the columns that the code takes as "column", "levels" or "numbers"."""
+        found = re.findall(rf"(?<!\S)(_{view}(\d+))", self.code or "")
+        return {alias: self.columns[int(i)] for alias, i in found if int(i) < len(self.columns)}
+
+    def noting_codes(self, frame: Frame) -> Variable:
+        """A copy that knows the codes and labels of the columns in factor() and as.numeric()."""
+        if self.code is None:
+            return self
+        codebooks, numbered = {}, self._viewed("numbers").values()
+        for column in (*self._viewed("levels").values(), *numbered):
+            given, values = frame.value_labels.get(column, {}), frame.values(column)
+            book: Codebook = {k: label for k, label in given.items() if not isinstance(k, str)}
+            if isinstance(values, Factor) and not values.levels.isin(book.values()).any():
+                book = positions_of(values) if column in numbered else {}
+                if book:  # the positions of "1", "2" and "?" would pass for numbers
+                    refuse_text(values, column, frame.case_names)
+            if not isinstance(values, Factor) or len(values.levels):
+                codebooks[column] = book
+        return replace(self, codebooks=codebooks)
+
     def learn(self, frame: Frame, rows: Array, weights: Array | None) -> Variable:
         """A copy whose scale(), poly() and splines are fixed on these rows."""
         learned: list[Transform] = []
@@ -68,7 +114,7 @@ class Variable:
         """
         if self.code is None or not len(self.complete_rows(frame)):
             return self
-        computed = [self.columns[int(i)] for i in re.findall(r"\b_column(\d+)", self.code)]
+        computed = self._viewed("column").values()
         return replace(self, operands={c: self._kind_of(c, frame.values(c)) for c in computed})
 
     def _kind_of(self, column: str, values: Values) -> Values | None:
@@ -103,12 +149,12 @@ class Variable:
 
     def depends_on_batch(self, frame: Frame, values: Values) -> bool:
         """Whether telling rows get other values when evaluated alone, as with x - x.mean()."""
-        if self.code is None:
+        if self.code is None or not len(rows := self.complete_rows(frame)):
             return False
-        rows = self.complete_rows(frame)
         probes = {*rows[:1], *rows[-1:]}
-        for column in (values, *map(frame.values, self.columns)):
+        for column in (values, *map(frame.values, self.columns[:PROBED])):
             numbers = (column.codes if isinstance(column, Factor) else column)[rows]
+            numbers = numbers.reshape(len(rows), -1)[:, :PROBED]
             probes |= {*rows[np.ravel([numbers.argmin(axis=0), numbers.argmax(axis=0)])]}
         try:
             return not all(self._agrees_alone(frame, values, row) for row in probes)
@@ -136,12 +182,19 @@ class Variable:
 
     def _evaluate(self, frame: Frame, rows: Array, as_labels: bool) -> Values:
         result = self._run(frame, rows, list(self.learned))
+        try:
+            shape = np.shape(result.codes if isinstance(result, Factor) else result)
+        except ValueError:  # a ragged list
+            shape = ()
+        if len(shape) not in {1, 2} or shape[0] != len(rows) or 0 in shape:
+            raise FormdaError(f"{self.name} must give one value for each row.")
         if isinstance(result, Factor):
             return result
-        if np.ndim(result) not in {1, 2} or len(result) != len(rows):
-            raise FormdaError(f"{self.name} must give one value for each row.")
-        if np.ndim(result) == 2:
-            return np.asarray(result, dtype=float)
+        if len(shape) == 2:
+            try:
+                return np.asarray(result, dtype=float)
+            except (TypeError, ValueError):
+                raise FormdaError(f"The columns of {self.name} must be numbers.") from None
         values = (read_factor if as_labels else read_values)(pd.Series(result), self.name)
         return values if isinstance(values, Factor) else values.astype(float)
 
@@ -168,13 +221,14 @@ class Variable:
 
         ours = {**FUNCTIONS, **{name: partial(replay, name) for name in LEARNERS}}
         names: dict[str, Any] = {"_ours": ours, "_theirs": self.scope}
-        for i, column in enumerate(self.columns):
-            cells = frame.series[column].iloc[rows].reset_index(drop=True)
-            names[f"_cell{i}"], names[f"_column{i}"] = (
-                cells,
-                self._operand(frame, column, rows, cells),
-            )
+        for alias, column in self._viewed("column").items():
+            names[alias] = self._operand(frame, column, rows)
+        for alias, column in self._viewed("levels").items():
+            found = read_factor(frame.series[column].iloc[rows], column)
+            names[alias] = labeled(found, self.codebooks.get(column, {}))
         try:
+            for alias, column in self._viewed("numbers").items():
+                names[alias] = self._numbers(frame.values(column), column)[rows]
             return evaluate(str(self.code), names, check)
         except Exception as error:
             for column in self.columns:
@@ -182,20 +236,27 @@ class Variable:
             reason = textwrap.shorten(str(error), 240).rstrip(".")
             raise FormdaError(f"Cannot compute {self.name}: {reason}.") from error
 
-    def _operand(
-        self, frame: Frame, column: str, rows: Array, cells: pd.Series[Any]
-    ) -> pd.Series[Any]:
+    def _numbers(self, values: Values, column: str) -> Array:
+        if not isinstance(values, Factor):
+            return values
+        return numbers_of(labeled(values, self.codebooks.get(column, {})))
+
+    def _operand(self, frame: Frame, column: str, rows: Array) -> pd.Series[Any]:
         values = frame.values(column)
         known = self.operands.get(column, None if isinstance(values, Factor) else values)
         if isinstance(known, np.ndarray):
             if isinstance(values, Factor):
                 raise FormdaError(not_numbers(values, column, frame.case_names))
             return pd.Series(values[rows], dtype=float)  # integers would overflow in silence
+        cells = frame.series[column].iloc[rows].reset_index(drop=True)
         if known is None:
             if not isinstance(values, Factor):
                 raise FormdaError(f"{column!r} holds numbers, but was fitted as text or dates.")
-            return cells.infer_objects()
-        codes = known.codes_of(read_factor(cells, column), column, frame.case_names[rows])
+            if values.levels.inferred_type != "string":
+                return cells.infer_objects()
+            known, codes = values, values.codes[rows]
+        else:
+            codes = known.codes_of(read_factor(cells, column), column, frame.case_names[rows])
         if known.declared:
             return pd.Series(pd.Categorical.from_codes(codes, known.levels, known.ordered))
         return pd.Series(known.levels.take(codes)).infer_objects()

@@ -65,6 +65,11 @@ def test_a_subset_is_the_fit_to_those_rows(route):
     pd.testing.assert_frame_equal(fit.summary()["Cases"], expected.summary()["Cases"])
 
 
+def test_a_subset_that_would_change_with_the_chunk_is_refused():
+    with pytest.raises(formda.FormdaError, match="change with the chunk"):
+        formda.discriminant("group ~ x1", [DATA], subset="x0 > x0.mean()")
+
+
 @pytest.mark.parametrize("subset", [CONDITION, INSIDE, INSIDE.tolist(), INSIDE[::-1]])
 def test_a_subset_takes_its_part_of_an_array_of_weights(subset):
     w = np.arange(60) % 4 + 1
@@ -81,6 +86,8 @@ def test_a_subset_takes_its_part_of_an_array_of_weights(subset):
         ({"subset": "x0"}, "true or false"),
         ({"subset": np.arange(60)}, "true or false"),
         ({"subset": [True]}, "each of the 60 rows"),
+        ({"subset": "site = 'a'"}, "write =="),
+        ({"subset": "scale(x0) < 2"}, "Write the number"),
         ({"subset": " "}, "empty"),
         ({"id": "whom"}, "Did you mean 'who'"),
         ({"id": DATA["who"]}, "name of a column"),

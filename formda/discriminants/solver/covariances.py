@@ -3,7 +3,7 @@
 import numpy as np
 
 from formda.discriminants.solver.settings import Settings
-from formda.errors import FormdaError, quote_all
+from formda.errors import ColumnError, FormdaError, join_reasons, quote_all
 from formda.model.preprocessing import NOTHING_VARIES, constant_note, independent_columns
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -16,7 +16,7 @@ def varying_columns(sample: Sample) -> Array:
     """The columns that vary within groups. One that varies only between them is refused."""
     moments, names = sample.moments, sample.names
     if moments.df <= 0:
-        raise FormdaError(
+        raise ColumnError(
             f"{moments.n:g} cases in {len(moments.counts)} groups leave nothing to estimate a "
             "covariance from. Uneven sampling weights count for fewer cases than rows."
         )
@@ -26,7 +26,7 @@ def varying_columns(sample: Sample) -> Array:
         return np.arange(len(names))
     separating = flat & ~is_constant(np.ptp(moments.means, axis=0) ** 2, size, 1)
     if separating.any():
-        raise _separation(f"{quote_all(names[j] for j in np.flatnonzero(separating))} is")
+        raise _separation(sample, {j: [j] for j in np.flatnonzero(separating).tolist()})
     if flat.all():
         raise FormdaError(NOTHING_VARIES)
     sample.note(constant_note([names[j] for j in np.flatnonzero(flat)]))
@@ -41,13 +41,13 @@ def usable_columns(sample: Sample, settings: Settings, used: Array) -> Array:
             kept = independent_columns(moments, names, sample.notes)
             moments, names, used = moments.select(kept), [names[j] for j in kept], used[kept]
         if len(used) > moments.df:
-            raise FormdaError(
+            raise ColumnError(
                 f"There are {len(used):,} predictors, but {moments.n:,g} cases in "
                 f"{len(moments.counts)} groups support at most {moments.df:,.0f}. "
                 'Use shrinkage="auto", or choose among them with formda.stepwise.'
             )
-        for j, on in dependencies(moments.within).items():
-            raise _separation(f"A combination of {quote_all(names[k] for k in [*on, j])} is")
+        if found := dependencies(moments.within):
+            raise _separation(sample, {used[j]: used[[*on, j]].tolist() for j, on in found.items()})
     if settings.separate and not settings.pooling and not settings.n_functions:
         for j in range(len(moments.counts)):
             used = _usable_in_group(sample, j, used, bool(settings.shrinkage))
@@ -112,11 +112,18 @@ def _singular(reason: str) -> FormdaError:
     )
 
 
-def _separation(subject: str) -> FormdaError:
-    return FormdaError(
-        f"{subject} constant within each group but differs between groups. It separates them "
-        "perfectly and may be a copy of the label. Take it out of the formula."
-    )
+def _separation(sample: Sample, combinations: dict[int, list[int]]) -> ColumnError:
+    """The refusal of the terms whose columns, each with those listed, give the groups away."""
+    reasons: dict[str, str] = {}
+    for j, columns in combinations.items():
+        names = quote_all(sample.columns[k].name for k in columns)
+        reasons.setdefault(
+            sample.columns[j].term,
+            f"{f'A combination of {names}' if len(columns) > 1 else names} is constant within each "
+            "group but differs between groups, so it separates them perfectly and may be a copy "
+            f"of the label. Take {sample.columns[j].term!r} out of the formula.",
+        )
+    return ColumnError(join_reasons(reasons), reasons)
 
 
 def mixture(moments: Moments, group: int | None, pooling: float = 0.0) -> Array:
