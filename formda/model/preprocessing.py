@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from formda.design.centering import centered
 from formda.design.steps import Standardize
-from formda.errors import FormdaError, quote_all
+from formda.errors import FormdaError, plural, quote_all
 from formda.model.method import Spec
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-from formda.numerics.dissimilarities import IGNORE_CONSTANTS
+from formda.numerics.dissimilarities import IGNORE_CONSTANTS, UNDEFINED_FOR
 from formda.numerics.moments import Moments
-from formda.numerics.rank import dependencies, is_constant
+from formda.numerics.rank import TOLERANCE, dependencies, is_constant
 
 NOTHING_VARIES = "Every predictor is constant, so there is nothing to analyse."
 
@@ -24,6 +25,8 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
         return sample
     encoding = "indicators" if method.encoding == "design" else method.encoding
     sample = replace(sample, blueprint=sample.blueprint.encoded(encoding))
+    if method.full_rank or method.chunks or "pooling" in spec.options:  # all that test the rank
+        sample = _with_products_centered(spec, sample)
     constant = _constant_columns(sample)
     varying = sample.select(np.flatnonzero(~constant)) if constant.any() else sample
     if not varying.columns and not sample.in_fold:
@@ -37,7 +40,42 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
             sample, constant = sample.select(kept), constant[kept]
     if sample.rule is not None and not (sample.in_fold or method.full_rank or method.chunks):
         _note_copies_of_the_label(varying)
-    return _standardized(sample, constant) if spec.standardize else sample
+    sample = _standardized(sample, constant) if spec.standardize else sample
+    if not sample.in_fold:
+        _refuse_empty_rows(spec.options.get("metric"), sample)
+    return sample
+
+
+def _with_products_centered(spec: Spec, sample: Sample) -> Sample:
+    """Centre a product well before it would fail the test of rank, or stepwise's of tolerance."""
+    limit = spec.options.get("tolerance") if spec.method.chunks else None
+    margin = 10 if sample.has_rows else 1  # chunks have been read, so they can only be refused
+    tolerance = margin * max(limit if isinstance(limit, float) else 0, 10 * TOLERANCE)
+    blueprint = centered(sample.blueprint, sample.data, tolerance)
+    if not (names := [column.name for column in blueprint.columns if column.origins]):
+        return sample
+    if not sample.has_rows:
+        raise FormdaError(
+            "Powers and products of columns so far from 0 look linear. For data in chunks, centre "
+            f"them in the formula, as in {quote_all(names, 3)}."
+        )
+    sample.note(
+        f"Powers and products of columns far from 0 were centred, as {quote_all(names, 3)}. The "
+        "lower terms' coefficients hold at that centre."
+    )
+    return replace(sample, blueprint=blueprint)
+
+
+def _refuse_empty_rows(metric: object, sample: Sample) -> None:
+    if not isinstance(metric, str) or metric not in UNDEFINED_FOR or sample.blueprint.factors:
+        return
+    what, test = UNDEFINED_FOR[metric]
+    if (empty := np.concatenate([test(sample.read(block)) for block in sample.blocks()])).any():
+        raise FormdaError(
+            f"The {metric} dissimilarity is undefined for {plural('row', empty.sum())} "
+            f"{quote_all(sample.case_names[empty])}, where every column is {what}. Leave such rows "
+            "out, or choose another metric."
+        )
 
 
 def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]) -> Array:
@@ -49,7 +87,7 @@ def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]
         for j, on in list(dependent.items())[:10]
     ]
     if any(mark in names[j] for j in dependent for mark in ":^*"):
-        notes.append("A product or power of columns far from 0 looks linear; center() them first.")
+        notes.append("A product or power of columns far from 0 looks linear; centre them first.")
     if rest := [names[j] for j in list(dependent)[10:]]:
         notes.append(f"{quote_all(rest)} were dropped too, as combinations of other columns.")
     return np.array([j for j in range(len(names)) if j not in dependent], dtype=int)

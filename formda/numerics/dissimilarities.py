@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,12 @@ IGNORE_CONSTANTS = (
     *("euclidean", "sqeuclidean", "seuclidean", "mahalanobis"),
     *("manhattan", "cityblock", "chebyshev"),
 )
+# What every column is in a row that has no dissimilarity, and its test on (columns, rows).
+UNDEFINED_FOR: dict[str, tuple[str, Callable[[Array], Any]]] = {
+    "braycurtis": ("0", lambda x: ~x.any(axis=0)),
+    "cosine": ("0", lambda x: ~x.any(axis=0)),
+    "correlation": ("the same", lambda x: np.ptp(x, axis=0) == 0),
+}
 
 
 @dataclass(frozen=True, eq=False)
