@@ -63,12 +63,13 @@ def read_new(given: Any, objects: pd.Index) -> tuple[Array, pd.Index]:
             f"The new dissimilarities lack {quote_all(objects.difference(frame.columns))}."
         )
     values = _numbers(frame)
-    if values.shape[1] != len(objects) or (values < 0).any() or np.isinf(values).any():
+    negative = values < -_rounding(values)
+    if values.shape[1] != len(objects) or negative.any() or np.isinf(values).any():
         raise FormdaError(
             f"Each new object needs its dissimilarity, finite and not negative, to each of the "
             f"{len(objects):,} fitted objects."
         )
-    return values, frame.index
+    return np.maximum(values, 0), frame.index
 
 
 def _dimensions(part: Any) -> int:
@@ -186,6 +187,13 @@ def _copy_clean(d: Array, out: Array) -> bool:
     return bool(symmetric and least == 0 and not np.diagonal(out).any())
 
 
+def _rounding(d: Array) -> float:
+    """The error that computing them may have left, which is larger if that was in float32."""
+    with np.errstate(over="ignore"):
+        single = np.array_equal(d, d.astype(np.float32), equal_nan=True)
+    return (1e-5 if single else 1e-7) * float(np.nanmax(abs(d), initial=0))
+
+
 def _repair(d: Array, objects: pd.Index, where: str) -> None:
     def refuse(bad: Array, what: str) -> None:
         if bad.any():
@@ -197,7 +205,7 @@ def _repair(d: Array, objects: pd.Index, where: str) -> None:
             )
 
     refuse(abs(d) > LARGEST, "be finite")
-    slack = 1e-7 * np.nanmax(abs(d), initial=0)
+    slack = _rounding(d)
     refuse(np.diag(abs(np.diagonal(d)) > slack), "be 0 on the diagonal (are these similarities?)")
     refuse(d < -slack, "not be negative")
     upper = np.triu(np.ones(d.shape, dtype=bool), 1)
