@@ -116,7 +116,7 @@ def cut(
 
 
 def interaction(*columns: Any, sep: str = ".", drop: bool = True) -> Factor:
-    """A level for each combination that occurs; the first factor changes fastest, as in R."""
+    """A level for each combination that occurs, whatever `drop` says; the first changes fastest."""
     factors = list(map(_as_factor, columns))
     cells, codes = np.unique([f.codes for f in factors[::-1]], axis=1, return_inverse=True)
     parts = [map(printed, f.levels[at]) for f, at in zip(factors, cells[::-1], strict=True)]

@@ -35,16 +35,12 @@ def subset_frame(data: pd.DataFrame, subset: Any, roles: Roles) -> tuple[pd.Data
         inside = _known(_truths(along_rows(subset, frame, "subset")))
     if not inside.any():
         raise FormdaError(f"None of the {len(data):,} rows is in the subset.")
-    arrays = {
+    arrays: dict[str, Any] = {
         what: along_rows(option, frame, what).set_axis(data.index)[inside]
         for what, option in {"weights": roles.weights, "subject": roles.subject}.items()
-        if option is not None and not isinstance(option, str)
+        if not isinstance(option, str | None)
     }
-    return data[inside], replace(
-        roles,
-        weights=arrays.get("weights", roles.weights),
-        subject=arrays.get("subject", roles.subject),
-    )
+    return data[inside], replace(roles, **arrays)
 
 
 def subset_chunks(data: Any, subset: Any) -> Any:

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 import formda
 from formda.errors import suggestion
 from tests.design.test_formulas import DATA, matrix
-from tests.support import simulate
+from tests.support import ROOT, simulate
 
 NAMES = ["x", "wage", "height", "q1", "q10", "sepal_width", "bill_depth_mm", "log", "sin", "bs"]
 
@@ -124,7 +124,7 @@ def test_dissimilarities_computed_in_float32_are_accepted():
 
 LIMITS = """
 import resource, time
-import formda
+import formda, scipy.interpolate
 from tests.support import simulate
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30,) * 2)
 data = simulate(30_000, 20, 2)
@@ -132,6 +132,7 @@ names = list(data.columns[:20])
 signs = [f"I({name} > 0)" for name in names]
 for right in [
     "*".join(names), "*".join(signs[:12]), ":".join(signs[:12]), "(((.^2)^2)^2)^2", ".^999999999",
+    f"(({' + '.join(signs)} + I(x0 > 1) + I(x1 > 1))^2)^2",
     "poly(x0, 20000)", "poly(x0, 20000, raw=TRUE)", "bs(x0, df=99999999)", "ns(x0, 99999999)",
     "cr(x0, df=9999)", "bs(x0, degree=9999)", "cut(x0, 1:9999999999)", "I(x0 + 9^9^9)",
     "I(" * 9999 + "x0" + ")" * 9999, "I(" + "-" * 9999 + "x0)",
@@ -148,7 +149,7 @@ for right in [
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
 def test_a_formula_past_a_limit_is_refused_within_a_second():
-    subprocess.run([sys.executable, "-c", LIMITS], check=True, timeout=120)
+    subprocess.run([sys.executable, "-c", LIMITS], check=True, timeout=120, cwd=ROOT)
 
 
 def test_six_hundred_terms_in_brackets():
