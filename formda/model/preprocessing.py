@@ -80,7 +80,7 @@ def _refuse_empty_rows(metric: object, sample: Sample) -> None:
 
 def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]) -> Array:
     """The columns that are not linear in the ones before them; the others are named in a note."""
-    dependent = dependencies(moments.total)
+    dependent = _dependent_columns(moments)
     notes += [
         f"{names[j]!r} was dropped: it is a linear combination of "
         f"{quote_all(names[k] for k in on)}."
@@ -91,6 +91,17 @@ def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]
     if rest := [names[j] for j in list(dependent)[10:]]:
         notes.append(f"{quote_all(rest)} were dropped too, as combinations of other columns.")
     return np.array([j for j in range(len(names)) if j not in dependent], dtype=int)
+
+
+def _dependent_columns(moments: Moments) -> dict[int, list[int]]:
+    """Far more columns than cases are taken a batch at a time, to keep their scatter small."""
+    p, size = moments.means.shape[1], max(200, 2 * int(moments.n))
+    dependent: dict[int, list[int]] = {}
+    for stop in range(size, p + size, size):
+        at = [j for j in range(min(stop, p)) if j not in dependent]
+        found = dependencies(moments.select(np.array(at)).total)
+        dependent |= {at[j]: [at[k] for k in on] for j, on in found.items()}
+    return dependent
 
 
 def constant_note(names: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -188,3 +189,13 @@ def test_any_text_gives_a_fit_or_a_refusal_quickly(place, text):
     with contextlib.suppress(formda.FormdaError):
         formda.discriminant(formula, DATA, subset=subset).predict(DATA)
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize("name", ["lda", "logistic", "linear"])
+def test_far_more_terms_than_rows_are_refused_without_their_scatter(name):
+    tracemalloc.start()
+    try:
+        refusal(formda.fit, name, "group ~ (.^2)^2", simulate(40, 16, 3))
+        assert tracemalloc.get_traced_memory()[1] < 8 * 2516**2
+    finally:
+        tracemalloc.stop()
