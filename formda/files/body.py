@@ -1,50 +1,78 @@
-"""The rows of a text file. Columns that begin as plain numbers are left to pandas to parse."""
+"""The cases of a text file. pandas parses the numbers wherever it cannot get them wrong."""
 
 from __future__ import annotations
 
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError
 from formda.files import numbers
-from formda.files.cells import WORDS, Dialect, convert
+from formda.files.cells import WORDS, Conventions, convert, marks_in_numbers
+from formda.files.footer import FOOT_ROWS, count_footnotes
+from formda.files.heading import Heading, is_comment
+from formda.files.options import Options
+from formda.files.text import BLOCK_BYTES, Bytes, split
 
 _EMPTY = frozenset([""])
-_FIRST_LOOK = 5_000  # rows
+_COMMENT = re.compile(rb"(?m)#(?<![^\n]#)(?:[ #]|[^,;\t|\n]*$)")
+
+
+class IrregularError(Exception):
+    """The file is not one case to a line, so pandas cannot take it as it is."""
 
 
 @dataclass(frozen=True)
 class Body:
-    """The lines below the names: their bytes, or the file in which they follow `skipped` lines."""
+    """The cases: their bytes, or the file in which they are the last lines."""
 
     source: Path | bytes
+    written: Bytes  # the whole file
     sep: str
     width: int
-    skipped: int
-    padded: bool  # spaces follow the separators; to allow for that slows pandas down
+    lines: Sequence[int]
+    head: list[list[str]]
 
-    def load(
-        self,
-        decimal: str,
-        marks: dict[int, frozenset[str]],
-        as_text: list[int],
-        rows: int | None = None,
+    @classmethod
+    def in_file(
+        cls, file: Path, raw: Bytes, sep: str, heading: Heading, page: dict[int, list[str]]
+    ) -> Self:
+        """The lines below the heading, left in the file, which pandas reads on several threads."""
+        head = [row for line, row in page.items() if line > heading.end]
+        width = len(heading.names) or max(map(len, head))
+        tail = list(split(raw[-BLOCK_BYTES:].decode(errors="replace"), sep))[1:]
+        if (
+            sep == " "
+            or not sep.isascii()
+            or any(len(row) != width or is_comment(row) for row in (*head, *tail[-FOOT_ROWS:]))
+            or count_footnotes(tail[-FOOT_ROWS:])
+            or raw.find(f'{sep} "'.encode(), 0, BLOCK_BYTES) >= 0
+        ):
+            raise IrregularError
+        if raw.find(b"#") >= 0 and len(_COMMENT.findall(raw)) > sum(map(is_comment, page.values())):
+            raise IrregularError
+        parts = np.array_split(np.frombuffer(raw, np.uint8), len(raw) // BLOCK_BYTES + 1)
+        last = sum(int(np.count_nonzero(p == ord("\n"))) for p in parts) + (raw[-1:] != b"\n")
+        return cls(file, raw, sep, width, range(heading.end + 1, last + 1), head)
+
+    def _load(
+        self, decimal: str, marks: dict[int, frozenset[str]], as_text: list[int], rows: int | None
     ) -> dict[int, pd.Series[Any]]:
         """The columns that `marks` has, each with those marks for missing."""
-        in_file = isinstance(self.source, Path)
         missing: Any = {j: sorted(found) for j, found in marks.items()}
+        source = self.source
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 table = pd.read_csv(
-                    self.source if isinstance(self.source, Path) else io.BytesIO(self.source),
+                    source if isinstance(source, Path) else io.BytesIO(source),
                     sep=self.sep,
-                    skiprows=self.skipped * in_file,
+                    skiprows=self.lines[0] - 1 if isinstance(source, Path) else 0,
                     nrows=rows,
                     header=None,
                     names=range(self.width),
@@ -54,87 +82,99 @@ class Body:
                     decimal="." if decimal == self.sep else decimal,
                     keep_default_na=False,
                     na_values=missing,
-                    skipinitialspace=self.padded,
+                    compression=None,
                 )
         except pd.errors.ParserError as error:
-            if line := re.search(r"Expected \d+ fields in line (\d+)", str(error)):
-                raise too_many_cells(
-                    int(line[1]) + self.skipped * (not in_file), self.sep
-                ) from error
-            raise FormdaError("it is cut short, or a quotation mark is never closed.") from error
+            raise IrregularError(error) from error
+        if len(table) != (rows or len(self.lines)):
+            raise IrregularError("its rows could not be told apart")
         return {j: table[j] for j in marks}
 
-    def texts(self, columns: list[int], rows: int | None = None) -> dict[int, pd.Series[Any]]:
-        """Some columns again, exactly as they are written."""
-        return self.load(".", dict.fromkeys(columns, _EMPTY), columns, rows) if columns else {}
+    def texts(self, columns: list[int], rows: int | None) -> dict[int, pd.Series[Any]]:
+        """Some columns exactly as they are written."""
+        return self._load(".", dict.fromkeys(columns, _EMPTY), columns, rows) if columns else {}
 
-    def shows_decimal_comma(self) -> bool:
-        """Whether some number has a comma that cannot be one between thousands."""
-        raw = self.source.read_bytes() if isinstance(self.source, Path) else self.source
-        return re.search(rb"\d,(\d\d?|\d{4,})[;\r\n]", raw) is not None
+    def columns(
+        self, names: list[str], options: Options, sep: str, rows: int | None
+    ) -> tuple[dict[int, Any], Conventions]:
+        """Every column, converted. The first rows only say which way is likely to be quickest."""
+        conventions = Conventions(options, sep, self._is_quoted)
+        samples = [
+            list(dict.fromkeys(row[j].strip() for row in self.head[:rows] if j < len(row)))
+            for j in range(self.width)
+        ]
+        first = Conventions(options, sep)
+        possible = [first.observe(cells, name) for cells, name in zip(samples, names, strict=True)]
+        decimal = options.decimal or max(first.seen or ".")
+        marks = {
+            j: marks_in_numbers(options, name) if decimal in possible[j] else _EMPTY
+            for j, name in enumerate(names)
+        }
+        # pandas leaves words as text unasked, and faster so; but it would turn the code 007 into 7.
+        coded = [
+            j
+            for j, cells in enumerate(samples)
+            if decimal not in possible[j] and any(map(numbers.is_number, cells))
+        ]
+        columns = self._load(decimal, marks, coded, rows)
+        if isinstance(self.source, Path) and _has_empty_row(list(columns.values())):
+            raise IrregularError
 
-
-def too_many_cells(line: int, sep: str) -> FormdaError:
-    """The error for a row that is longer than the header."""
-    return FormdaError(
-        f"line {line:,} has more cells than there are column names. Put quotes around a cell that "
-        f"holds {sep!r}, or pass sep= or header=."
-    )
-
-
-def read_columns(
-    body: Body, names: list[str], head: list[list[str]], dialect: Dialect
-) -> dict[int, Any]:
-    """Every column, converted. `head` holds the first rows."""
-    samples = [list({row[j].strip() for row in head if j < len(row)}) for j in range(len(names))]
-    possible = [dialect.observe(cells) for cells in samples]
-    known = dialect.settled or dialect.usual
-    decimal = known or ","
-    parsed = [
-        j
-        for j, cells in enumerate(samples)
-        if _is_plain(cells, decimal in possible[j] and decimal != body.sep, dialect)
-    ]
-    # pandas leaves words as text unasked, and faster so; but it would turn the code 007 into 7.
-    coded = [j for j, cells in enumerate(samples) if j not in parsed and not _is_words(cells)]
-    marks = {j: dialect.marks if j in parsed else _EMPTY for j in range(len(names))}
-    columns = body.load(decimal, marks, coded)
-
-    # Whole numbers said nothing of the decimal mark, so the fractions after them must show it.
-    unsure = [
-        j for j in parsed if not known and columns[j].dtype.kind == "f" and (columns[j] % 1).any()
-    ]
-    if unsure and body.shows_decimal_comma():
-        dialect.shown.add(",")
-        unsure = []
-    kept = {j for j in parsed if columns[j].dtype.kind in "ifb" and j not in unsure}
-    columns |= body.texts(
-        [
+        proven = {j for j in columns if possible[j] == {decimal} or options.decimal}
+        kept = {j for j, c in columns.items() if _is_exact(c, samples[j], j in proven)}
+        whole = [j for j in kept if len(possible[j]) != 1 and columns[j].dtype != bool]
+        # Identifiers may have more digits than a float holds, or zeros in front.
+        if whole and (any(columns[j].max() >= 1e15 for j in whole) or self._has_leading_zeros()):
+            pattern, cells = rf"\s*(?:{numbers.CODE.pattern})\s*", self.texts(whole, rows)
+            kept -= {j for j in whole if cells[j].str.fullmatch(pattern).any()}
+        for j in kept:
+            conventions.observe(samples[j], names[j])
+        again = [
             j
             for j, column in columns.items()
-            if j not in kept and (j in parsed or column.dtype != "str")
+            if j not in kept and (marks[j] != _EMPTY or column.dtype != "str")
         ]
-    )
-    texts = {j: column for j, column in columns.items() if j not in kept}
+        columns |= self.texts(again, rows)
+        texts = {j: column for j, column in columns.items() if j not in kept}
+        conventions.late_words = lambda: self._words([j for j in kept if columns[j].hasnans], rows)
+        return columns | convert(texts, names, conventions), conventions
 
-    # A word such as NA is judged by whether the numbers use it too, however far down.
-    words = WORDS.intersection(cell for j in texts for cell in samples[j])
-    for rows in (_FIRST_LOOK, None):
-        gappy = [j for j in sorted(kept) if words - dialect.used and columns[j].hasnans]
-        for column in body.texts(gappy, rows).values():
-            dialect.used.update(column[column.isin(words)].unique())
-    return columns | convert(texts, names, dialect)
+    def _words(self, columns: list[int], rows: int | None) -> set[str]:
+        """The words that mark a missing number in these columns."""
+        texts = self.texts(columns, rows).values()
+        return {word for column in texts for word in column[column.isin(WORDS)].unique()}
+
+    def _is_quoted(self, label: str) -> bool:
+        start = self.written.find(b'"', 0, BLOCK_BYTES)  # a file that quotes does so early
+        return start >= 0 and self.written.find(f'"{label}"'.encode()) >= 0
+
+    def _has_leading_zeros(self) -> bool:
+        """Whether some cell is digits that start with a zero. A regex takes twenty times longer."""
+        raw = self.written if isinstance(self.source, Path) else b"\n" + self.source
+        byte, sep, zero = np.frombuffer(raw, np.uint8), ord(self.sep), ord("0")
+
+        def is_edge(part: Any) -> Any:
+            # Line ends, tabs, spaces and quotes come before the comma, and digits after it.
+            return part <= sep if self.sep == "," else (part <= ord('"')) | (part == sep)
+
+        for start in range(0, len(byte), BLOCK_BYTES):
+            part = byte[start : start + BLOCK_BYTES + 2]
+            found = is_edge(part[:-2]) & (part[1:-1] == zero) & (part[2:] >= zero)
+            at = np.flatnonzero(found) + start + 2
+            while (at := at[byte[at] - zero < 10] + 1).size:
+                if at[-1] == len(byte) or is_edge(byte[at]).any():
+                    return True
+        return False
 
 
-def _is_plain(cells: list[str], numeric: bool, dialect: Dialect) -> bool:
-    """Whether cells are truths, or numbers in a form that pandas reads."""
-    known, marks = dialect.settled or dialect.usual, dialect.marks
-    plain = re.compile(rf"[+-]?\d*{f'[{known}]?' if known else ''}\d*(?:[eE][+-]?\d+)?", re.ASCII)
-    present = [cell for cell in cells if cell not in marks]
-    doubtful = not dialect.settled and numbers.looks_grouped(present)
-    truths = set(cells) <= {"True", "False", "TRUE", "FALSE"}
-    return truths or (numeric and not doubtful and all(map(plain.fullmatch, present)))
+def _is_exact(column: pd.Series[Any], sample: list[str], proven: bool) -> bool:
+    """Whether pandas' values are right. Unless a cell proves the decimal mark, 1.250 may not be."""
+    if column.dtype.kind != "f" or proven:
+        return column.dtype.kind in "ifb"
+    values = column.to_numpy()
+    has_mark = any(re.search(r"\d[.,]", cell) for cell in sample)
+    return column.hasnans and not has_mark and not (abs(values) > abs(np.trunc(values))).any()
 
 
-def _is_words(cells: list[str]) -> bool:
-    return any(cells) and not any(map(numbers.decimals_for, cells))
+def _has_empty_row(columns: list[pd.Series[Any]]) -> bool:
+    return all(c.hasnans for c in columns) and bool(np.all([c.isna() for c in columns], 0).any())

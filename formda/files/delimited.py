@@ -1,186 +1,146 @@
-"""CSV and its kin. The encoding, the separator, and where the names and the data are."""
+"""CSV and its kin. A long, regular file is parsed as it is; any other is first made regular."""
 
-import codecs
 import csv
 import io
 import mmap
 import re
-from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import chardet
 import pandas as pd
 
 from formda.errors import FormdaError
-from formda.files import layout
-from formda.files.body import Body, read_columns, too_many_cells
-from formda.files.cells import Dialect
+from formda.files.body import Body, IrregularError
+from formda.files.footer import FOOT_ROWS, count_footnotes
+from formda.files.heading import HEAD_ROWS, Heading, find_heading, is_comment
+from formda.files.options import Options
+from formda.files.table import Table, assemble, column_names
+from formda.files.text import (
+    BLOCK_BYTES,
+    Bytes,
+    as_utf8,
+    blocks,
+    find_separator,
+    mend_quotes,
+    split,
+)
 
-Bytes = bytes | mmap.mmap
 
-SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
-SAMPLE_BYTES = 2**20
-FEW_LETTERS = 6
+@dataclass(frozen=True)
+class TextTable:
+    """A text file's table, with the rows that it came from."""
+
+    table: Table
+    body: Body
+    sep: str
+
+    def cells(self) -> pd.DataFrame:
+        """The table's cells as they are written, with any row names as a first column."""
+        data, places = self.table.data, self.table.places
+        names = [""] * (len(places) - data.shape[1]) + list(data.columns)
+        texts = pd.DataFrame(self.body.texts(places, len(data)))
+        return texts.fillna("").set_axis(names, axis=1)
 
 
-def read_delimited(
-    file: Path, dialect: Dialect, sep: str | None, encoding: str | None
-) -> pd.DataFrame:
+def read_delimited(file: Path, options: Options) -> TextTable:
     """The table in a text file."""
-    with file.open("rb") as handle, mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as raw:
-        encoding = encoding or _detect(_evidence(raw), dialect)
-        try:
-            if codecs.lookup(encoding).name in {"utf-8", "utf-8-sig"}:
-                return _read(raw, file, dialect, sep)
-            return _read(codecs.decode(raw[:], encoding).encode(), None, dialect, sep)
-        except (UnicodeError, LookupError) as error:
-            raise FormdaError(
-                f"it is not {encoding} text. Name its encoding with encoding=."
-            ) from error
-
-
-def _detect(evidence: bytes, dialect: Dialect) -> str:
-    encoding = chardet.detect(evidence, prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise FormdaError("it is not a text file. Is its ending right?")
-    if "utf" not in encoding.lower() and sum(byte > 127 for byte in evidence) < FEW_LETTERS:
-        dialect.notes.append(
-            f"There are too few special letters to be sure of the encoding. As {encoding} they "
-            "read "
-            f"{evidence.decode(encoding, 'replace')!r}; if that is wrong, pass encoding=."
-        )
-    return encoding
-
-
-def _evidence(raw: Bytes) -> bytes:
-    """What tells the encoding: the cells with letters beyond ASCII, which numbers would drown."""
-    if b"\0" in raw[:100]:  # wide characters, or no text at all
-        return raw[:SAMPLE_BYTES]
-    starts = range(0, len(raw), SAMPLE_BYTES)
-    at = next((i for i in starts if not raw[i : i + SAMPLE_BYTES].isascii()), len(raw))
-    cells = re.split(rb'[\r\n\t;,"]', raw[max(at - 100, 0) : at + SAMPLE_BYTES + 100])
-    return b" ".join(
-        dict.fromkeys(
-            cell
-            for cell in cells[: -1 if len(raw) > at + SAMPLE_BYTES else None]
-            if not cell.isascii()
-        )
-    )
-
-
-def _read(raw: Bytes, file: Path | None, dialect: Dialect, sep: str | None) -> pd.DataFrame:
-    """From UTF-8 bytes, which are those of `file` if there is one."""
-    # Whole lines only, and at least the first two.
-    head = raw[: raw.find(b"\n", max(SAMPLE_BYTES, raw.find(b"\n") + 1)) + 1 or None].decode()
-    if raw.find(b"\0") >= 0:
-        raise FormdaError("it holds NUL bytes, so it is damaged or not a text file.")
-    if re.match(r'\W*(<(!doctype|html|\?xml)|{\s*")', head[:100], re.I):
-        raise FormdaError("it is a web page, XML or JSON, and no table.")
-    stored = list(islice(io.StringIO(head, newline=""), 4 * layout.HEAD_ROWS))
-    lines = [line.removeprefix("\ufeff") for line in stored]
-    if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # Excel's own
-        sep, lines[0] = sep or hint[1], "\n"
-    sep = _check_separator(sep) if sep is not None else _find_separator(lines)
-    if not sep.isascii():
-        return _read(raw[:].replace(sep.encode(), b"\t"), None, dialect, "\t")
-    dialect.usual = None if sep == ";" else "."
-
-    reader = _rows(lines, sep)
-    rows, ends = zip(
-        *((row, reader.line_num) for row in islice(reader, layout.HEAD_ROWS)), strict=True
-    )
-    at = layout.find_header(rows, dialect)
-    skipped = ends[at] if at >= 0 else 0
-    start = len("".join(stored[:skipped]).encode())
-    stop = _end_of_data(raw, start, sep, dialect)
-    first = io.StringIO(raw[start : min(stop, len(head.encode()))].decode(), newline="")
-    sample = list(islice(_rows(first, sep), layout.HEAD_ROWS))
-    if not any(map(any, sample)):
-        raise FormdaError("it has no rows of data.")
-    names = _names(rows[at] if at >= 0 else None, sample, skipped, sep)
-    bare = rf"{re.escape(sep)}NA[{re.escape(sep)}\r\n]"
-    if lines[skipped - 1].startswith('"') and re.search(bare, head) and raw.find(b'"NA"') < 0:
-        dialect.used.add("NA")  # R quotes its text, and leaves a missing value bare
-    # pandas reads a file on several threads, but only from its path and to its end.
-    whole = (
-        file is not None
-        and stop == len(raw)
-        and skipped == at + 1
-        and raw[start - 1 : start] != b"\r"
-    )
-    body = Body(
-        file if file and whole else raw[start:stop],
-        sep,
-        len(names),
-        skipped,
-        f"{sep} " in head or "\n " in head,
-    )
-    return layout.assemble(read_columns(body, names, sample, dialect), names)
-
-
-def _rows(lines: Any, sep: str) -> Any:
-    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
-
-
-def _check_separator(sep: str) -> str:
-    sep = "\t" if sep in ("\\t", "tab") else sep
-    if not isinstance(sep, str) or len(sep) != 1:
-        raise FormdaError(f"sep must be one character, not {sep!r}.")
-    return sep
-
-
-def _find_separator(lines: list[str]) -> str:
-    """The one that cuts most lines into the same number of cells; the comma may be a decimal."""
-
-    def lines_that_agree(sep: str) -> int:
-        widths = Counter(
-            len(row) for row in islice(_rows(lines, sep), layout.HEAD_ROWS) if len(row) > 1
-        )
-        return max(widths.values(), default=0)
-
-    scores = {sep: lines_that_agree(sep) for sep in SEPARATORS}
-    n_lines = sum(bool(line.strip()) for line in lines[: layout.HEAD_ROWS])
-    if 2 * max(scores.values()) < n_lines and lines_that_agree(" ") >= max(0.9 * n_lines, 2):
-        return " "
-    return next(sep for sep in SEPARATORS if scores[sep] >= 0.8 * max(scores.values()))
-
-
-def _end_of_data(raw: Bytes, start: int, sep: str, dialect: Dialect) -> int:
-    """Where any footnotes begin. A file that stops in the middle of a row is refused."""
-    tail = raw[max(start, len(raw) - SAMPLE_BYTES) :].splitlines(keepends=True)[
-        -2 * layout.MAX_FOOTNOTES :
-    ]
-    if any(line.count(b'"') % 2 for line in tail):
-        return len(raw)  # cells that span lines
-    rows = list(_rows((line.decode(errors="replace") for line in tail), sep))
-    extra = layout.count_footnotes(rows, dialect)
-    if (
-        not extra
-        and len(rows) > 1
-        and raw[-1:] not in b"\r\n"
-        and len(rows[-1]) < min(map(len, rows[:-1]))
-    ):
+    with file.open("rb") as handle:
+        stored = mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ)
+    try:
+        raw = as_utf8(stored, options)
+        return _find_table(raw, file if raw is stored else None, options)
+    except UnicodeError as error:
         raise FormdaError(
-            f"it seems cut short: its last line has {len(rows[-1])} of {len(rows[-2])} cells."
+            f"it is not {options.encoding} text. Name its encoding with encoding=."
+        ) from error
+
+
+def _find_table(raw: Bytes, file: Path | None, options: Options) -> TextTable:
+    """From UTF-8 bytes, which are those of `file` if there is one."""
+    if raw.find(b"\0") >= 0:
+        raise FormdaError(
+            "it holds NUL bytes, so it is damaged or not a text file. If it is UTF-16, pass "
+            "encoding='utf-16'."
         )
-    return len(raw) - sum(map(len, tail[len(tail) - extra :]))
+    head, hint = _without_hint(b"".join(islice(blocks(raw), 4)).decode())
+    if re.match(r'\W*(<(!doctype|html|\?xml|table)|{\s*")', head[:100], re.I):
+        raise FormdaError("it is a web page, XML or JSON, and no table.")
+    sep = options.sep or hint or find_separator(head)
+    mended = mend_quotes(head, sep)
+    rows = enumerate(islice(split(mended, sep), HEAD_ROWS), 1)
+    page = {line: row for line, row in rows if not options.skips(line)}
+    heading = _with_row_names(find_heading(page, options), page, sep)
+    if file and len(raw) > BLOCK_BYTES and mended == head and not options.skip:
+        with suppress(IrregularError):
+            return _read(Body.in_file(file, raw, sep, heading, page), heading, sep, options)
+    text = mend_quotes(_without_hint(str(raw, "utf-8"))[0], sep)
+    return _read(_rewritten(text, sep, heading, options), heading, sep, options)
 
 
-def _names(header: list[str] | None, body: list[list[str]], skipped: int, sep: str) -> list[str]:
-    width = max(map(len, body))
-    if header is None:
-        return [f"V{j + 1}" for j in range(width)]
-    long = [i for i, row in enumerate(body) if any(cell.strip() for cell in row[len(header) :])]
+def _read(body: Body, heading: Heading, sep: str, options: Options) -> TextTable:
+    names = column_names(heading, body.width)
+    table = assemble(lambda n: body.columns(names, options, sep, n), heading, body.lines, options)
+    return TextTable(table, body, sep)
+
+
+def _without_hint(text: str) -> tuple[str, str | None]:
+    """The text, and the separator that its first line gives for Excel."""
+    text = text.removeprefix("\ufeff").removesuffix("\x1a")
+    hint = re.match(r'"?sep=(.)"?(?=[\r\n])', text)
+    return (text[hint.end() :], hint[1]) if hint else (text, None)
+
+
+def _with_row_names(heading: Heading, page: dict[int, list[str]], sep: str) -> Heading:
+    """R's write.table gives its row names no heading."""
+    rows = [row for line, row in page.items() if line > heading.end and row and not is_comment(row)]
     if (
-        long
-        and len(long) == sum(map(any, body))
-        and width == len(header) + 1
-        and len({body[i][0] for i in long}) == len(long)
-        and sep != ","
+        sep != ","  # where the extra cell may come of a decimal comma
+        and heading.names
+        and all(len(row) == len(heading.names) + 1 for row in rows)
+        and any(row[-1].strip() for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
     ):
-        header = ["", *header]  # R's write.table gives its row names no heading
-    elif long:
-        raise too_many_cells(skipped + long[0] + 1, sep)
-    return layout.column_names(header, max(width, len(header)))
+        return Heading(["", *heading.names], heading.end)
+    return heading
+
+
+def _rewritten(text: str, sep: str, heading: Heading, options: Options) -> Body:
+    """The cases alone, one to a row: no heading, comments, empty rows or footnotes."""
+    rows = enumerate(split(text, sep), 1)
+    page = {line: row for line, row in rows if line > heading.end and not options.skips(line)}
+    lines = [line for line, row in page.items() if not is_comment(row)]
+    while lines and not "".join(page[lines[-1]]).strip():
+        lines.pop()
+    # Where spaces separate, the words of a remark are one cell.
+    last = [page[line] for line in lines[-FOOT_ROWS:]]
+    if sep == " " and heading.names:
+        last = [row if len(row) == len(heading.names) else [" ".join(row)] for row in last]
+    lines = lines[: len(lines) - count_footnotes(last)]
+    lines = [line for line in lines if "".join(page[line]).strip()]
+    if not lines:
+        raise FormdaError("it has no rows of data.")
+    cases = [page[line] for line in lines]
+    width = len(heading.names) or max(map(len, cases))
+    for line, row in zip(lines, cases, strict=True):
+        if len(row) > width and "".join(row[width:]).strip():
+            raise FormdaError(
+                f"line {line:,} has more cells than there are column names. Put quotes around a "
+                f"cell that holds {sep!r}, or pass sep=, header= or skip=[{line}]."
+            )
+        if len(row) < width and sep == " ":
+            raise FormdaError(
+                f"line {line:,} has {len(row)} of {width} cells, and spaces do not show which are "
+                f"empty. Write NA in those, or pass sep= or skip=[{line}]."
+            )
+    others = min(map(len, cases[-FOOT_ROWS:-1]), default=0)
+    is_partial = len(cases[-1]) < min(others, width) or re.fullmatch('"[^"]+', cases[-1][-1])
+    if is_partial and lines[-1] == max(page) and text[-1] not in "\r\n":
+        raise FormdaError(
+            f"it seems cut short, in the middle of line {lines[-1]:,}. Pass skip=[{lines[-1]}] to "
+            "leave that line out."
+        )
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter="\t").writerows(row[:width] for row in cases)
+    return Body(buffer.getvalue().encode(), text.encode(), "\t", width, lines, cases[:HEAD_ROWS])

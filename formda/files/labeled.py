@@ -1,70 +1,129 @@
-"""SPSS, Stata and SAS files, whose codes have value labels."""
+"""Columns whose codes have value labels, as those of SPSS, Stata, SAS and R may."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, import_extra, printed
+from formda.errors import printed
+from formda.files.cells import without_codes
+from formda.files.options import Options, described, doubt
 
-READERS = {
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-    ".por": "read_por",
-    ".dta": "read_dta",
-    ".sas7bdat": "read_sas7bdat",
-    ".xpt": "read_xport",
-}
+_NINES = re.compile(r"9+[789]")
 
 
-def read_labeled(
-    file: Path, labels: bool, encoding: str | None, missing: frozenset[str]
+@dataclass(frozen=True)
+class Variable:
+    """A column's codes, with what its file says of them."""
+
+    values: pd.Series[Any]
+    label: str | None = None
+    meanings: dict[Any, str] = field(default_factory=dict)
+    level: str | None = None  # SPSS's nominal, ordinal or scale
+
+
+def labeled_frame(
+    variables: dict[str, Variable], options: Options, weights: str | None = None
 ) -> pd.DataFrame:
-    """User-missing codes become missing, and labelled codes become categories in code order."""
-    pyreadstat = import_extra("pyreadstat", "spss", "An SPSS, Stata or SAS file")
-    if file.suffix.lower() == ".xpt" and file.stat().st_size % 80:
-        raise FormdaError("it is cut short, or no .xpt file.")
-    options = {} if encoding is None else {"encoding": encoding}
-    data, meta = getattr(pyreadstat, READERS[file.suffix.lower()])(str(file), **options)
-    meanings = meta.variable_value_labels
-    if (catalogue := file.with_suffix(".sas7bcat")).is_file():
-        formats = pyreadstat.read_sas7bcat(str(catalogue), **options)[1].value_labels
-        meanings = {name: formats.get(key, {}) for name, key in meta.variable_to_label.items()}
-    columns = {}
-    for name, column in data.items():
-        if pd.api.types.is_string_dtype(column):
-            column = column.str.strip().replace("", None)
-        if missing:
-            column = column.mask(
-                column.isin([v for v in column.unique().tolist() if printed(v) in missing])
-            )
-        level = meta.variable_measure.get(name)
-        columns[name] = _labeled(column, meanings.get(name, {}), level) if labels else column
-    return pd.DataFrame(columns)
+    """The frame, with labelled codes as categories in code order, and the labels in its attrs."""
+    columns, value_labels, doubts = {}, {}, {}
+    for name, variable in variables.items():
+        column, given = variable.values, options.codes(name)
+        is_text = pd.api.types.is_string_dtype(column) and column.dtype != "category"
+        column = column.str.strip().replace("", None) if is_text else column
+        column = without_codes(column, given or ())
+        meanings = {
+            _plain(code): text.strip()
+            for code, text in variable.meanings.items()
+            if isinstance(code, str) == is_text and pd.notna(code) and text.strip()
+        }
+        if isinstance(options.labels, list):
+            as_category = name in options.labels and column.dtype != "category"
+        else:
+            as_category = options.labels and _is_categorical(column, meanings, variable.level)
+        if as_category:
+            codes = _codes(column)
+            names = _distinct({code: printed(code) for code in codes} | meanings)
+            categories = pd.Categorical(column, codes, ordered=variable.level == "ordinal")
+            column = pd.Series(categories.rename_categories(names))
+            meanings = names if meanings else {}
+        elif not _is_settled(name, options) and (apart := _codes_apart(column, meanings)):
+            shown = ", ".join(f"{printed(code)} ({meanings[code]!r})" for code in apart)
+            problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
+            doubts[name] = doubt(name, apart, problem)
+        columns[name] = column
+        if meanings:
+            value_labels[name] = dict(sorted(meanings.items()))
+    return described(
+        pd.DataFrame(columns),
+        variable_labels={
+            name: label for name, v in variables.items() if (label := (v.label or "").strip())
+        },
+        value_labels=value_labels,
+        weights=weights,
+        doubts=doubts,
+    )
 
 
-def _labeled(column: pd.Series[Any], meanings: dict[Any, str], level: str | None) -> pd.Series[Any]:
+def _is_settled(name: str, options: Options) -> bool:
+    """Codes given for all columns say nothing of one column's other codes."""
+    return options.codes(name) is not None and (options.by_column or not options.codes(name))
+
+
+def _plain(code: Any) -> Any:
+    if isinstance(code, str):
+        return str(code).strip()
+    return int(code) if float(code).is_integer() else float(code)
+
+
+def _codes(column: pd.Series[Any]) -> list[Any]:
+    return sorted(map(_plain, column.dropna().unique().tolist()))
+
+
+def _distinct(names: dict[Any, str]) -> dict[Any, str]:
+    """The names, with its code after each that several codes share."""
+    repeats = Counter(names.values())
+    return {
+        c: text if repeats[text] == 1 else f"{text} ({printed(c)})" for c, text in names.items()
+    }
+
+
+def _is_categorical(column: pd.Series[Any], meanings: dict[Any, str], level: str | None) -> bool:
     """A scale with labels on a few values only, such as its two ends, stays a number."""
-    codes = sorted(column.dropna().unique().tolist()) if meanings else []
-    covered = sum(code in meanings for code in codes)
-    mostly = covered > len(codes) / 2 and (
+    if not meanings or level == "scale":
+        return False
+    codes = _codes(column)
+    return sum(code in meanings for code in codes) > len(codes) / 2 and bool(
         level == "nominal" or column.isin(meanings).sum() >= 0.9 * column.count()
     )
-    if not mostly:
-        return column
-    plain = list(map(printed, codes))
-    texts = [
-        meanings.get(code, "").strip() or text for code, text in zip(codes, plain, strict=True)
+
+
+def _codes_apart(column: pd.Series[Any], meanings: dict[Any, str]) -> list[float]:
+    """The labelled codes that lie off the scale: negative, beyond a gap, or such as 98 and 999."""
+    if not meanings or column.dtype.kind not in "iuf":
+        return []
+    codes = _codes(column)
+    points = np.array(sorted({*codes, *meanings}))
+    bare = [code for code in codes if code not in meanings]
+    if (points[0] != -points[-1]) and min(bare, default=0) >= 0:
+        points = points[points >= 0]
+    # The scale holds the unlabelled values, and any labelled ends such as 0 and 100.
+    ends = [end for end in (0, 1, 10, 100) if end in meanings]
+    core = [*bare, *(ends if bare and ends and ends[0] <= 1 < ends[-1] else [])]
+    inside = np.flatnonzero(np.isin(points, core or points[:2]))
+    scale = set()
+    if inside.size:
+        low, high, steps = inside[0], inside[-1], np.diff(points)
+        widest = steps[low:high].max(initial=1)
+        runs = np.r_[0, np.cumsum(steps > widest)]
+        scale = set(points[runs == runs[low]].tolist())
+    return [
+        code
+        for code in codes
+        if code in meanings and (code not in scale or _NINES.fullmatch(printed(code)))
     ]
-    repeats = Counter(texts)
-    names = [
-        text if repeats[text] == 1 else f"{text} ({code})"
-        for text, code in zip(texts, plain, strict=True)
-    ]
-    categories = pd.Categorical(column, codes, ordered=level == "ordinal").rename_categories(
-        dict(zip(codes, names, strict=True))
-    )
-    return pd.Series(categories, column.index)

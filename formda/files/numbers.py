@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 
 _SYMBOLS = str.maketrans(
     {"−": "-", "–": "-", "’": "'", "٬": "'", "٪": "%", "\u200e": None, "\u200f": None}
@@ -20,8 +21,10 @@ def _pattern(decimal: str, grouping: str) -> re.Pattern[str]:
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _PLAIN = re.compile(r"-?\d+\.\d+")
+# Most cells, at a tenth of the cost: whole numbers, and fractions that cannot be thousands.
+_USUAL = re.compile(r"-?\d+(?:([.,])(?:\d\d?|\d{4,}))?")
 # Converting these would lose their leading zeros, their plus or their last digits.
-_CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
+CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
 
 
 def tidy(cell: str) -> str:
@@ -35,24 +38,34 @@ def tidy(cell: str) -> str:
 
 def decimals_for(cell: str) -> set[str]:
     """The decimal marks under which a cell is a number."""
+    if plain := _USUAL.fullmatch(cell):
+        return set(plain[1] or ".,")
     text = tidy(cell)
     return {mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(text)}
+
+
+def is_number(cell: object) -> bool:
+    """Whether a cell is a number, or text that is one under some decimal mark."""
+    return bool(decimals_for(cell.strip())) if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def is_percentage(cell: object) -> bool:
+    """Whether a cell has a per cent sign."""
+    return isinstance(cell, str) and any(sign in cell for sign in "%٪％")
 
 
 def common_decimals(cells: Sequence[str]) -> set[str]:
     """The decimal marks under which a column is one of numbers; none if it holds codes."""
     marks, units = {".", ","}, set[str]()
     for cell in cells:
-        if marks == {"."} and _PLAIN.fullmatch(cell):  # the usual cell, at a tenth of the cost
+        if marks == {"."} and _PLAIN.fullmatch(cell):
             continue
         marks &= decimals_for(cell)
         units.update(unit.strip() for unit in _UNIT.findall(cell))
-        if not marks or _CODE.fullmatch(cell) or len(units) > 1:
+        if not marks or CODE.fullmatch(cell) or len(units) > 1:
             return set()
-    # Labels such as (1) and (2) are no debts, and 50% beside 0.3 is on another scale.
-    bracketed = bool(cells) and all(re.fullmatch(r"\(\d+\)", cell) for cell in cells)
-    mixed = "%" in units and any("%" not in cell and cell != "0" for cell in cells)
-    return set() if bracketed or mixed else marks
+    # Labels such as (1) and (2) are no debts.
+    return set() if cells and all(re.fullmatch(r"\(\d+\)", cell) for cell in cells) else marks
 
 
 def looks_grouped(cells: Sequence[str]) -> bool:
@@ -62,6 +75,10 @@ def looks_grouped(cells: Sequence[str]) -> bool:
 
 
 def parse(cell: str, decimal: str) -> float:
-    """The value of a cell that is a number under this decimal mark."""
+    """The value of a cell that is a number under this decimal mark; 12% is 0.12."""
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     digits = re.sub("[, ']" if decimal == "." else "[. ']", "", tidy(cell))
-    return float(digits.replace(",", ".").replace("٫", "."))
+    digits = digits.replace(",", ".").replace("٫", ".")
+    # In floats, 8.43 / 100 is not the 0.0843 that a workbook holds.
+    return float(Decimal(digits) / 100 if is_percentage(cell) else digits)

@@ -1,31 +1,39 @@
 """Read a data file, as people save it, into a clean DataFrame."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from formda.checks import check_choice, check_count, checked
+from formda.checks import checked
 from formda.errors import FormdaError, import_extra, quote_all, warn
-from formda.files.cells import Dialect
 from formda.files.delimited import read_delimited
-from formda.files.labeled import READERS, read_labeled
+from formda.files.options import Options
+from formda.files.packing import PACKED, signature, unpacked
+from formda.files.r_data import R_FILES, read_r
 from formda.files.sheets import read_sheet
+from formda.files.spss import READERS, read_spss
 from formda.numerics.arrays import MAX_BYTES
 
-TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
 SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-# The kinds of file that each option is for.
+LABELED = (*READERS, *R_FILES)
+ENDINGS = (*TEXT, *SHEETS, *LABELED, ".parquet")
+# The kinds of file that each option is for. Text is often saved under the name of a workbook.
 SCOPES = {
-    "sheet": SHEETS,
-    "sep": TEXT,
-    "decimal": TEXT + SHEETS,
-    "header": TEXT + SHEETS,
-    "missing": (*TEXT, *SHEETS, *READERS),
-    "encoding": (*TEXT, *READERS),
-    "labels": tuple(READERS),
+    "sheet": (*SHEETS, *R_FILES, *PACKED),
+    "sep": (*TEXT, ".xls", *PACKED),
+    "decimal": (*TEXT, *SHEETS, *PACKED),
+    "header": (*TEXT, *SHEETS, *PACKED),
+    "skip": (*TEXT, *SHEETS, *PACKED),
+    "missing": (*TEXT, *SHEETS, *LABELED, *PACKED),
+    "encoding": (*TEXT, ".xls", *LABELED, *PACKED),
+    "labels": (*LABELED, *PACKED),
 }
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @checked
@@ -36,11 +44,12 @@ def read(
     sep: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
-    missing: Sequence[str] | None = None,
+    skip: Sequence[int] | None = None,
+    missing: Sequence[str | float] | Mapping[str, Sequence[str | float]] | None = None,
     encoding: str | None = None,
-    labels: bool | None = None,
+    labels: bool | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    r"""Read CSV or TSV, Excel or ODS, SPSS, Stata, SAS or Parquet.
+    r"""Read CSV or TSV, Excel or ODS, SPSS, Stata, SAS, R or Parquet.
 
     The options are for the few files that leave something open; the error then names the one
     that settles it.
@@ -48,24 +57,29 @@ def read(
     Parameters
     ----------
     path : str or Path
+        The file, which may be packed with gzip, bzip2, xz or zip.
     sheet : str or int, optional
-        A workbook's sheet, by name or by number from 1.
+        A workbook's sheet, by name or by number from 1; or the name of an R data frame.
     sep : str, optional
         The character between cells.
     decimal : str, optional
         The decimal mark: a point or a comma.
     header : int, optional
         The line that holds the column names, from 1; 0 if there is none.
-    missing : list of str, optional
-        Exactly the marks that mean missing, in every column, beside the empty cell.
+    skip : list of int, optional
+        The lines to leave out, from 1.
+    missing : list or dict, optional
+        The marks that mean missing, in every column or by column. Words take the place of the
+        usual marks; numbers such as -99 add to them.
     encoding : str, optional
         Such as cp1250, where the one detected is wrong.
-    labels : bool, optional
-        Whether SPSS, Stata and SAS codes are replaced by their value labels, as by default.
+    labels : bool or list of str, optional
+        Whether labelled codes become categories, as by default; or the columns that do.
 
     Returns
     -------
     DataFrame
+        Its ``attrs`` hold any ``variable_labels``, ``value_labels``, ``weights`` and ``doubts``.
 
     Examples
     --------
@@ -79,44 +93,63 @@ def read(
     1  High   2.5
     2  High   NaN
     """
-    given = {
-        name: value for name, value in locals().items() if name in SCOPES and value is not None
-    }
-    file = Path(path).expanduser()
-    suffix, known = file.suffix.lower(), (*TEXT, *SHEETS, *READERS, ".parquet")
-    if not file.is_file():
-        raise FormdaError(f"There is no file {str(path)!r}.")
-    if suffix not in known:
-        raise FormdaError(
-            f"Cannot read {file.name!r}: its name must end in {quote_all(known, 20)}."
-        )
-    if unused := [name for name in given if suffix not in SCOPES[name]]:
-        raise FormdaError(f"{unused[0]} does not apply to a {suffix} file.")
-    dialect = Dialect(
-        None if decimal is None else check_choice("decimal", decimal, (".", ",")),
-        None
-        if missing is None
-        else frozenset(map(str, missing if pd.api.types.is_list_like(missing) else [missing])),
-        None if header is None else check_count("header", header, 0),
-    )
-    try:
-        if not 0 < file.stat().st_size <= MAX_BYTES:
-            raise FormdaError(
-                "it is over the limit of 4 GiB; pass it in chunks."
-                if file.stat().st_size
-                else "it is empty."
-            )
-        if suffix in TEXT:
-            data = read_delimited(file, dialect, sep, encoding)
-        elif suffix in SHEETS:
-            data = read_sheet(file, dialect, sheet)
-        elif suffix in READERS:
-            data = read_labeled(file, labels is not False, encoding, dialect.missing or frozenset())
+    given = {name: value for name, value in locals().items() if name in SCOPES}
+    options = Options(**given)
+    with _opened(path, given) as (file, kind):
+        if kind in TEXT:
+            data = read_delimited(file, options).table.data
+        elif kind in SHEETS:
+            data = read_sheet(file, options)
+        elif kind in READERS:
+            data = read_spss(file, options)
+        elif kind in R_FILES:
+            data = read_r(file, options)
         else:
             import_extra("pyarrow", "arrow", "A Parquet file")
             data = pd.read_parquet(file)
         if data.empty:
             raise FormdaError("it has no rows of data.")
+        options.check_columns(data.columns)
+    warn(dict.fromkeys(options.notes))
+    return data
+
+
+def original_cells(
+    path: str | os.PathLike[str], **options: Any
+) -> tuple[pd.DataFrame, str, str] | None:
+    """Give a text file's cells as they are written, in the rows and columns that `read` gives.
+
+    Parameters
+    ----------
+    path : str or Path
+    **options
+        Those of `read`.
+
+    Returns
+    -------
+    tuple or None
+        The cells as text, with any row names as a first column named ""; the separator; and the
+        decimal mark. None for a file that is not text.
+    """
+    with _opened(path, options) as (file, kind):
+        if kind not in TEXT:
+            return None
+        found = read_delimited(file, Options(**options))
+        return found.cells(), found.sep, found.table.decimal
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[tuple[Path, str]]:
+    """The unpacked file and the ending of its kind. Any failure inside becomes one clear line."""
+    file = Path(path).expanduser()
+    if not file.is_file() and not (file.is_dir() and any(file.rglob("*.parquet"))):
+        raise FormdaError(f"There is no file {str(path)!r}.")
+    try:
+        if file.is_dir():
+            yield file, _kind(file, given)
+        else:
+            with unpacked(file) as inner:
+                yield inner, _kind(inner, given)
     except FormdaError as error:
         raise FormdaError(f"Cannot read {file.name!r}: {error}") from error
     except OSError as error:
@@ -124,7 +157,24 @@ def read(
     except Exception as error:  # each library has its own errors for a damaged file
         reason = " ".join(str(error).split()).rstrip(".")
         raise FormdaError(
-            f"Cannot read {file.name!r}: it is cut short, damaged or no {suffix} file ({reason})."
+            f"Cannot read {file.name!r}: it is cut short, damaged or no {file.suffix} file "
+            f"({reason})."
         ) from error
-    warn(dialect.notes)
-    return data
+
+
+def _kind(file: Path, given: dict[str, Any]) -> str:
+    """The ending that a file should have: its content tells text from a workbook."""
+    suffix = ".parquet" if file.is_dir() else file.suffix.lower()
+    if suffix not in ENDINGS:
+        raise FormdaError(f"its name must end in {quote_all(ENDINGS, 30)}.")
+    for name, value in given.items():
+        if value is not None and suffix not in SCOPES[name]:
+            raise FormdaError(f"{name} does not apply to a {suffix} file.")
+    size = sum(part.stat().st_size for part in (file.rglob("*") if file.is_dir() else [file]))
+    if not 0 < size <= MAX_BYTES:
+        raise FormdaError(
+            "it is over the limit of 4 GiB; pass it in chunks." if size else "it is empty."
+        )
+    if suffix in TEXT + SHEETS:
+        return ".xlsx" if signature(file).startswith(_WORKBOOK_SIGNATURES) else ".csv"
+    return suffix

@@ -2,59 +2,91 @@
 
 import datetime
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import pandas as pd
 
 from formda.errors import FormdaError, import_extra, quote_all, suggestion
-from formda.files import layout
-from formda.files.cells import Dialect, convert
+from formda.files.cells import Conventions, convert
+from formda.files.footer import FOOT_ROWS, count_footnotes
+from formda.files.heading import HEAD_ROWS, find_heading
+from formda.files.options import Options
+from formda.files.packing import PASSWORD
+from formda.files.table import assemble, column_names
 from formda.numerics.arrays import MAX_BYTES
 
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
-def read_sheet(file: Path, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
+# The top left and bottom right cells, each as a row and a column from 0.
+Merge = tuple[tuple[int, int], tuple[int, int]]
+
+
+def read_sheet(file: Path, options: Options) -> pd.DataFrame:
     """The table on the chosen sheet, or on the only one that has any."""
-    calamine = import_extra("python_calamine", "excel", "A spreadsheet")
+    rows, (top, left), merges = _load(file, options.sheet)
+    page = {line: row for line, row in enumerate(rows, top + 1) if not options.skips(line)}
+    heading = find_heading(dict(islice(page.items(), HEAD_ROWS)), options)
+    # A cell that is merged down over cases, as a group's name often is, belongs to each.
+    for (first, column), (last, _) in merges:
+        if first >= max(heading.end, top) and first - top < len(rows) and column >= left:
+            for row in rows[first - top + 1 : last - top + 1]:
+                at = slice(column - left, column - left + 1)
+                row[at] = rows[first - top][at]
+    lines = [line for line in page if line > heading.end]
+    lines = lines[: len(lines) - count_footnotes([page[line] for line in lines[-FOOT_ROWS:]])]
+    lines = [line for line in lines if any(str(cell).strip() for cell in page[line])]
+    if not lines:
+        raise FormdaError("it has no rows of data.")
+    cells = zip(*(page[line] for line in lines), strict=True)
+    columns = [pd.Series(list(map(_plain, column)), dtype=object) for column in cells]
+
+    def load(n: int | None) -> tuple[dict[int, Any], Conventions]:
+        conventions, names = Conventions(options), column_names(heading, len(columns))
+        return convert({j: c[:n] for j, c in enumerate(columns)}, names, conventions), conventions
+
+    return assemble(load, heading, lines, options).data
+
+
+def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, int], list[Merge]]:
+    """A sheet's rows, the place of their first cell, and its merged cells."""
+    calamine, ods = import_extra("python_calamine", "excel", "A spreadsheet"), False
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                 raise FormdaError("unpacked, it is over the limit of 4 GiB.")
-    merges = file.suffix.lower() != ".ods"  # calamine does not report those of ODS
-    with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
-        load = partial(book.get_sheet_by_name, load_merged_cells=merges)
-        found = _choose(book, load, sheet, calamine)
-        rows = found.to_python(skip_empty_area=dialect.header is None)
-    if not rows:
-        raise FormdaError("it is empty.")
-    at = layout.find_header(rows[: layout.HEAD_ROWS], dialect)
-    _fill_down(
-        rows,
-        found.merged_cell_ranges if merges else (),
-        found.start if dialect.header is None else (0, 0),
-        at,
-    )
-    body = rows[at + 1 :]
-    body = body[: len(body) - layout.count_footnotes(body[-2 * layout.MAX_FOOTNOTES :], dialect)]
-    width = len(rows[0])
-    names = layout.column_names(rows[at], width) if at >= 0 else [f"V{j + 1}" for j in range(width)]
-    columns = {
-        j: pd.Series(list(map(_plain, cells)), dtype=object)
-        for j, cells in enumerate(zip_longest(*body, fillvalue=""))
-    }
-    return layout.assemble(convert(columns, names, dialect), names) if body else pd.DataFrame()
+            ods = "content.xml" in archive.namelist()
+            if ods and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+                raise FormdaError(PASSWORD)
+    try:
+        with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
+            load = partial(book.get_sheet_by_name, load_merged_cells=not ods)
+            found = _choose(book, load, sheet, calamine)
+    except calamine.PasswordError as error:
+        raise FormdaError(PASSWORD) from error
+    merges = list(_ods_merges(file, found.name)) if ods else found.merged_cell_ranges
+    return found.to_python(), found.start or (0, 0), merges
 
 
-def _fill_down(rows: list[list[Any]], merged: Any, origin: tuple[int, int], header: int) -> None:
-    """A cell that is merged down over cases, as a group's name often is, belongs to each."""
-    for (top, left), (bottom, _) in merged:
-        first, column = top - origin[0], left - origin[1]
-        if first > header and 0 <= column < len(rows[0]):
-            for row in rows[first + 1 : bottom - origin[0] + 1]:
-                row[column] = rows[first][column]
+def _ods_merges(file: Path, sheet: str) -> Iterator[Merge]:
+    """The cells that span rows, which calamine does not report for ODS."""
+    with zipfile.ZipFile(file) as archive:
+        content = archive.read("content.xml")
+    if b"number-rows-spanned" not in content:
+        return
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table")
+    i = 0
+    for row in next(t for t in tables if t.get(f"{_ODS}name") == sheet).iter(f"{_ODS}table-row"):
+        j = 0
+        for cell in row:
+            if (span := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                yield (i, j), (i + span - 1, j)
+            j += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        i += int(row.get(f"{_ODS}number-rows-repeated", 1))
 
 
 def _choose(book: Any, load: Callable[[str], Any], sheet: str | int | None, calamine: Any) -> Any:

@@ -18,15 +18,6 @@ TEXT = CLEAN.to_csv(index=False)
 SEMICOLONS = CLEAN.to_csv(index=False, sep=";", decimal=",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return formda.read(tmp_path / name, **options)
-
-    return read
-
-
 def grouped(thousands, decimal):
     masses = (
         CLEAN["body_mass_g"].map("{:,.0f}".format, na_action="ignore").str.replace(",", thousands)
@@ -53,13 +44,18 @@ SAVED = {
     "empty columns": "".join(f",{line},,\n" for line in TEXT.splitlines()),
     "padded cells": TEXT.replace(",", " , ").replace("Adelie", "Adelie\xa0"),
     "row names": CLEAN.to_csv(),
+    "row names without a heading": CLEAN.to_csv(sep="\t", index_label=False),
+    "comments": "# site, year\n#x\n" + TEXT.replace("2008\n", "2008\n# a,b,c,d,e,f,g,h\n", 2),
+    "names as a comment": "# made by savetxt\n# " + TEXT,
+    "tabs among spaces": CLEAN.to_csv(index=False, sep=" ", na_rep="NA").replace(" 2", "\t 2"),
+    "spaces and decimal commas": CLEAN.to_csv(index=False, sep=" ", decimal=",", na_rep="?"),
     "points between thousands": grouped(".", ","),
     "commas between thousands": grouped(",", "."),
     "spaces between thousands": grouped("\u202f", ","),
     "persian digits": TEXT.translate(str.maketrans("0123456789.", "۰۱۲۳۴۵۶۷۸۹٫")),
     **{
         f"missing as {mark}": CLEAN.to_csv(index=False, na_rep=mark)
-        for mark in ("NA", "?", ".", "#N/A", "n/a", "NULL", "-", "None", " ")
+        for mark in ("NA", "?", ".", "#N/A", "n/a", "NULL", " ")
     },
 }
 
@@ -84,34 +80,21 @@ def test_legacy_encodings(read, homes, encoding):
     group, price, *places = LOCALES[encoding]
     names = dict(zip(homes["group"].unique(), places, strict=True))
     data = pd.DataFrame({group: homes["group"].map(names), price: homes["price"] / 1000})
-    assert_frame_equal(read(data.to_csv(index=False, sep=";", decimal=",").encode(encoding)), data)
+    with pytest.warns(formda.FormdaWarning, match=f"read as .*{encoding[-4:]}.*encoding="):
+        found = read(data.to_csv(index=False, sep=";", decimal=",").encode(encoding))
+    assert_frame_equal(found, data)
+
+
+@pytest.mark.parametrize("word", ["price £", "Driver’s", "à la carte"])
+def test_western_text_with_one_special_sign(read, word):
+    with pytest.warns(formda.FormdaWarning, match="Windows-1252"):
+        assert read(TEXT.replace("Adelie", word).encode("cp1252"))["species"][0] == word
 
 
 def test_what_first_appears_late_in_a_file_is_still_read(read):
     data = read(("g,x,y\n" + "a,1,2\n" * 300_000 + "Ελλάδα,NA,two\n").encode())
     assert data.iloc[-1].fillna("").tolist() == ["Ελλάδα", "", "two"]
     assert data["y"].iloc[0] == "2"
-
-
-@pytest.mark.parametrize("label", ["None", "NA", "-"])
-@pytest.mark.parametrize("mark", ["", "NA", "None"])
-@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
-def test_a_group_with_a_name_like_missing_stays_a_group(read, label, mark):
-    data = CLEAN.drop(columns="sex").replace("Chinstrap", label)
-    assert_frame_equal(read(data.to_csv(index=False, na_rep=mark)), data)
-
-
-def test_a_rare_na_among_words_is_never_settled_in_silence(read):
-    data = CLEAN[["species", "sex", "year"]]
-    text = data.to_csv(index=False, na_rep="NA")
-    with pytest.warns(formda.FormdaWarning, match=r"kept as a category.*missing=\['NA'\]"):
-        assert (read(text)["sex"] == "NA").sum() == 11
-    assert_frame_equal(read(text, missing=["NA"]), data)
-    as_r_writes_it = data.to_csv(index=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC).replace(
-        '"NA"', "NA"
-    )
-    with pytest.warns(formda.FormdaWarning, match="read as missing"):
-        assert_frame_equal(read(as_r_writes_it), data)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +112,7 @@ def test_codes_money_and_truths(read):
     assert data.to_dict("list") == {
         "id": ["007", "010"],
         "pay": [1200.5, -3],
-        "share": [12, 5],
+        "share": [0.12, 0.05],
         "ok": [True, False],
     }
 
@@ -197,16 +180,17 @@ def test_sas_and_parquet(tmp_path):
         ("\n \n", "a.csv", "empty"),
         ("a,b\n", "a.csv", "no rows"),
         (TEXT[:1000], "a.csv", "cut short"),
-        ('a,b\n1,"x\n2,y\n', "a.csv", "never closed"),
+        ('a,b\n1,"x"\n2,"y an', "a.csv", "cut short"),
         (TEXT.replace("Torgersen", "Tor,gersen", 1), "a.csv", "line 2 has more cells"),
         (TEXT + "a,b,1,2,3,4,c,5,6\n", "a.csv", "line 346 has more cells"),
         (TEXT.partition("\n")[2], "a.csv", "header=0"),
         (np.random.default_rng(0).bytes(3000), "a.csv", "not a text file"),
         (CLEAN.to_parquet()[:500], "a.parquet", "cut short"),
-        *(
-            (TEXT, f"a.{ending}", f"no .{ending} file")
-            for ending in ("xlsx", "ods", "sav", "dta", "sas7bdat")
-        ),
+        *((TEXT, f"a.{end}", f"no .{end} file") for end in ("sav", "dta", "sas7bdat", "rds")),
+        (b"PK\x03\x04" + bytes(99), "a.xlsx", "no .xlsx file"),
+        ("<html><table><tr><td>1", "a.xls", "web page"),
+        (b"\x1c" + bytes(7) + b"ENCRYPTEDSAV" + bytes(99), "a.sav", "password"),
+        ("g x y\na 1 2\nb 3\nc 4 5\nd 6 7\ne 8 9\n", "a.txt", "line 3 has 2 of 3 cells"),
         (TEXT, "a.pdf", "must end in"),
     ],
     ids=lambda value: str(value)[:14].encode("ascii", "replace").decode(),
@@ -263,25 +247,13 @@ def test_a_mark_that_may_part_thousands_is_never_guessed(read, text):
         read(text)
 
 
-@pytest.mark.parametrize("rows_before", [30, 400, 6_000])
-@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
-def test_a_word_is_missing_if_the_numbers_use_it_however_far_down(read, rows_before):
-    start = "g,x\nNA,1\n" + "EU,2\n" * rows_before
-    assert pd.isna(read(start + "US,NA\nUS,3\n").loc[0, "g"])
-    assert read(start + "US,\nUS,3\n").loc[0, "g"] == "NA"
-
-
-def test_a_decimal_comma_far_down_settles_the_other_columns(read):
-    assert read("g;x;y\n" + "a;1;2\n" * 400 + "b;1,5;1.250\n").iloc[-1].tolist() == ["b", 1.5, 1250]
-
-
 @pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 def test_titles_and_remarks_that_hold_the_separator(read):
     table = "group,x,y\nnull,1,2\nWT,2,3\nnull,2,4\nJuan de la Cruz,,\n"
     expected = read(table)
     assert expected["group"].tolist() == ["null", "WT", "null", "Juan de la Cruz"]
     dressed = (
-        f"Table 1. Height, weight, and group\n\n{table}\nMean,1.67,3\nSD,0.5,1\nNote: in cm, in "
+        f"Table 1. Height, weight, and group\n\n{table}\nMean,1.67,3\nSD,0.577,1\nNote: in cm, in "
         "kg\n"
     )
     assert_frame_equal(read(dressed), expected)

@@ -1,0 +1,132 @@
+"""Find where the cases end, above any footnotes and rows of statistics."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from formda.errors import FormdaError, printed
+from formda.files import numbers
+from formda.files.cells import MARKS
+from formda.files.heading import Row
+from formda.files.options import Options
+
+FOOT_ROWS = 20
+_REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)")
+_JUDGED_COLUMNS = 12
+# In a longer table, statistics are worked out only if the last row's label stands out.
+_ALWAYS_JUDGED = 20_000
+# The chances that cases match the statistics by luck, below which that is sure or suspect.
+_SURE, _SUSPECT = 1e-4, 3e-3
+
+
+def count_footnotes(last_rows: Sequence[Row]) -> int:
+    """How many last rows are remarks, such as "Source: …", or lone cells after an empty row."""
+    filled = [[cell for cell in row if str(cell).strip(" \t\x1a")] for row in last_rows]
+    if max(map(len, filled), default=0) < 2:
+        return 0
+    end = len(filled)
+    labels_are_remarks = filled[0] and _REMARK.match(str(filled[0][0]))
+    for i in reversed(range(1, len(filled))):
+        cells = filled[i]
+        if len(cells) > 1 and any(map(numbers.is_number, cells[1:])):
+            break
+        if not cells or (_REMARK.match(str(cells[0]).strip()) and not labels_are_remarks):
+            end = i
+        elif len(cells) > 1 or numbers.is_number(cells[0]):
+            break
+    return len(filled) - end
+
+
+def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options) -> int:
+    """How many last rows are totals, means and the like, as their values show."""
+    texts = [column for _, column in data.items() if column.dtype == "str"]
+    numeric = [column for _, column in data.items() if column.dtype.kind in "if"]
+    most = min([FOOT_ROWS, len(data) - 3, *map(_count_new_labels, texts)])
+    if most < 1 or not numeric:
+        return 0
+    if len(data) > _ALWAYS_JUDGED and not any(_stands_out(c[-1000:], most) for c in texts):
+        return 0
+    values = np.column_stack([column.to_numpy(float) for column in numeric[:_JUDGED_COLUMNS]])
+    chances = {k: _chances(values[:-k], values[-k:]) for k in range(1, most + 1)}
+    # The best split explains the most rows, and among equals has the least luck in it.
+    k = min(chances, key=lambda k: (k - 2 * len(chances[k]), np.prod(chances[k]), k))
+    if not chances[k]:
+        # Rows that an empty line sets off are suspect, whatever their values.
+        gaps = np.diff(lines[len(data) - most - 1 : len(data)])[::-1] > 1
+        if not gaps.any():
+            return 0
+        k = int(gaps.argmax()) + 1
+    chance, odd = np.prod(chances[k]), any(_stands_out(column, k) for column in texts)
+    found = list(lines[len(data) - k : len(data)])
+    if len(chances[k]) == k and chance < (0.05 if odd else _SURE):
+        options.notes.append(f"Lines {found} hold statistics of the rows above, and were left out.")
+        return k
+    if options.skip is None and (odd or chance < _SUSPECT):
+        raise FormdaError(
+            f"its last rows may be totals, means or the like of those above. Pass skip={found} to "
+            "leave them out, or skip=[] if they are cases."
+        )
+    return 0
+
+
+def _count_new_labels(column: pd.Series[Any]) -> int:
+    """How many last rows have a label, if any, that no row further up has."""
+    for k, label in enumerate(reversed(column[-FOOT_ROWS:].tolist())):
+        # The near rows settle most columns, without a pass over a long one.
+        above = column[: len(column) - k - 1]
+        is_label = pd.notna(label) and label not in MARKS
+        if is_label and (above[-1000:].eq(label).any() or above.eq(label).any()):
+            return k
+    return FOOT_ROWS
+
+
+def _stands_out(column: pd.Series[Any], k: int) -> bool:
+    """Whether the last rows have labels of their own in a column of groups or of numbers."""
+    counts, last = column[:-k].value_counts(), column[-k:].dropna()
+    if last.empty or any(map(numbers.is_number, last)):
+        return False
+    return bool((counts > 1).all()) or all(map(numbers.is_number, counts.index))
+
+
+def _chances(cases: Any, rows: Any) -> list[float]:
+    """For each row that is one statistic in most of its cells, the chance that this is luck."""
+    columns = [column[np.isfinite(column)] for column in cases.T]
+    statistics = {j: _statistics(column) for j, column in enumerate(columns) if len(column) > 1}
+    chances = []
+    for row in rows:
+        lucks = np.array(
+            [_luck(row[j], columns[j], *statistics[j]) for j in statistics if np.isfinite(row[j])]
+        )
+        if lucks.size and (matched := 2 * (lucks <= 1).sum(axis=0) > len(lucks)).any():
+            chances.append(min(1, lucks.prod(axis=0)[matched].min()))
+    return chances
+
+
+def _statistics(x: Any) -> tuple[list[float], list[float]]:
+    """Those that are computed from the values, and the quartiles, range and count."""
+    with np.errstate(all="ignore"):
+        sd = x.std(ddof=1)
+        computed = [x.sum(), x.mean(), sd, x.std(), sd**2, sd / np.sqrt(len(x))]
+        return computed, [*np.quantile(x, [0, 0.25, 0.5, 0.75, 1]), np.ptp(x), len(x)]
+
+
+def _luck(value: float, x: Any, computed: list[float], picked: list[float]) -> Any:
+    """By statistic, the chance that a case would round to it; 10 if this value does not."""
+    # Among fractions, a small whole number was 2.0, not something rounded to 2.
+    least = int(abs(value) < 100 and (x % 1).any())
+    decimals = max(-int(Decimal(printed(value)).as_tuple().exponent), least)
+    rounding = 0.51 * 10.0**-decimals + 1e-9 * abs(value)
+    low, first, _, third, high = picked[:5]
+    # Any case may equal a median or a maximum, or repeat a value: that proves nothing.
+    luck = np.ones(len(computed) + len(picked))
+    if value not in x:
+        beyond = max(low - value, value - high) * len(x)
+        spread = beyond if beyond > 2 * rounding * len(x) else 2 * (third - first)
+        luck[: len(computed)] = 4 * rounding / max(spread, 4 * rounding)
+    return np.where(np.abs(np.r_[computed, picked] - value) <= rounding, luck, 10)

@@ -1,0 +1,63 @@
+"""Put together the table of a text file or a sheet."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from formda.files.cells import Conventions, without_codes
+from formda.files.footer import count_statistics
+from formda.files.heading import Heading
+from formda.files.options import Options, described
+
+# Gives the converted columns of the first rows, or of all for None, and what they showed.
+Loader = Callable[[int | None], tuple[dict[int, Any], Conventions]]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The data, and the places in the file of its row names and columns."""
+
+    data: pd.DataFrame
+    places: list[int]
+    decimal: str
+
+
+def column_names(heading: Heading, width: int) -> list[str]:
+    """A name for each column; V3 for a third that has none."""
+    names = (heading.names + [""] * width)[:width]
+    return [name or f"V{j + 1}" for j, name in enumerate(names)]
+
+
+def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Options) -> Table:
+    """The cases, less unnamed empty columns. Unnamed row names become the index."""
+    columns, conventions = load(None)
+    names = column_names(heading, len(columns))
+    data = _frame(columns, names, options)
+    if extra := count_statistics(data, lines, options):
+        # Their labels and decimals had a say in the columns' types.
+        columns, conventions = load(len(data) - extra)
+        data = _frame(columns, names, options)
+    named = {j for j, name in enumerate(heading.names) if name}
+    places = [j for j in range(len(names)) if j in named or data[j].notna().any()]
+    kept = list(places)
+    if len(kept) > 1 and set(kept) - named == {kept[0]} and data[kept[0]].is_unique:
+        data = data.set_index(kept.pop(0)).rename_axis(None)
+    data = data if len(kept) == data.shape[1] else data[kept]
+    data = described(
+        data.set_axis([names[j] for j in kept], axis=1),
+        variable_labels={
+            names[j]: label for j in kept if (label := heading.labels.get(j)) and label != names[j]
+        },
+        doubts={names[j]: found for j in kept if (found := conventions.doubts.get(names[j]))},
+    )
+    return Table(data, places, options.decimal or max(conventions.usual or conventions.seen or "."))
+
+
+def _frame(columns: dict[int, Any], names: list[str], options: Options) -> pd.DataFrame:
+    data = pd.DataFrame(dict(sorted(columns.items())), copy=False)
+    for j, name in enumerate(names):
+        if codes := options.codes(name):
+            data[j] = without_codes(data[j], codes)
+    return data

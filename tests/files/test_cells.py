@@ -1,0 +1,111 @@
+"""Numbers, codes and missing values are judged by the whole column, and by no other cell."""
+
+import csv
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import formda
+from formda.files.reading import original_cells
+
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+
+CLEAN = formda.datasets.load("penguins")
+# Enough rows for a file to be parsed as it is, and too few.
+LENGTHS = pytest.mark.parametrize("n", [5, 70_000])
+
+
+@LENGTHS
+def test_a_stray_comma_rescales_no_other_column(read, n):
+    text = "g,density,kg\n" + "a,1.025,70\n" * n + 'b,1.031,"81,5"\n'
+    assert read(text).iloc[-1].tolist() == ["b", 1.031, 81.5]
+    for sep in ";\t":
+        with pytest.raises(formda.FormdaError, match=r"'1.025' in column 'density'.*decimal="):
+            read(text.replace(",", sep).replace(f"81{sep}", "81,"))
+
+
+@LENGTHS
+@pytest.mark.parametrize("code", ["02134", "12345678901234567"])
+def test_a_code_in_the_last_row_keeps_its_column_text(read, n, code):
+    data = read("zip,x\n" + "90210,10\n" * n + f"{code},100\n")
+    assert data.iloc[[0, -1]].to_numpy().tolist() == [["90210", 10], [code, 100]]
+
+
+@LENGTHS
+def test_ditto_marks_swallow_no_rows(read, n):
+    data = read(
+        "g,x,note\n" + "a,1,fine\n" * n + 'b,2,"\nc,3,ok\nd,4,"\ne,5,"two\nlines"\nf,6,"5\n'
+    )
+    assert data["note"][n:].tolist() == ['"', "ok", '"', "two\nlines", '"5']
+
+
+def test_ditto_marks_side_by_side(read):
+    assert read('g,h,x\na,b,1\n",",2\n').iloc[1].tolist() == ['"', '"', 2]
+
+
+def test_per_cent_is_a_share(read):
+    data = read("a,b,c\n8.43%,0.2,12\n100%,15%,15%\n")
+    assert data.to_dict("list") == {"a": [0.0843, 1], "b": [0.2, 0.15], "c": ["12", "15%"]}
+    assert data.attrs["doubts"]["c"]["values"] == ["15%"]
+
+
+@LENGTHS
+def test_na_is_missing_if_the_numbers_use_it_however_far_down(read, n):
+    start = "g,x\nNA,1\n" + "EU,2\n" * n
+    data = read(start + "US,NA\nUS,3\n")
+    assert pd.isna(data["g"][0])
+    assert data.attrs == {}
+    assert read(start + "US,\nUS,3\n").attrs["doubts"]["g"]["values"] == ["NA"]
+
+
+def test_na_is_missing_if_other_text_is_quoted(read):
+    data = CLEAN[["species", "sex", "year"]]
+    text = data.to_csv(index=False, na_rep="NA", quoting=csv.QUOTE_NONNUMERIC)
+    assert_frame_equal(read(text.replace('"NA"', "NA")), data)
+
+
+def test_a_quoted_na_is_not_dropped_with_the_bare_ones(read):
+    data = read('"region","x"\n"NA",1\n"EU",NA\n"EU",3\n')
+    assert data["region"].tolist() == ["NA", "EU", "EU"]
+
+
+def test_a_doubt_names_both_ways_out(read):
+    text = "region,x\nNA,1\nEU,2\nEU,?\n"
+    message = read(text).attrs["doubts"]["region"]["message"]
+    for codes, first in (["NA"], ""), ([], "NA"):
+        assert f"missing={ {'region': codes} }" in message
+        data = read(text, missing={"region": codes})
+        assert (data["region"].fillna("")[0], data["x"].sum(), data.attrs) == (first, 3, {})
+
+
+@pytest.mark.parametrize("word", ["None", "-"])
+def test_other_words_are_labels_and_in_doubt_only_if_the_numbers_use_them(read, word):
+    data = CLEAN.drop(columns="sex").replace("Chinstrap", word)
+    for mark, doubted in ("NA", []), (word, ["species"]):
+        found = read(data.to_csv(index=False, na_rep=mark))
+        assert_frame_equal(found, data)
+        assert list(found.attrs.get("doubts", [])) == doubted
+
+
+def test_codes_by_column(read):
+    text = "x,y\n-99.0,-99\nNA,2\n1.5,3\n"
+    assert read(text, missing={"x": [-99]}).count().tolist() == [1, 3]
+    assert read(text, missing=["-99"]).count().tolist() == [1, 2]
+    with pytest.raises(formda.FormdaError, match="no column 'z'"):
+        read(text, missing={"z": [1]})
+
+
+@LENGTHS
+def test_original_cells_are_as_written(tmp_path, n):
+    rows = [[f"r{i}", "007", " 1,50", "NA"] for i in range(n)] + [["last", "", "2,0", "a;b"]]
+    body = "".join(";".join(row) + "\n" for row in rows).replace("a;b", '"a;b"')
+    (path := tmp_path / "a.csv").write_text(f"Title\n\n;id;x;g\n{body}")
+    cells, sep, decimal = original_cells(path)
+    assert (cells.to_numpy().tolist(), sep, decimal) == (rows, ";", ",")
+    assert list(cells) == ["", *formda.read(path)]
+
+
+def test_only_text_has_original_cells(tmp_path):
+    CLEAN.to_parquet(tmp_path / "a.parquet")
+    assert original_cells(tmp_path / "a.parquet") is None
