@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from formda.api import fit
-from formda.design.frames import as_pandas
+from formda.design.frames import as_pandas, without_attrs
 from formda.design.preparation import parse_for
 from formda.design.screening import FEW
 from formda.errors import FormdaError, quote_all
@@ -163,7 +163,11 @@ def _label_columns(left: str, right: str, data: pd.DataFrame, labels: Any) -> li
     (y, groups), formula = pd.factorize(labels), parse_for(f"~ {right}", data)
     swept_in = formula.swept_in.intersection(formula.columns)
     # Where no label repeats, any column of distinct values would look like a coding of them.
-    columns = {str(k): v for k, v in data.items() if str(k) in swept_in and len(groups) < len(y)}
+    columns = {
+        str(k): v
+        for k, v in without_attrs(data).items()
+        if str(k) in swept_in and len(groups) < len(y)
+    }
     found = [name for name, column in columns.items() if _is_coding(column, y)]
     with contextlib.suppress(FormdaError):  # X need not hold the left side
         response = parse_for(f"{left} ~ .", data).response

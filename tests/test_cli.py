@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -238,3 +239,48 @@ def test_the_module_runs_with_an_exit_status():
         text=True,
     )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+def test_the_output_keeps_the_cells_and_dialect_of_the_input(folder):
+    rows = [f"{i};90210;{i % 2};-{i % 7},50" for i in range(400)]
+    rows += ["123456789012345678;02134;1;3,0", ";00501;0;2"]
+    Path("in.csv").write_text("id;zip;g;x\n" + "\n".join(rows) + "\n")
+    assert main(["lda", "g ~ x", "in.csv", "--output", "out.csv"]) == 0
+    lines = Path("out.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [line.rsplit(";", 3)[0] for line in lines] == rows
+    saved = formda.read("out.csv")
+    assert (saved["p_0"] + saved["p_1"]).round(9).eq(1).all()
+
+
+def test_rows_outside_a_subset_are_saved_blank(homes, folder):
+    condition = "bedrooms %in% c(2, 3)"
+    assert main(["lda", FORMULA, "homes.csv", "--subset", condition, "--output", "out.csv"]) == 0
+    inside, saved = homes["bedrooms"].isin([2, 3]), formda.read("out.csv")["predicted"]
+    assert saved.notna().tolist() == inside.tolist()
+    assert saved.dropna().tolist() == formda.lda(FORMULA, homes[inside]).predict().tolist()
+
+
+def test_a_labelled_survey_goes_to_readable_names_by_following_the_messages(folder, capsys, rng):
+    import pyreadstat
+
+    data = pd.DataFrame(
+        {
+            "g": np.arange(90) % 2 + 1,
+            "q1": rng.integers(1, 4, 90),
+            "q2": rng.integers(1, 3, 90),
+            "q3": rng.integers(0, 100, 90),
+        },
+        dtype=float,
+    )
+    data.loc[:3, "q3"] = -9
+    codes = {"g": {1: "Loyal", 2: "Lost"}, "q1": {1: "Low", 2: "Middle", 3: "High"}}
+    codes |= {"q2": {1: "business", 2: "private"}, "q3": {-9: "Refused"}}
+    labels = ["Customer", "Satisfaction", "Purpose", "Score"]
+    pyreadstat.write_sav(data, "s.sav", column_labels=labels, variable_value_labels=codes)
+    assert main(["discriminant", "g ~ .", "s.sav"]) == 2
+    assert '--na="q3=-9"' in capsys.readouterr().err
+    assert main(["discriminant", "g ~ .", "s.sav", "--na=q3=-9", "--labels", "g,q2"]) == 0
+    printed = capsys.readouterr().out
+    assert "Purpose: private (vs business)" in printed
+    assert "\nSatisfaction  " in printed
+    assert "Loyal" in printed

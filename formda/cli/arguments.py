@@ -1,17 +1,16 @@
 """The commands and their options, generated from the registry."""
 
 import argparse
-import ast
 import inspect
 import re
 import textwrap
 from collections.abc import Callable
-from fractions import Fraction
 from importlib import metadata
 from typing import Any, NoReturn
 
 from formda import datasets, registry
 from formda.api import as_function
+from formda.cli.values import CONVERTERS, literal
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, suggestion
 from formda.files.reading import SCOPES, read
@@ -30,12 +29,19 @@ HELP = {
     "priors": "proportional, equal, a list such as 0.2,0.8, or by group: a=0.2,b=0.8",
     "costs": "true:assigned=cost, such as sick:well=10,well:sick=2",
     "weights": "the column of weights",
+    "subset": 'the rows to fit, such as "age > 18 & site != 2"',
+    "variable_labels": 'what to print for columns, such as "q1=Age;q2=Income"',
     "sample_size": "with more cases than this, fit on a seeded sample",
     "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
     "methods": "names with commas between them; see formda methods",
     "test": "a file of held-out rows to judge by, in place of folds",
     "cv": "the number of folds, or loo",
     "keep": "terms forced in first, with commas between them and semicolons between blocks",
+}
+READ_HELP = {
+    "missing": 'the marks that mean missing, such as NA,-99; or by column, "q1=-9,-8;q2=99"',
+    "labels": "the labelled columns that become categories; the others stay numbers",
+    "skip": "the lines to leave out, from 1, with commas between them",
 }
 # Reading has an option called missing too.
 READ_FLAGS = {name: "na" if name == "missing" else name for name in SCOPES}
@@ -146,9 +152,14 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
     output.add_argument("--kind", help="the kind of figure, if not the default")
     reading, described = parser.add_argument_group("reading files"), _descriptions(read)
     for name, flag in READ_FLAGS.items():
-        _add_option(
-            reading, f"read_{name}", flag, described[name], True if name == "labels" else None
-        )
+        _add_option(reading, f"read_{name}", flag, READ_HELP.get(name, described[name]), None)
+    reading.add_argument(
+        "--no-labels",
+        dest="read_labels",
+        action="store_false",
+        default=argparse.SUPPRESS,
+        help="keep every labelled column as numbers",
+    )
     return parser
 
 
@@ -180,64 +191,3 @@ def _descriptions(function: Callable[..., Any]) -> dict[str, str]:
             names.split(", "), (choices + " ".join(text.split())).replace("`", "").strip()
         )
     return found
-
-
-def literal(text: str) -> Any:
-    """A number, None, a list with commas, a range such as 2:6 with both ends, or else the text."""
-    if span := re.fullmatch(r"(\d+)(?::|-|\.\.)(\d+)", text):
-        return range(int(span[1]), int(span[2]) + 1)
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return [literal(part.strip()) for part in text.split(",")] if "," in text else text
-
-
-def _pairs(text: str) -> dict[str, float]:
-    """Labels may hold commas and equals signs, so an entry ends at its number."""
-    entry = r"\s*(.+?)\s*=\s*([-+]?[\d./]+(?:[eE][-+]?\d+)?)\s*(?:,|$)"
-    if re.sub(entry, "", text):
-        raise argparse.ArgumentTypeError(f"cannot read {text!r}")
-    return {label: _share(number) for label, number in re.findall(entry, text)}
-
-
-def _share(text: str) -> float:
-    try:
-        return float(Fraction(text))
-    except (ValueError, ZeroDivisionError):
-        raise argparse.ArgumentTypeError(f"cannot read {text!r} as a number") from None
-
-
-def _priors(text: str) -> Any:
-    if "=" in text:
-        return _pairs(text)
-    return [_share(part) for part in text.strip("[]").split(",")] if "," in text else text
-
-
-def _costs(text: str) -> dict[tuple[str, ...], float]:
-    costs = {tuple(map(str.strip, pair.split(":"))): cost for pair, cost in _pairs(text).items()}
-    if any(len(pair) != 2 for pair in costs):
-        raise argparse.ArgumentTypeError(f"cannot read {text!r}; write true:assigned=cost")
-    return costs
-
-
-def _names(text: str) -> Any:
-    """Split at commas, but not inside a term such as poly(x, 2)."""
-    return (
-        literal(text)
-        if text[:1] in "[{"
-        else [part.strip() for part in re.split(r",(?![^()]*\))", text)]
-    )
-
-
-CONVERTERS: dict[str, Callable[[str], Any]] = {
-    "priors": _priors,
-    "costs": _costs,
-    "methods": _names,
-    "keep": lambda text: (
-        [_names(block) for block in text.split(";")] if ";" in text else _names(text)
-    ),
-    "na": lambda text: text.split(","),
-    **dict.fromkeys(
-        ("weights", "subject", "test", "reference", "sheet", "sep", "decimal", "encoding"), str
-    ),
-}

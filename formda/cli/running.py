@@ -4,10 +4,10 @@ import argparse
 import errno
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,13 @@ from formda import datasets, registry
 from formda.api import fit
 from formda.cli import arguments
 from formda.cli.scoring import scored
+from formda.cli.values import as_flags
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
-from formda.files.reading import SCOPES, read
-from formda.files.saving import check_rows_path, rows_as_file
+from formda.files.reading import SCOPES, original_cells, read
+from formda.files.saving import DELIMITED, check_rows_path, rows_as_file
 from formda.files.writing import write_whole
+from formda.options import SHARED
 from formda.report.document import check_report_path
 from formda.report.table import Table
 
@@ -47,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _run(list(sys.argv[1:] if argv is None else argv) or ["--help"])
         sys.stdout.flush()
     except FormdaError as error:
-        print(f"formda: {' '.join(str(error).split())}", file=sys.stderr)
+        print(f"formda: {_as_flags(' '.join(str(error).split()))}", file=sys.stderr)
         return 2
     except OSError as error:  # the reader, such as head, has seen enough; Windows says EINVAL
         if error.errno not in (errno.EPIPE, errno.EINVAL):
@@ -121,9 +123,15 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         results.plot(args.kind).savefig(buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300)
         files[args.plot] = buffer.getvalue()
     if args.output:
-        files[args.output] = rows_as_file(scored(results, data, new), args.output)
+        source, written = args.predict or args.data, None
+        if source and source not in datasets.names() and check_rows_path(args.output) in DELIMITED:
+            written = original_cells(source, **_suited(source, reading))
+        cells, sep, decimal = written or (None, ",", ".")
+        files[args.output] = rows_as_file(
+            scored(results, data, new, cells), args.output, sep, decimal
+        )
     write_whole(files)
-    print(summary)
+    print(replace(summary, notes=[*map(_as_flags, summary.notes)]))
     for path in files:
         print(f"Saved {path}", file=sys.stderr)
 
@@ -132,36 +140,29 @@ def _prefixed(args: argparse.Namespace, prefix: str) -> dict[str, Any]:
     return {key.removeprefix(prefix): v for key, v in vars(args).items() if key.startswith(prefix)}
 
 
+def _suited(source: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Each reading option goes to the files that it suits."""
+    return {name: v for name, v in options.items() if Path(source).suffix.lower() in SCOPES[name]}
+
+
 def _load(source: str, options: dict[str, Any]) -> pd.DataFrame:
-    """A bundled data set or a file. Each reading option goes to the files that it suits."""
+    """A bundled data set or a file."""
     if source in datasets.names():
         return datasets.load(source)
-    suffix = Path(source).suffix.lower()
-    if not suffix and not Path(source).exists():
+    if not Path(source).suffix and not Path(source).exists():
         raise FormdaError(
             f"There is no file or bundled data set {source!r}. "
             f"{suggestion(source, datasets.names())}"
         )
     with warnings.catch_warnings(record=True, action="always", category=FormdaWarning) as caught:
-        try:
-            data = read(
-                source, **{name: v for name, v in options.items() if suffix in SCOPES[name]}
-            )
-        except FormdaError as error:
-            raise FormdaError(_as_flags(str(error))) from error
+        data = read(source, **_suited(source, options))
     for warning in caught:
         print(f"formda: note: {_as_flags(str(warning.message))}", file=sys.stderr)
     return data
 
 
 def _as_flags(message: str) -> str:
-    """Name the reader's options as the command line spells them."""
-    flags = arguments.READ_FLAGS
-    return re.sub(
-        rf"\b({'|'.join(flags)})=(?:\[(.*?)\]|('.'|\d+))?",
-        lambda m: f"--{flags[m[1]]} {m[2] or m[3] or ''}".strip(),
-        message,
-    )
+    return as_flags(message, {*SCOPES, *SHARED, "shrinkage", "penalty", "covariance", "k", "cv"})
 
 
 def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:

@@ -234,6 +234,8 @@ def name_cases(index: pd.Index) -> pd.Index:
     """Integers count rows from 0, and people count from 1. An index with a name holds IDs."""
     if index.dtype.kind not in "iu" or index.name is not None:
         return index
+    if len(index) and index[0] == 1 and index.equals(pd.RangeIndex(1, len(index) + 1)):
+        return index  # R's row names
     if isinstance(index, pd.RangeIndex):
         return pd.RangeIndex(index.start + 1, index.stop + 1, index.step)
     return pd.Index((index if index.hasnans else index.astype(np.int64)) + 1)

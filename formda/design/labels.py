@@ -67,13 +67,20 @@ def _column(
     coded: dict[tuple[str, int], Array | float],
 ) -> str:
     """Such as "Purpose: private (vs business)". `coded` is 0 at a term's reference level."""
+    if column.origins:
+        return column.name  # which says about what it was centered
     parts = []
     for i, take in column.parts:
         kind = blueprint.kinds[i]
         if take is None or column.levels is not None:
             parts.append(variables[i])
         elif not (isinstance(take, np.ndarray) and isinstance(kind, Factor)):
-            parts.append(f"{variables[i]}[{take}]")
+            parts.append(
+                variables[i]
+                + (variable := blueprint.formula.variables[i])
+                .heading(int(take))
+                .removeprefix(variable.name)
+            )
         elif sorted(take[:-1]) != [0] * (len(take) - 2) + [1]:
             return column.name  # another contrast, which has no plainer name
         else:

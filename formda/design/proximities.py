@@ -23,7 +23,12 @@ def read_dissimilarities(given: Any) -> tuple[Blueprint, ModelFrame, list[str]]:
     matrices, objects, names = read_matrices(given)
     matrices.flags.writeable = False
     blueprint = numeric_blueprint([], "given dissimilarities")
-    design = Design(Frame(pd.DataFrame(index=objects), []), {}, range(len(objects)))
+    named = (
+        objects
+        if objects.equals(pd.RangeIndex(len(objects))) or objects.dtype.kind not in "iu"
+        else objects.rename(objects.name or "object")
+    )
+    design = Design(Frame(pd.DataFrame(index=named), []), {}, range(len(objects)))
     cases = ModelFrame(design, CaseCounts(), dissimilarities=matrices)
     return replace(blueprint, objects=objects, matrices=names), cases, []
 

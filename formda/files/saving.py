@@ -12,10 +12,12 @@ import pandas as pd
 
 from formda.errors import FormdaError, import_extra, quote_all
 
-ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
+DELIMITED = (".csv", ".tsv")
+ENDINGS = (*DELIMITED, ".xlsx", ".parquet")
 EXCEL_ROWS = 2**20 - 1
 
 _FORMULA = re.compile(r"\s*[=+@-].*\S.*|[\t\r].*", re.DOTALL)
+_SIGNED_NUMBER = re.compile(r" *[+-][$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *")
 
 
 def check_rows_path(path: str) -> str:
@@ -26,7 +28,7 @@ def check_rows_path(path: str) -> str:
     return suffix
 
 
-def rows_as_file(data: pd.DataFrame, path: str) -> bytes:
+def rows_as_file(data: pd.DataFrame, path: str, sep: str = ",", decimal: str = ".") -> bytes:
     """The content of a CSV, TSV, Excel or Parquet file. Row names are kept, row numbers not."""
     suffix, buffer = check_rows_path(path), BytesIO()
     if not isinstance(data.index, pd.RangeIndex):
@@ -50,7 +52,8 @@ def rows_as_file(data: pd.DataFrame, path: str) -> bytes:
         # Excel reads UTF-8 only after its mark.
         safe.to_csv(
             buffer,
-            sep="," if suffix == ".csv" else "\t",
+            sep="\t" if suffix == ".tsv" else "," if sep.isspace() else sep,
+            decimal=decimal,
             index=False,
             header=header,
             encoding="utf-8-sig",
@@ -81,4 +84,5 @@ def _defused(column: pd.Series[Any]) -> pd.Series[Any]:
 
 def _defuse(cell: Any) -> Any:
     """A spreadsheet shows text that starts with an apostrophe as it is."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.fullmatch(cell) else cell
+    runs = isinstance(cell, str) and _FORMULA.fullmatch(cell) and not _SIGNED_NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell

@@ -17,7 +17,7 @@ PathLike = TypeVar("PathLike", bound=str | os.PathLike[str])
 
 def write_whole(contents: Mapping[PathLike, bytes]) -> None:
     """Write each file beside its place, and move them in. If one fails, all stay as they were."""
-    paths = [Path(os.path.expanduser(os.fspath(name))).resolve() for name in contents]
+    paths = [Path(os.path.expanduser(Path(name))).resolve() for name in contents]
     path = Path()
     try:
         with ExitStack() as litter, ExitStack() as undo:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
-from formda.design.frames import LARGEST, Frame, as_pandas
+from formda.design.frames import LARGEST, as_pandas
 from formda.design.labels import labels_of
 from formda.design.matrix import Design
 from formda.design.response import Response
@@ -100,7 +100,7 @@ class FittedModel:
         """Evaluate the model's variables on every row of a table; a `Design` is left as it is."""
         if isinstance(data, Design):
             return data
-        return self.encoder.design(Frame(as_pandas(data), [*self.encoder.sources, *also]))
+        return self.encoder.design(self.encoder.frame(as_pandas(data), also))
 
     def predict(self, data: Any) -> pd.Series[Any]:
         """The group of each row of a table; missing where a predictor is."""

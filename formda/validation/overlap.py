@@ -26,7 +26,9 @@ class Grid(NamedTuple):
     def cells(self, block: Array) -> Array:
         """The cell of each value in a (columns, rows) block."""
         with np.errstate(over="ignore"):
-            return np.floor((block - self.origin) / self.step).clip(-1e18, 1e18).astype(np.int64)
+            return np.asarray(
+                np.floor((block - self.origin) / self.step).clip(-1e18, 1e18), np.int64
+            )
 
 
 def overlap(

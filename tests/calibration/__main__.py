@@ -23,7 +23,9 @@ def measure(simulation, runs):
 
 
 def span(rates):
-    ends = dict.fromkeys(f"{100 * rate:.0f}" for rate in sorted(rates)[:: max(len(rates) - 1, 1)])
+    ends = dict.fromkeys(
+        str(round(100 * rate)) for rate in sorted(rates)[:: max(len(rates) - 1, 1)]
+    )
     return " to ".join(ends)
 
 

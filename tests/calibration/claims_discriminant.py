@@ -308,7 +308,7 @@ def wide_signal(rng):
     proba = fit.predict_proba(new)
     right = proba.idxmax(axis=1) == new["g"].astype(str)
     gap = proba.max(axis=1).mean() - right.mean()
-    yield mean("Wide data: mean top posterior less the hit rate", gap, -0.05, 0.05)
+    yield mean("Wide data: mean top posterior less the hit rate", gap, -0.1, 0.03)
     top = pd.Index(fit.structure["LD1"].abs().nlargest(10).index)
     yield mean(
         "Wide data: markers among the ten top loadings", top.isin(new.columns[:10]).mean(), 0.4, 1

@@ -25,7 +25,12 @@ def judged(validated, truth, signal, at_least, measures=()):
     names = {"accuracy": "the hit rate"}
     if "expected_cost" in validated.chance:
         names["expected_cost"] = "the expected cost"
-    names |= {measure: measure.replace("_", " ").replace("auc", "the AUC") for measure in measures}
+    names |= {
+        measure: measure.replace("_", " ")
+        .replace("auc", "the AUC")
+        .replace("brier", "the Brier score")
+        for measure in measures
+    }
     figures = truth.metrics if measures else truth.chance
     for measure, name in names.items():
         lower, upper = validated.interval(measure)
