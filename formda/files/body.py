@@ -30,7 +30,7 @@ class IrregularError(Exception):
 
 @dataclass(frozen=True)
 class Body:
-    """The cases: their bytes, or the file in which they are the last lines."""
+    """The cases, which are the last lines of a file or of its bytes."""
 
     source: Path | bytes
     written: Bytes  # the whole file
@@ -38,20 +38,28 @@ class Body:
     width: int
     lines: Sequence[int]
     head: list[list[str]]
+    is_as_written: bool = False  # or else rewritten, with the cases alone
 
     @classmethod
-    def in_file(
-        cls, file: Path, raw: Bytes, sep: str, heading: Heading, page: dict[int, list[str]]
+    def as_written(
+        cls,
+        source: Path | bytes,
+        raw: Bytes,
+        sep: str,
+        heading: Heading,
+        page: dict[int, list[str]],
     ) -> Self:
-        """The lines below the heading, left in the file, which pandas reads on several threads."""
+        """The lines below the heading, left in place: pandas reads a file on several threads."""
         head = [row for line, row in page.items() if line > heading.end]
         width = len(heading.names) or max(map(len, head))
         tail = list(split(raw[-BLOCK_BYTES:].decode(errors="replace"), sep))[1:]
+        if (extra := count_footnotes(tail[-FOOT_ROWS:])) and raw.find(b"\n") >= 0:
+            cases = raw[:].removesuffix(b"\n").rsplit(b"\n", extra)[0].removesuffix(b"\r")
+            return cls.as_written(cases, cases, sep, heading, page)
         if (
             sep == " "
             or not sep.isascii()
             or any(len(row) != width or is_comment(row) for row in (*head, *tail[-FOOT_ROWS:]))
-            or count_footnotes(tail[-FOOT_ROWS:])
             or raw.find(f'{sep} "'.encode(), 0, BLOCK_BYTES) >= 0
         ):
             raise IrregularError
@@ -59,7 +67,7 @@ class Body:
             raise IrregularError
         parts = np.array_split(np.frombuffer(raw, np.uint8), len(raw) // BLOCK_BYTES + 1)
         last = sum(int(np.count_nonzero(p == ord("\n"))) for p in parts) + (raw[-1:] != b"\n")
-        return cls(file, raw, sep, width, range(heading.end + 1, last + 1), head)
+        return cls(source, raw, sep, width, range(heading.end + 1, last + 1), head, True)
 
     def _load(
         self, decimal: str, marks: dict[int, frozenset[str]], as_text: list[int], rows: int | None
@@ -72,7 +80,7 @@ class Body:
                 table = pd.read_csv(
                     source if isinstance(source, Path) else io.BytesIO(source),
                     sep=self.sep,
-                    skiprows=self.lines[0] - 1 if isinstance(source, Path) else 0,
+                    skiprows=self.lines[0] - 1 if self.is_as_written else 0,
                     nrows=rows,
                     header=None,
                     names=range(self.width),
@@ -117,7 +125,7 @@ class Body:
             if decimal not in possible[j] and any(map(numbers.is_number, cells))
         ]
         columns = self._load(decimal, marks, coded, rows)
-        if isinstance(self.source, Path) and _has_empty_row(list(columns.values())):
+        if self.is_as_written and _has_empty_row(list(columns.values())):
             raise IrregularError
 
         proven = {j for j in columns if possible[j] == {decimal} or options.decimal}

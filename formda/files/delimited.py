@@ -50,15 +50,15 @@ def read_delimited(file: Path, options: Options) -> TextTable:
         stored = mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         raw = as_utf8(stored, options)
-        return _find_table(raw, file if raw is stored else None, options)
+        return _find_table(raw, raw if isinstance(raw, bytes) else file, options)
     except UnicodeError as error:
         raise FormdaError(
             f"it is not {options.encoding} text. Name its encoding with encoding=."
         ) from error
 
 
-def _find_table(raw: Bytes, file: Path | None, options: Options) -> TextTable:
-    """From UTF-8 bytes, which are those of `file` if there is one."""
+def _find_table(raw: Bytes, source: Path | bytes, options: Options) -> TextTable:
+    """From UTF-8 bytes, and the file if they are its own."""
     if raw.find(b"\0") >= 0:
         raise FormdaError(
             "it holds NUL bytes, so it is damaged or not a text file. If it is UTF-16, pass "
@@ -72,9 +72,9 @@ def _find_table(raw: Bytes, file: Path | None, options: Options) -> TextTable:
     rows = enumerate(islice(split(mended, sep), HEAD_ROWS), 1)
     page = {line: row for line, row in rows if not options.skips(line)}
     heading = _with_row_names(find_heading(page, options), page, sep)
-    if file and len(raw) > BLOCK_BYTES and mended == head and not options.skip:
+    if len(raw) > BLOCK_BYTES and mended == head and not options.skip:
         with suppress(IrregularError):
-            return _read(Body.in_file(file, raw, sep, heading, page), heading, sep, options)
+            return _read(Body.as_written(source, raw, sep, heading, page), heading, sep, options)
     text = mend_quotes(_without_hint(str(raw, "utf-8"))[0], sep)
     return _read(_rewritten(text, sep, heading, options), heading, sep, options)
 
@@ -110,7 +110,12 @@ def _rewritten(text: str, sep: str, heading: Heading, options: Options) -> Body:
     """The cases alone, one to a row: no heading, comments, empty rows or footnotes."""
     rows = enumerate(split(text, sep), 1)
     page = {line: row for line, row in rows if line > heading.end and not options.skips(line)}
-    lines = [line for line, row in page.items() if not is_comment(row)]
+    # An answer in quotes may start with # too.
+    lines = [
+        line
+        for line, row in page.items()
+        if not is_comment(row) or (any(row[1:]) and f'"{row[0][:10]}' in text)
+    ]
     while lines and not "".join(page[lines[-1]]).strip():
         lines.pop()
     # Where spaces separate, the words of a remark are one cell.

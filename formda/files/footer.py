@@ -17,7 +17,7 @@ from formda.files.heading import Row
 from formda.files.options import Options
 
 FOOT_ROWS = 20
-_REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)")
+_REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)|```|\(\d+ \w+\)$")
 _JUDGED_COLUMNS = 12
 # In a longer table, statistics are worked out only if the last row's label stands out.
 _ALWAYS_JUDGED = 20_000
@@ -28,13 +28,13 @@ _SURE, _SUSPECT = 1e-4, 3e-3
 def count_footnotes(last_rows: Sequence[Row]) -> int:
     """How many last rows are remarks, such as "Source: …", or lone cells after an empty row."""
     filled = [[cell for cell in row if str(cell).strip(" \t\x1a")] for row in last_rows]
-    if max(map(len, filled), default=0) < 2:
+    if (width := max(map(len, filled), default=0)) < 2:
         return 0
     end = len(filled)
     labels_are_remarks = filled[0] and _REMARK.match(str(filled[0][0]))
     for i in reversed(range(1, len(filled))):
         cells = filled[i]
-        if len(cells) > 1 and any(map(numbers.is_number, cells[1:])):
+        if len(cells) == width and any(map(numbers.is_number, cells[1:])):
             break
         if not cells or (_REMARK.match(str(cells[0]).strip()) and not labels_are_remarks):
             end = i

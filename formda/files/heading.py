@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import dropwhile, zip_longest
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class Heading:
 def is_comment(row: Row) -> bool:
     """Whether a row starts with # as a comment does, unlike #1, #N/A or a column named #."""
     first = str(row[0]).lstrip() if row else ""
-    return first.startswith(("# ", "##")) or (first.startswith("#") and len(row) == 1)
+    return bool(re.match("#+ |##+[^#]", first)) or (first.startswith("#") and len(row) == 1)
 
 
 def _text(cell: Any) -> str:
@@ -74,6 +74,10 @@ class _Columns:
         if any(cell in self.cells[j] for j, cell in (over_numbers | over_text).items()):
             return []
         return list(over_numbers.values())
+
+    def are_headed_by(self, row: Row) -> bool:
+        """Whether a row has words over most columns of numbers."""
+        return 2 * len(self.words(row)) > len(self.numeric)
 
     def fits(self, row: Row) -> bool:
         """Whether a row may be one more case."""
@@ -135,7 +139,8 @@ def find_heading(page: Mapping[int, Row], options: Options) -> Heading:
                 f"line {at} looks like data, not column names. Pass header=0 if there are none, "
                 f"or header={at} if these are the names."
             )
-        if any(above[1:]) and not is_comment(above) and _needs(names, above):
+        is_incomplete = _count_repeats(names) or _count_gaps(names, above)
+        if is_incomplete and any(above[1:]) and not is_comment(above):
             return _merged(above, names, at)
     if len(below) < 2 or options.skips(at + 1):
         return Heading(names, at)
@@ -143,22 +148,18 @@ def find_heading(page: Mapping[int, Row], options: Options) -> Heading:
 
 
 def _first_line(rows: dict[int, list[str]], page: Mapping[int, Row]) -> int:
-    """The first line that fills most of the table's width, below any block of titles."""
+    """The first line that fills most of the table's width, or the names that follow a preamble."""
     usual = np.quantile([_filled(row) for row in rows.values()], 0.75, method="higher")
-    lines = list(rows)
-    start = next(i for i, line in enumerate(lines) if _filled(rows[line]) > usual / 2)
-    for i in range(start + 1, min(start + 20, (len(lines) + start + 1) // 2 + 1, len(lines) - 1)):
-        row, previous = rows[lines[i]], rows[lines[i - 1]]
-        after_gap = lines[i] - 1 in page and lines[i] - 1 not in rows
-        # A title is set off by an empty line, or has fewer cells than the table.
-        if (after_gap and i - start <= 5) or len(previous) < len(row) - 1 or i == start + 1:
-            columns = _Columns([rows[line] for line in lines[i + 1 :]])
-            is_title = after_gap or len(previous) < len(row) == len(rows[lines[i + 1]])
-            words = columns.words(row)
-            is_units = after_gap and i == start + 1 and not columns.split(row)[1] and not row[0]
-            if is_title and 2 * len(words) > len(columns.numeric) and not is_units:
-                start = i
-    return lines[start]
+    lines = list(dropwhile(lambda line: _filled(rows[line]) <= usual / 2, rows))
+    start = lines[0]
+    for i, line in enumerate(lines[1 : min(20, len(lines) // 2 + 1)], 1):
+        row, below = rows[line], [rows[later] for later in lines[i + 1 :]]
+        # A preamble is narrower than the table, or is a few lines that an empty one sets off.
+        is_wider = below and len(rows[start]) < len(row) == len(below[0])
+        is_set_off = i <= 5 and line - 1 in page and line - 1 not in rows and (row[0] or i > 1)
+        if (is_wider or is_set_off) and _Columns(below).are_headed_by(row):
+            start = line
+    return start
 
 
 def _is_matrix(names: list[str], below: list[list[str]]) -> bool:
@@ -170,12 +171,13 @@ def _uncommented(names: list[str]) -> list[str]:
     return [re.sub(r"^#+ (?=\S+$)", "", names[0]), *names[1:]]
 
 
-def _needs(names: list[str], other: list[str], most_distinct: float = 1) -> bool:
-    """Whether a row's names are incomplete without the other row: some repeat, or are blank."""
-    given = [name for name in names if name]
-    return len(set(given)) <= most_distinct * (len(given) - 1) or any(
-        cell and not name for name, cell in zip(names, other, strict=False)
-    )
+def _count_repeats(names: list[str]) -> int:
+    return _filled(names) - len(set(names) - {""})
+
+
+def _count_gaps(names: list[str], other: list[str]) -> int:
+    """How many cells another row has where there is no name."""
+    return sum(bool(cell) and not name for name, cell in zip(names, other, strict=False))
 
 
 def _merged(upper: list[str], lower: list[str], end: int) -> Heading:
@@ -185,7 +187,7 @@ def _merged(upper: list[str], lower: list[str], end: int) -> Heading:
         span = top or (span if bottom else "")
         own.append(bottom or top)
         full.append(f"{span} {bottom}".strip())
-    return Heading(full, end) if _needs(own, []) else Heading(own, end, dict(enumerate(full)))
+    return Heading(full, end) if _count_repeats(own) else Heading(own, end, dict(enumerate(full)))
 
 
 def _with_second_row(
@@ -193,31 +195,31 @@ def _with_second_row(
 ) -> Heading:
     """The heading, with the next row if that is words over numbers: units, questions or names."""
     second, columns = below[0], _Columns(below[1:])
-    words, over_text = columns.words(second), columns.split(second)[1]
-    only_numbers = len(columns.numeric) == sum(map(bool, columns.cells))
-    is_units = not over_text and not (only_numbers and len(words) == len(columns.numeric))
-    gaps = [cell for name, cell in zip(names[1:], second[1:], strict=False) if not name]
-    if not words and options.skip is None and _filled(gaps) > 1 and not columns.split(second)[0]:
+    words, (over_numbers, over_text) = columns.words(second), columns.split(second)
+    gaps, may_refuse = _count_gaps(names[1:], second[1:]), options.skip is None
+    if may_refuse and gaps > 1 and not over_numbers:
         raise _unclear(line, at, "has text under columns without a name")
-    if not words or not (is_units or 2 * len(words) > len(columns.numeric)):
+    # Units leave blank the columns that have none.
+    is_units = bool(words) and not over_text and len(words) < sum(map(bool, columns.cells))
+    if not is_units and not columns.are_headed_by(second):
         return Heading(names, at)
-    repeating = [j for j in over_text if 2 * len(columns.cells[j]) <= columns.cells[j].total()]
+    if may_refuse and below[2:] and _Columns(below[2:]).are_headed_by(below[1]):
+        raise _unclear(line, at, "and the next have words over numbers")
+    if gaps or 4 * _count_repeats(names) > len(names) or (over_text and second[0] and not names[0]):
+        return _merged(names, second, line)
+    groups = [j for j in over_text if 2 * len(columns.cells[j]) <= columns.cells[j].total()]
+    is_unlike_cases = not over_text or len(set(words)) + len(groups) > 2
     # Questions are wordier than names. The reverse may be a title over the names.
     is_wordier = " ".join(second).count(" ") >= " ".join(names).count(" ")
-    is_labels = is_wordier and (only_numbers or len(set(words)) + len(repeating) > 2)
-    is_merged = _needs(names[1:], second[1:], 0.75) or (not names[0] and not is_units and second[0])
-    third = below[2:] and _Columns(below[2:]).words(below[1])
-    if options.skip is not None and not (is_units or is_labels or is_merged):
-        return Heading(names, at)
-    if not (is_units or is_labels or is_merged) or 2 * len(third or []) > len(columns.numeric):
+    if is_units or (is_unlike_cases and is_wordier):
+        options.notes.append(f"Line {line} was read as labels or units, not as a case.")
+        labels = {j: cell for j, cell in enumerate(second[: len(names)]) if cell not in MARKS}
+        if is_units or all(map(_UNIT.fullmatch, words)):
+            labels = {j: f"{names[j]} ({_bare(cell)})" for j, cell in labels.items()}
+        return Heading(names, line, labels)
+    if may_refuse:
         raise _unclear(line, at, f"has words such as {words[0]!r} over numbers")
-    if is_merged:
-        return _merged(names, second, line)
-    options.notes.append(f"Line {line} was read as the columns' labels or units, not as a case.")
-    labels = {j: cell for j, cell in enumerate(second[: len(names)]) if cell not in MARKS}
-    if is_units or all(map(_UNIT.fullmatch, words)):
-        labels = {j: f"{names[j]} ({_bare(cell)})" for j, cell in labels.items()}
-    return Heading(names, line, labels)
+    return Heading(names, at)
 
 
 def _unclear(line: int, at: int, cause: str) -> FormdaError:

@@ -21,6 +21,7 @@ _NINES = re.compile(r"9+[789]")
 class Variable:
     """A column's codes, with what its file says of them."""
 
+    name: str
     values: pd.Series[Any]
     label: str | None = None
     meanings: dict[Any, str] = field(default_factory=dict)
@@ -28,15 +29,16 @@ class Variable:
 
 
 def labeled_frame(
-    variables: dict[str, Variable], options: Options, weights: str | None = None
+    variables: list[Variable], options: Options, weights: str | None = None
 ) -> pd.DataFrame:
     """The frame, with labelled codes as categories in code order, and the labels in its attrs."""
-    columns, value_labels, doubts = {}, {}, {}
-    for name, variable in variables.items():
-        column, given = variable.values, options.codes(name)
+    columns, value_labels, doubts = [], {}, {}
+    for variable in variables:
+        # pyreadstat leaves Stata's whole numbers as objects if some are missing.
+        name, column = variable.name, variable.values.infer_objects()
         is_text = pd.api.types.is_string_dtype(column) and column.dtype != "category"
         column = column.str.strip().replace("", None) if is_text else column
-        column = without_codes(column, given or ())
+        column = without_codes(column, options.codes(name) or ())
         meanings = {
             _plain(code): text.strip()
             for code, text in variable.meanings.items()
@@ -56,14 +58,12 @@ def labeled_frame(
             shown = ", ".join(f"{printed(code)} ({meanings[code]!r})" for code in apart)
             problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
             doubts[name] = doubt(name, apart, problem)
-        columns[name] = column
+        columns.append(column.rename(name))
         if meanings:
             value_labels[name] = dict(sorted(meanings.items()))
     return described(
-        pd.DataFrame(columns),
-        variable_labels={
-            name: label for name, v in variables.items() if (label := (v.label or "").strip())
-        },
+        pd.concat(columns, axis=1),
+        variable_labels={v.name: label for v in variables if (label := (v.label or "").strip())},
         value_labels=value_labels,
         weights=weights,
         doubts=doubts,

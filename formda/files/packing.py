@@ -47,7 +47,8 @@ def unpacked(file: Path) -> Iterator[Path]:
         copy = Path(folder, name)
         with copy.open("wb") as content:
             while part := stream.read(2**20):
-                if content.write(part) and content.tell() > MAX_UNPACKED:
+                content.write(part)
+                if content.tell() > MAX_UNPACKED:
                     raise FormdaError("it unpacks to over 512 MiB. Unpack it first.")
         yield copy
 

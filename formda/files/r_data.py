@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,8 @@ def read_r(file: Path, options: Options) -> pd.DataFrame:
             {}, default_encoding=options.encoding or parsed.extra.encoding or "utf-8"
         )
 
-        def convert(node: Any) -> Any:
-            return converter.convert(node)
-
-        def attributes(node: Any) -> Any:
-            return rdata.conversion.convert_attrs(node, convert)
-
+        convert = converter.convert
+        attributes = partial(rdata.conversion.convert_attrs, conversion_function=convert)
         frames = {
             name: node
             for name, node in _objects(parsed.object, convert)
@@ -40,10 +37,10 @@ def read_r(file: Path, options: Options) -> pd.DataFrame:
         }
         frame = _choose(frames, options.sheet)
         about = attributes(frame)
-        variables = {
-            str(name): _variable(str(name), convert(node), attributes(node))
+        variables = [
+            _variable(str(name), convert(node), attributes(node))
             for name, node in zip(about["names"], frame.value, strict=True)
-        }
+        ]
     data = labeled_frame(variables, options)
     if about["row.names"].dtype.kind == "U":
         data.index = pd.Index(about["row.names"].tolist())
@@ -94,7 +91,7 @@ def _variable(name: str, vector: Any, about: Any) -> Variable:
         texts = labels.coords[labels.dims[0]].values.tolist()
         meanings = dict(zip(labels.values.tolist(), texts, strict=True))
     label = about.get("label")
-    return Variable(values, None if label is None else str(np.asarray(label)[0]), meanings)
+    return Variable(name, values, None if label is None else str(np.asarray(label)[0]), meanings)
 
 
 def _series(vector: Any) -> pd.Series[Any]:

@@ -62,14 +62,22 @@ def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, in
             ods = "content.xml" in archive.namelist()
             if ods and b"encryption-data" in archive.read("META-INF/manifest.xml"):
                 raise FormdaError(PASSWORD)
-    try:
-        with file.open("rb") as content, calamine.CalamineWorkbook.from_filelike(content) as book:
-            load = partial(book.get_sheet_by_name, load_merged_cells=not ods)
-            found = _choose(book, load, sheet, calamine)
-    except calamine.PasswordError as error:
-        raise FormdaError(PASSWORD) from error
+    with _open(file, calamine) as book:
+        load = partial(book.get_sheet_by_name, load_merged_cells=not ods)
+        found = _choose(book, load, sheet, calamine)
     merges = list(_ods_merges(file, found.name)) if ods else found.merged_cell_ranges
     return found.to_python(), found.start or (0, 0), merges
+
+
+def _open(file: Path, calamine: Any) -> Any:
+    """By its ending, which alone reveals a password; or by its content, if the ending is wrong."""
+    try:
+        return calamine.CalamineWorkbook.from_path(file)
+    except calamine.PasswordError as error:
+        raise FormdaError(PASSWORD) from error
+    except (calamine.CalamineError, OSError):
+        with file.open("rb") as content:
+            return calamine.CalamineWorkbook.from_filelike(content)
 
 
 def _ods_merges(file: Path, sheet: str) -> Iterator[Merge]:

@@ -37,15 +37,16 @@ def read_spss(file: Path, options: Options) -> pd.DataFrame:
     if (catalogue := file.with_suffix(".sas7bcat")).is_file():
         formats = pyreadstat.read_sas7bcat(str(catalogue), **encoding)[1].value_labels
         meanings = {name: formats.get(key, {}) for name, key in meta.variable_to_label.items()}
-    variables = {
-        name: Variable(
+    variables = [
+        Variable(
+            name,
             column,
             meta.column_names_to_labels.get(name),
             meanings.get(name, {}),
             meta.variable_measure.get(name),
         )
         for name, column in data.items()
-    }
+    ]
     return labeled_frame(variables, options, _weights(file, meta) if reader == "read_sav" else None)
 
 

@@ -12,7 +12,7 @@ from formda.files.reading import original_cells
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
 CLEAN = formda.datasets.load("penguins")
-# Enough rows for a file to be parsed as it is, and too few.
+# Too few rows for a file to be parsed as it is, and enough.
 LENGTHS = pytest.mark.parametrize("n", [5, 70_000])
 
 

@@ -167,3 +167,19 @@ def test_an_r_workspace():
     with pytest.raises(formda.FormdaError, match=r"'first', 'second'.*sheet="):
         formda.read(HERE / "workspace.RData")
     assert formda.read(HERE / "workspace.RData", sheet="second")["x"].tolist() == [0.5, 2]
+
+
+def test_stata_integers_with_gaps_are_numbers(tmp_path):
+    pd.DataFrame({"n": pd.array([1, None, 3], "Int8")}).to_stata(tmp_path / "a.dta")
+    assert formda.read(tmp_path / "a.dta")["n"].dtype == float
+
+
+@pytest.mark.parametrize("name", ["a.xls", "a.csv"])
+def test_a_workbook_under_another_name(tmp_path, name):
+    CLEAN[:9].to_excel(tmp_path / "a.xlsx", index=False)
+    assert_frame_equal(formda.read((tmp_path / "a.xlsx").rename(tmp_path / name)), CLEAN[:9])
+
+
+def test_a_workbook_with_a_password():
+    with pytest.raises(formda.FormdaError, match="password"):
+        formda.read(HERE / "locked.xlsx")

@@ -99,3 +99,20 @@ def test_a_last_case_may_have_any_name(read, label):
 def test_a_last_case_may_give_the_top_rating_throughout(read):
     rows = "".join(",".join(str(1 + (i * j + i) % 5) for j in range(4)) + "\n" for i in range(20))
     assert len(read(f"a,b,c,d\n{rows}5,5,5,5\n")) == 21
+
+
+def test_a_long_preamble(read):
+    preamble = "".join(f"setting {i},{i}\n" for i in range(9))
+    assert_frame_equal(read(f"{preamble}{TEXT}(30 rows)\n"), CLEAN)
+
+
+def test_cases_that_start_with_a_hash(read):
+    data = read('g,x\n#1,1\n"# of cats",5\n# old,3\n####,2\n')
+    assert data["g"].tolist() == ["#1", "# of cats", "####"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", ["\n\n", "\nSource: me, 2020\n", "# done\n,,\nsetosa,1,2\n"])
+def test_a_long_file_has_the_same_layouts(read, end, last):
+    data = read(f"Title\n\n{TEXT}{BODY * 400}{last}".replace("\n", end))
+    assert (len(data), data["x"].dtype) == (30 * 401 + last.count("a,1"), float)
