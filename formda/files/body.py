@@ -128,13 +128,13 @@ class Body:
         if self.is_as_written and _has_empty_row(list(columns.values())):
             raise IrregularError
 
-        proven = {j for j in columns if possible[j] == {decimal} or options.decimal}
-        kept = {j for j, c in columns.items() if _is_exact(c, samples[j], j in proven)}
-        whole = [j for j in kept if len(possible[j]) != 1 and columns[j].dtype != bool]
-        # Identifiers may have more digits than a float holds, or zeros in front.
-        if whole and (any(columns[j].max() >= 1e15 for j in whole) or self._has_leading_zeros()):
-            pattern, cells = rf"\s*(?:{numbers.CODE.pattern})\s*", self.texts(whole, rows)
-            kept -= {j for j in whole if cells[j].str.fullmatch(pattern).any()}
+        # 1.250 may be thousands, unless another cell or the user proves the decimal mark.
+        proven = {
+            j
+            for j, cells in enumerate(samples)
+            if possible[j] == {decimal} or (options.decimal and _has_mark(cells))
+        }
+        kept = self._exact(columns, samples, proven, decimal if sep != "," else None, rows)
         for j in kept:
             conventions.observe(samples[j], names[j])
         again = [
@@ -147,6 +147,28 @@ class Body:
         conventions.late_words = lambda: self._words([j for j in kept if columns[j].hasnans], rows)
         return columns | convert(texts, names, conventions), conventions
 
+    def _exact(
+        self,
+        columns: dict[int, pd.Series[Any]],
+        samples: list[list[str]],
+        proven: set[int],
+        thousands: str | None,
+        rows: int | None,
+    ) -> set[int]:
+        """The columns that pandas got right: truths, the proven, and most of whole numbers."""
+        parsed = {j for j, column in columns.items() if column.dtype.kind in "ifb"}
+        unproven = {j for j in parsed - proven if columns[j].dtype != bool}
+        whole = {j for j in unproven if _is_whole(columns[j], samples[j])}
+        # Among whole numbers with gaps, pandas' floats would hide that a 1 was written 1.000.
+        gappy = {j for j in whole if columns[j].dtype.kind == "f"}
+        if gappy and thousands and re.search(rf"\{thousands}000(?!\d)".encode(), self.written):
+            whole -= gappy
+        # Identifiers may have more digits than a float holds, or zeros in front.
+        if whole and (any(columns[j].max() >= 1e15 for j in whole) or self._has_leading_zeros()):
+            pattern, cells = rf"\s*(?:{numbers.CODE.pattern})\s*", self.texts(list(whole), rows)
+            whole = {j for j in whole if not cells[j].str.fullmatch(pattern).any()}
+        return (parsed - unproven) | whole
+
     def _words(self, columns: list[int], rows: int | None) -> set[str]:
         """The words that mark a missing number in these columns."""
         texts = self.texts(columns, rows).values()
@@ -157,7 +179,7 @@ class Body:
         return start >= 0 and self.written.find(f'"{label}"'.encode()) >= 0
 
     def _has_leading_zeros(self) -> bool:
-        """Whether some cell is digits that start with a zero. A regex takes twenty times longer."""
+        """Whether some cell is digits that start with a zero. A regex would be far slower."""
         raw = self.written if isinstance(self.source, Path) else b"\n" + self.source
         byte, sep, zero = np.frombuffer(raw, np.uint8), ord(self.sep), ord("0")
 
@@ -175,13 +197,17 @@ class Body:
         return False
 
 
-def _is_exact(column: pd.Series[Any], sample: list[str], proven: bool) -> bool:
-    """Whether pandas' values are right. Unless a cell proves the decimal mark, 1.250 may not be."""
-    if column.dtype.kind != "f" or proven:
-        return column.dtype.kind in "ifb"
+def _is_whole(column: pd.Series[Any], sample: list[str]) -> bool:
+    """Whether a column is one of whole numbers, and of floats only for its missing values."""
+    if column.dtype.kind == "i":
+        return True
     values = column.to_numpy()
-    has_mark = any(re.search(r"\d[.,]", cell) for cell in sample)
-    return column.hasnans and not has_mark and not (abs(values) > abs(np.trunc(values))).any()
+    has_fractions = _has_mark(sample) or (abs(values) > abs(np.trunc(values))).any()
+    return column.hasnans and not has_fractions
+
+
+def _has_mark(cells: list[str]) -> bool:
+    return any(re.search(r"\d[.,]", cell) for cell in cells)
 
 
 def _has_empty_row(columns: list[pd.Series[Any]]) -> bool:

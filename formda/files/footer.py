@@ -21,8 +21,8 @@ _REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)|```|\(\d+ \w+\)$")
 _JUDGED_COLUMNS = 12
 # In a longer table, statistics are worked out only if the last row's label stands out.
 _ALWAYS_JUDGED = 20_000
-# The chances that cases match the statistics by luck, below which that is sure or suspect.
-_SURE, _SUSPECT = 1e-4, 3e-3
+# Rows are statistics, or may be, if the chance that cases would match so well is below these.
+_SURE, _SURE_IF_LABELED, _SUSPECT = 1e-4, 0.05, 3e-3
 
 
 def count_footnotes(last_rows: Sequence[Row]) -> int:
@@ -64,7 +64,7 @@ def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options)
         k = int(gaps.argmax()) + 1
     chance, odd = np.prod(chances[k]), any(_stands_out(column, k) for column in texts)
     found = list(lines[len(data) - k : len(data)])
-    if len(chances[k]) == k and chance < (0.05 if odd else _SURE):
+    if len(chances[k]) == k and chance < (_SURE_IF_LABELED if odd else _SURE):
         options.notes.append(f"Lines {found} hold statistics of the rows above, and were left out.")
         return k
     if options.skip is None and (odd or chance < _SUSPECT):

@@ -104,6 +104,7 @@ class _Columns:
 
 
 def _value(cell: str) -> float:
+    # Clipped, as inf - inf has no value.
     return float(np.clip(numbers.parse(cell, max(numbers.decimals_for(cell))), -1e300, 1e300))
 
 

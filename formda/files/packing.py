@@ -43,7 +43,7 @@ def unpacked(file: Path) -> Iterator[Path]:
     else:
         yield file
         return
-    with stream, TemporaryDirectory() as folder:
+    with stream, TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = Path(folder, name)
         with copy.open("wb") as content:
             while part := stream.read(2**20):

@@ -44,7 +44,9 @@ def as_utf8(raw: Bytes, options: Options) -> Bytes:
         words = sorted(dict.fromkeys(re.findall(rb"[\0@-\xff]+", block)), key=bytes.isascii)
         encoding = chardet.detect(b" ".join(words), include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
-            raise FormdaError("it is not a text file. Is its ending right?")
+            raise FormdaError(
+                "it is not a text file, or its encoding must be named with encoding=."
+            )
         if not encoding.lower().startswith("utf"):
             options.notes.append(
                 f"The file is not Unicode, and was read as {encoding}. If letters come out wrong, "

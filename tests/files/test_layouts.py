@@ -116,3 +116,8 @@ def test_cases_that_start_with_a_hash(read):
 def test_a_long_file_has_the_same_layouts(read, end, last):
     data = read(f"Title\n\n{TEXT}{BODY * 400}{last}".replace("\n", end))
     assert (len(data), data["x"].dtype) == (30 * 401 + last.count("a,1"), float)
+
+
+def test_an_extra_cell_deep_in_a_long_file(read):
+    with pytest.raises(formda.FormdaError, match="line 12,032 has more cells"):
+        read(f"{TEXT}{BODY * 400}setosa,1,5,2\n{BODY * 400}")

@@ -238,9 +238,10 @@ def test_a_coded_survey_whose_only_letters_are_in_its_names(read, encoding, name
     [
         "g;x\n" + "a;100\n" * 400 + "b;1.250\n",
         "g;x\n" + "a;100\n" * 400 + "b;1,250\n",
+        "g;x\n" + "a;100\nb;\n" * 200 + "b;1.000\n",
         "g\tx\na\t1.250\nb\t950\n",
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_mark_that_may_part_thousands_is_never_guessed(read, text):
     with pytest.raises(formda.FormdaError, match="decimal="):
