@@ -31,7 +31,8 @@ def count_footnotes(last_rows: Sequence[Row]) -> int:
     if (width := max(map(len, filled), default=0)) < 2:
         return 0
     end = len(filled)
-    labels_are_remarks = filled[0] and _REMARK.match(str(filled[0][0]))
+    earlier = filled[: len(filled) // 4 + 1]
+    labels_are_remarks = any(cells and _REMARK.match(str(cells[0])) for cells in earlier)
     for i in reversed(range(1, len(filled))):
         cells = filled[i]
         if len(cells) == width and any(map(numbers.is_number, cells[1:])):

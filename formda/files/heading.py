@@ -198,11 +198,11 @@ def _with_second_row(
     second, columns = below[0], _Columns(below[1:])
     words, (over_numbers, over_text) = columns.words(second), columns.split(second)
     gaps, may_refuse = _count_gaps(names[1:], second[1:]), options.skip is None
-    if may_refuse and gaps > 1 and not over_numbers:
-        raise _unclear(line, at, "has text under columns without a name")
     # Units leave blank the columns that have none.
     is_units = bool(words) and not over_text and len(words) < sum(map(bool, columns.cells))
     if not is_units and not columns.are_headed_by(second):
+        if may_refuse and gaps > 1 and not any(map(numbers.is_number, over_numbers.values())):
+            raise _unclear(line, at, "has text under columns without a name")
         return Heading(names, at)
     if may_refuse and below[2:] and _Columns(below[2:]).are_headed_by(below[1]):
         raise _unclear(line, at, "and the next have words over numbers")

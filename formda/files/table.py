@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from formda.errors import FormdaError
 from formda.files.cells import Conventions, without_codes
 from formda.files.footer import count_statistics
 from formda.files.heading import Heading
@@ -35,6 +37,7 @@ def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Opti
     columns, conventions = load(None)
     names = column_names(heading, len(columns))
     data = _frame(columns, names, options)
+    _check_one_table(data, heading, lines)
     if extra := count_statistics(data, lines, options):
         # Their labels and decimals had a say in the columns' types.
         columns, conventions = load(len(data) - extra)
@@ -53,6 +56,18 @@ def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Opti
         doubts={names[j]: found for j in kept if (found := conventions.doubts.get(names[j]))},
     )
     return Table(data, places, options.decimal or max(conventions.usual or conventions.seen or "."))
+
+
+def _check_one_table(data: pd.DataFrame, heading: Heading, lines: Sequence[int]) -> None:
+    """Files that were joined repeat their names, which would make every column text."""
+    named = {j: name for j, name in enumerate(heading.names) if name}
+    if len(named) > 1 and all(data[j].dtype == "str" for j in named):
+        rows = np.flatnonzero(np.all([data[j] == name for j, name in named.items()], axis=0))
+        if repeats := [lines[i] for i in rows[:50]]:
+            raise FormdaError(
+                f"line {repeats[0]:,} repeats the column names. If the tables belong together, "
+                f"pass skip={repeats}, with any titles between them."
+            )
 
 
 def _frame(columns: dict[int, Any], names: list[str], options: Options) -> pd.DataFrame:

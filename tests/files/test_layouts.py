@@ -121,3 +121,19 @@ def test_a_long_file_has_the_same_layouts(read, end, last):
 def test_an_extra_cell_deep_in_a_long_file(read):
     with pytest.raises(formda.FormdaError, match="line 12,032 has more cells"):
         read(f"{TEXT}{BODY * 400}setosa,1,5,2\n{BODY * 400}")
+
+
+def test_cases_whose_labels_look_like_remarks(read):
+    assert len(read("key,text\n" + "Offence:,theft\n,Ann\n" * 30)) == 60
+
+
+def test_answer_options_under_a_question(read):
+    text = "id,Pets?,,\n,Cat,Dog,Fish\n1,Cat,,\n2,,Dog,Fish\n3,Cat,Dog,\n"
+    with pytest.raises(formda.FormdaError, match=r"line 2 .*without a name.*skip=\[2\]"):
+        read(text)
+
+
+def test_files_that_were_joined(read):
+    with pytest.raises(formda.FormdaError, match=r"repeats the column names.*skip=\[32\]"):
+        read(TEXT * 2)
+    assert read(TEXT * 2, skip=[32])["x"].tolist() == CLEAN["x"].tolist() * 2
