@@ -14,6 +14,7 @@ from formda.design.case_counts import CaseCounts
 from formda.design.formula import Formula, parse
 from formda.design.frames import Factor, Frame, Values, column_names, without_attrs, without_rows
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
+from formda.design.names import resolve
 from formda.design.response import Response
 from formda.design.screening import (
     check_reference,
@@ -24,7 +25,7 @@ from formda.design.screening import (
     screen_factors,
     screen_groups,
 )
-from formda.design.tokens import as_written
+from formda.design.tokens import as_written, tokenize
 from formda.design.variables import Variable
 from formda.errors import ColumnError, FormdaError, check_each, quote_all
 from formda.numerics.arrays import Array
@@ -115,6 +116,16 @@ def learn_blueprint(
     weights, subject = (v if isinstance(v, str) else None for v in (roles.weights, roles.subject))
     labels = formula.response.columns if formula.response else ()
     frame = Frame(data, [*formula.columns, *labels, *filter(None, [weights, subject])], roles.id)
+    if (
+        not numeric
+        and (plain := formula.response)
+        and not plain.code
+        and labels[0] in data.attrs.get("coded", ())
+    ):
+        text = f"factor(Q({labels[0]!r}))"  # groups go by their labels, even if read as numbers
+        formula = replace(
+            formula, response=replace(resolve(tokenize(text), text, labels), name=plain.name)
+        )
     formula = formula.changing(lambda variable: variable.noting_codes(frame))
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
     cases = find_cases(frame, formula.columns, left, name, roles)

@@ -65,6 +65,11 @@ def labeled_frame(
         pd.concat(columns, axis=1),
         variable_labels={v.name: label for v in variables if (label := (v.label or "").strip())},
         value_labels=value_labels,
+        coded=[
+            c.name
+            for c in columns
+            if c.name in value_labels and c.dtype.kind in "iuf" and options.labels is not False
+        ],
         weights=weights,
         doubts=doubts,
     )

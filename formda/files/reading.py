@@ -79,7 +79,7 @@ def read(
     Returns
     -------
     DataFrame
-        Its ``attrs`` hold any ``variable_labels``, ``value_labels``, ``weights`` and ``doubts``.
+        Its ``attrs`` hold any ``variable_labels``, ``value_labels``, ``weights`` and more.
 
     Examples
     --------
@@ -141,7 +141,7 @@ def original_cells(
 @contextmanager
 def _opened(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[tuple[Path, str]]:
     """The unpacked file and the ending of its kind. Any failure inside becomes one clear line."""
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(Path(path)))
     if not file.is_file() and not (file.is_dir() and any(file.rglob("*.parquet"))):
         raise FormdaError(f"There is no file {str(path)!r}.")
     try:

@@ -47,6 +47,10 @@ def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Opti
     kept = list(places)
     if len(kept) > 1 and set(kept) - named == {kept[0]} and data[kept[0]].is_unique:
         data = data.set_index(kept.pop(0)).rename_axis(None)
+        if data.index.dtype.kind == "i" and not any(
+            data.index.equals(pd.RangeIndex(k, k + len(data))) for k in (0, 1)
+        ):
+            data = data.rename_axis("")  # a name marks the numbers as the cases' own
     data = data if len(kept) == data.shape[1] else data[kept]
     data = described(
         data.set_axis([names[j] for j in kept], axis=1),
