@@ -53,7 +53,7 @@ def read_delimited(file: Path, options: Options) -> TextTable:
         return _find_table(raw, raw if isinstance(raw, bytes) else file, options)
     except UnicodeError as error:
         raise FormdaError(
-            f"it is not {options.encoding} text. Name its encoding with encoding=."
+            f"it is not {options.encoding} text throughout. Name its encoding with encoding=."
         ) from error
 
 

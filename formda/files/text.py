@@ -19,6 +19,7 @@ from formda.files.options import Options
 Bytes = bytes | mmap.mmap
 
 BLOCK_BYTES = 2**17  # small enough to stay in the processor's cache
+SAMPLE_BYTES = 200_000  # as many as chardet reads
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
@@ -39,22 +40,19 @@ def as_utf8(raw: Bytes, options: Options) -> Bytes:
     """The same text in UTF-8: the very bytes, if they are so already."""
     encoding = options.encoding
     if encoding is None:
-        # chardet is given words, as a table is mostly numbers, which tell it nothing.
-        block = next((block for block in blocks(raw) if not block.isascii()), b"")
-        words = sorted(dict.fromkeys(re.findall(rb"[\0@-\xff]+", block)), key=bytes.isascii)
-        encoding = chardet.detect(b" ".join(words), include_encodings=_ENCODINGS)["encoding"]
+        encoding = chardet.detect(raw[:SAMPLE_BYTES], include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise FormdaError(
                 "it is not a text file, or its encoding must be named with encoding=."
             )
-        if not encoding.lower().startswith("utf"):
+        if not encoding.lower().startswith(("utf", "ascii")):
             options.notes.append(
                 f"The file is not Unicode, and was read as {encoding}. If letters come out wrong, "
                 "pass encoding=."
             )
     options.encoding = encoding
     try:
-        is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+        is_utf8 = codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
     except LookupError as error:
         raise FormdaError(f"there is no encoding {encoding!r}.") from error
     return raw if is_utf8 else str(raw, encoding).encode()

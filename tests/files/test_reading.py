@@ -86,9 +86,20 @@ def test_legacy_encodings(read, homes, encoding):
 
 
 @pytest.mark.parametrize("word", ["price £", "Driver’s", "à la carte"])
-def test_western_text_with_one_special_sign(read, word):
-    with pytest.warns(formda.FormdaWarning, match="Windows-1252"):
-        assert read(TEXT.replace("Adelie", word).encode("cp1252"))["species"][0] == word
+def test_a_guessed_encoding_is_named_and_never_touches_the_numbers(read, word):
+    raw = TEXT.replace("Adelie", word).encode("cp1252")
+    with pytest.warns(formda.FormdaWarning, match="not Unicode, and was read as .*encoding="):
+        guessed = read(raw)
+    named = read(raw, encoding="cp1252")
+    assert named["species"][0] == word
+    assert guessed.select_dtypes("number").equals(named.select_dtypes("number"))
+
+
+def test_a_legacy_letter_far_down_asks_for_the_encoding(read):
+    raw = ("g,x\n" + "a,1\n" * 60_000 + "Müller,2\n").encode("cp1252")
+    with pytest.raises(formda.FormdaError, match="encoding="):
+        read(raw)
+    assert read(raw, encoding="cp1252")["g"].iloc[-1] == "Müller"
 
 
 def test_what_first_appears_late_in_a_file_is_still_read(read):
@@ -227,9 +238,8 @@ def test_a_missing_extra_names_its_install_command(read, monkeypatch):
         ("gbk", "组别;身高;体重"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 def test_a_coded_survey_whose_only_letters_are_in_its_names(read, encoding, names):
-    data = read((names + "\r\n1;171,2;68,0" * 2000).encode(encoding))
+    data = read((names + "\r\n1;171,2;68,0" * 2000).encode(encoding), encoding=encoding)
     assert data.columns.tolist() == names.split(";")
 
 
