@@ -102,13 +102,14 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
         spec.method.chunks(spec.options)
         data = subset_chunks(data, shared["subset"])
         sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
+        why = "this fit read them in chunks and kept only their moments"
+        return _results(*_train(spec, sample), why, data if is_dask(data) else None)
     elif issubclass(method.results or object, DiscriminantResults):
         # These refuse some columns themselves, and are quick to try again without them.
         return _results(*_read(formula, data, spec.method.kind, shared, partial(_train, spec)))
     else:
         sample = read_sample(formula, data, spec.method.kind, shared)
-    why = "this fit read them in chunks and kept only their moments"
-    return _results(*_train(spec, sample), why, data if is_dask(data) else None)
+    return _results(*_train(spec, sample))
 
 
 def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Sample:

@@ -65,9 +65,16 @@ def _by_column(text: str) -> dict[str, str]:
     return {column.strip(): value.strip() for column, _, value in entries}
 
 
+def _lines(text: str) -> list[Any]:
+    parts = [literal(part.strip()) for part in text.split(",") if part]
+    return [
+        line for part in parts for line in (part[: 10**6] if isinstance(part, range) else [part])
+    ]
+
+
 def _marks(text: str) -> Any:
     def listed(marks: str) -> list[str]:
-        return marks.split(",") if marks else []
+        return [mark.strip() for mark in marks.split(",") if mark]
 
     return {k: listed(v) for k, v in _by_column(text).items()} if "=" in text else listed(text)
 
@@ -109,7 +116,7 @@ CONVERTERS: dict[str, Callable[[str], Any]] = {
         [_names(block) for block in text.split(";")] if ";" in text else _names(text)
     ),
     "na": _marks,
-    "skip": lambda text: [literal(line) for line in text.split(",") if line],
+    "skip": _lines,
     "labels": _names,
     "variable_labels": _by_column,
     **dict.fromkeys(

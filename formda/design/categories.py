@@ -52,7 +52,7 @@ def factor(
             raise FormdaError("levels= names a level twice")
         found = replace(found.on(pd.Index(levels)), categories=None, reference=None)
     if labels is not None:
-        if levels is None or len(labels) != len(levels):
+        if levels is None or not pd.api.types.is_list_like(labels) or len(labels) != len(levels):
             raise FormdaError("labels= needs levels= of the same length")
         found = replace(found.renamed(list(labels)), numbers={})
     return replace(found, declared=True, ordered=found.ordered if ordered is None else ordered)

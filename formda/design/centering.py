@@ -25,7 +25,7 @@ Monomial = tuple[Base, ...]  # a base stands in it as often as its power says
 
 
 def centered(blueprint: Blueprint, data: Cases, tolerance: float) -> Blueprint:
-    """Centre the products of which their margins leave less than a share `tolerance`."""
+    """Center each product whose margins explain all but a share `tolerance` of its variance."""
     variables = blueprint.formula.variables
     crossed = any(len(term) > 1 for term in blueprint.formula.terms)
     if not crossed and not any(variable.powers for variable in variables):

@@ -46,10 +46,8 @@ def labels_of(blueprint: Blueprint) -> dict[str, str]:
 def _variable(variable: Variable, given: dict[str, str]) -> str:
     """An expression keeps its form, with labels in place of the columns."""
     name, columns = variable.name, variable.columns
-    alone = (
-        len(columns) == 1 and rf"{_RECODES}[`'\"]?{re.escape(columns[0])}[`'\"]?(?:[ )]*,.*|[ )]*)"
-    )
-    if alone and re.fullmatch(alone, name):
+    only = re.escape(columns[0]) if len(columns) == 1 else None
+    if only and re.fullmatch(rf"{_RECODES}[`'\"]?{only}[`'\"]?(?:[ )]*,.*|[ )]*)", name):
         return given.get(columns[0], columns[0])
     known = "|".join(re.escape(c) for c in sorted(columns, key=len, reverse=True) if c in given)
     pattern = rf"(?<![\w.\"'])`?({known})`?(?![\w.(\"'])"
@@ -71,23 +69,16 @@ def _column(
         return column.name  # which says about what it was centered
     parts = []
     for i, take in column.parts:
-        kind = blueprint.kinds[i]
+        kind, variable = blueprint.kinds[i], blueprint.formula.variables[i]
         if take is None or column.levels is not None:
             parts.append(variables[i])
         elif not (isinstance(take, np.ndarray) and isinstance(kind, Factor)):
-            parts.append(
-                variables[i]
-                + (variable := blueprint.formula.variables[i])
-                .heading(int(take))
-                .removeprefix(variable.name)
-            )
+            parts.append(variables[i] + variable.heading(int(take)).removeprefix(variable.name))
         elif sorted(take[:-1]) != [0] * (len(take) - 2) + [1]:
             return column.name  # another contrast, which has no plainer name
         else:
             text = f"{variables[i]}: {printed(kind.levels[int(take[:-1].argmax())])}"
             references = kind.levels[np.flatnonzero(coded[column.term, i] == 0)]
-            against = (
-                len(references) == 1 and f"{blueprint.formula.variables[i].name}[T." in column.name
-            )
+            against = len(references) == 1 and f"{variable.name}[T." in column.name
             parts.append(f"{text} (vs {printed(references[0])})" if against else text)
     return _product(column.name, parts)

@@ -30,7 +30,7 @@ from formda.design.variables import Variable
 from formda.errors import ColumnError, FormdaError, check_each, quote_all
 from formda.numerics.arrays import Array
 
-MAX_CELLS = 10_000
+MAX_TABLE_ROWS = 10_000
 
 
 def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Formula:
@@ -99,7 +99,7 @@ def read_frame(
 
 def _is_table(cases: ModelFrame) -> bool:
     """Whether many rows have a twin in another group, and none has one in its own."""
-    if cases.trials is not None or not cases.n_groups or len(cases) > MAX_CELLS:
+    if cases.trials is not None or not cases.n_groups or len(cases) > MAX_TABLE_ROWS:
         return cases.trials is not None
     cells = pd.DataFrame(np.column_stack(list(cases.design.values.values())))
     twins = cells.duplicated(keep=False).mean()

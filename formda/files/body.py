@@ -155,7 +155,7 @@ class Body:
         thousands: str | None,
         rows: int | None,
     ) -> set[int]:
-        """The columns that pandas got right: truths, the proven, and most of whole numbers."""
+        """The columns that pandas got right: booleans, proven decimals, whole numbers not codes."""
         parsed = {j for j, column in columns.items() if column.dtype.kind in "ifb"}
         unproven = {j for j in parsed - proven if columns[j].dtype != bool}
         whole = {j for j in unproven if _is_whole(columns[j], samples[j])}

@@ -50,7 +50,7 @@ class Conventions:
     options: Options
     sep: str | None = None  # None in a workbook
     is_quoted: Callable[[str], bool] = lambda _: False
-    late_words: Callable[[], set[str]] = set  # slow to find: `used`, in the columns left to pandas
+    late_words: Callable[[], set[str]] = set  # slowly, more of `used`, from pandas' columns
     seen: set[str] = field(default_factory=set)  # decimal marks that some cell can only have
     usual: set[str] = field(default_factory=set)  # those that much of a column can only have
     used: set[str] = field(default_factory=set)  # words that mark a missing number
@@ -210,9 +210,5 @@ def without_codes(column: pd.Series[Any], codes: Iterable[str]) -> pd.Series[Any
     """The column with the user's codes missing. Numbers go by value, so -99 is also -99.0."""
     values: list[Any] = list(codes)
     if values and column.dtype.kind in "iuf":
-        values = [
-            numbers.parse(code, max(numbers.decimals_for(code)))
-            for code in map(str.strip, values)
-            if numbers.is_number(code)
-        ]
+        values = [numbers.value(code) for code in map(str.strip, values) if numbers.is_number(code)]
     return column.mask(column.isin(values)) if values else column

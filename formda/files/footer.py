@@ -35,7 +35,9 @@ def count_footnotes(last_rows: Sequence[Row]) -> int:
     labels_are_remarks = any(cells and _REMARK.match(str(cells[0])) for cells in earlier)
     for i in reversed(range(1, len(filled))):
         cells = filled[i]
-        if len(cells) == width and any(map(numbers.is_number, cells[1:])):
+        # A remark may be cut at its commas too, but spaces follow those.
+        has_columns = len(last_rows[i]) >= width and not all(str(c)[0] == " " for c in cells[1:])
+        if has_columns or (len(cells) == width and any(map(numbers.is_number, cells[1:]))):
             break
         if not cells or (_REMARK.match(str(cells[0]).strip()) and not labels_are_remarks):
             end = i

@@ -105,7 +105,7 @@ class _Columns:
 
 def _value(cell: str) -> float:
     # Clipped, as inf - inf has no value.
-    return float(np.clip(numbers.parse(cell, max(numbers.decimals_for(cell))), -1e300, 1e300))
+    return float(np.clip(numbers.value(cell), -1e300, 1e300))
 
 
 def find_heading(page: Mapping[int, Row], options: Options) -> Heading:

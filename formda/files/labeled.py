@@ -76,7 +76,7 @@ def labeled_frame(
 
 
 def _is_settled(name: str, options: Options) -> bool:
-    """Codes given for all columns say nothing of one column's other codes."""
+    """Whether `missing=` decides this column's doubtful codes; a list for all columns does not."""
     return options.codes(name) is not None and (options.by_column or not options.codes(name))
 
 

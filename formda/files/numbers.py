@@ -32,7 +32,10 @@ def tidy(cell: str) -> str:
     if not cell.isascii():
         cell = re.sub("(?<=[۰-۹])/", "٫", cell)  # Persian's usual decimal mark
         cell = unicodedata.normalize("NFKC", cell).translate(_SYMBOLS)
-    cell = _UNIT.sub("", cell, count=1)
+    if (unit := _UNIT.search(cell)) and not all(
+        re.search(r"\d", part) for part in _UNIT.split(cell, maxsplit=1)
+    ):
+        cell = cell[: unit.start()] + cell[unit.end() :]
     return f"-{cell[1:-1]}" if cell[:1] + cell[-1:] == "()" else cell
 
 
@@ -66,6 +69,11 @@ def common_decimals(cells: Sequence[str]) -> set[str]:
             return set()
     # Labels such as (1) and (2) are no debts.
     return set() if cells and all(re.fullmatch(r"\(\d+\)", cell) for cell in cells) else marks
+
+
+def value(cell: str) -> float:
+    """The value of a number that stands by itself; where either mark would do, it is the point."""
+    return parse(cell, max(decimals_for(cell)))
 
 
 def looks_grouped(cells: Sequence[str]) -> bool:

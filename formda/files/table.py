@@ -29,7 +29,8 @@ class Table:
 def column_names(heading: Heading, width: int) -> list[str]:
     """A name for each column; V3 for a third that has none."""
     names = (heading.names + [""] * width)[:width]
-    return [name or f"V{j + 1}" for j, name in enumerate(names)]
+    spare = (f"V{j + 1}" for j in range(width))
+    return [name or (f"{v}_" if v in names else v) for name, v in zip(names, spare, strict=True)]
 
 
 def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Options) -> Table:

@@ -98,6 +98,7 @@ def test_labels_are_kept_as_plain_values(survey):
     assert data.attrs == {
         "variable_labels": {"q": "I like it"},
         "value_labels": {"g": {1: "Same (1)", 2: "Same (2)"}, "q": {1: "No", 2: "Yes", 3: "Very"}},
+        "coded": ["q"],
     }
     assert '"1": "No"' in json.dumps(data.attrs)
 

@@ -307,3 +307,23 @@ def test_an_encoding_judged_on_two_letters_is_shown(read):
     with pytest.warns(formda.FormdaWarning, match="encoding="):
         read(raw)
     assert read(raw, encoding="gbk")["g"][0] == "男"
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("q,g\n" + "fine,a\npoor,b\n" * 8 + "Note: good,b\n", 17),
+        ("g,x,y\n" + "a,1.5,2\nb,2.5,7\n" * 8 + "c: new,3.5,\n", 17),
+        ("q,g\n" + "fine,a\npoor,b\n" * 8 + "Note: made up, all of it\n", 16),
+    ],
+)
+def test_a_last_case_that_starts_like_a_remark_is_kept(read, text, rows):
+    assert len(read(text)) == rows
+
+
+def test_a_sign_between_digits_makes_no_number(read):
+    assert read("g,x\na,12€50\nb,13€\na,14€\n")["x"].tolist() == ["12€50", "13€", "14€"]
+
+
+def test_a_made_up_name_avoids_the_real_ones(read):
+    assert read("g,,V2\na,1,2\nb,3,4\n").columns.tolist() == ["g", "V2_", "V2"]
