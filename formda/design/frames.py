@@ -169,10 +169,17 @@ class Frame:
             self.series[name] = columns[label_of[name]]
         self.variable_labels: dict[str, str] = self.own(attrs.get("variable_labels"))
         self.value_labels: dict[str, Mapping[Any, Any]] = self.own(attrs.get("value_labels"))
+        self._doubts: dict[str, Any] = self.own(attrs.get("doubts"))
+        self.refuse_doubts(used)
+
+    def refuse_doubts(self, names: Iterable[str], as_numbers: bool = False) -> None:
+        """Refuse columns that hold values that may mean missing; some, only if taken as numbers."""
         doubts = {
             name: doubt["message"]
-            for name, doubt in self.own(attrs.get("doubts")).items()
-            if name in used and self.series[name].isin(doubt["values"]).any()
+            for name in names
+            if (doubt := self._doubts.get(name))
+            and doubt.get("as_numbers", False) == as_numbers
+            and self.series[name].isin(doubt["values"]).any()
         }
         if doubts:
             raise FormdaError(join_reasons(doubts))

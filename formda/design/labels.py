@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,8 +17,11 @@ from formda.numerics.arrays import Array
 _RECODES = r"(?:(?:factor|as\.factor|ordered|C|relevel|as\.numeric|Q)\( *)*"
 
 
-def labels_of(blueprint: Blueprint) -> dict[str, str]:
-    """A label for every name, or nothing if none would differ. Labels that clash are not used."""
+def labels_of(blueprint: Blueprint, used: Sequence[Column] = ()) -> dict[str, str]:
+    """A label for every name, or nothing if none would differ. Labels that clash are not used.
+
+    A factor's reference is the level that has no column among those `used`.
+    """
     given, formula = blueprint.variable_labels, blueprint.formula
     if not given and not any(isinstance(kind, Factor) for kind in blueprint.kinds):
         return {}
@@ -27,17 +31,19 @@ def labels_of(blueprint: Blueprint) -> dict[str, str]:
         for name, term in zip(formula.term_names, formula.terms, strict=True)
     }
     coded = defaultdict[tuple[str, int], Array | float](float)
-    for column in blueprint.all_columns("contrasts"):
+    for column in used:
         for i, take in column.parts:
             if isinstance(take, np.ndarray):
                 coded[column.term, i] += abs(take[:-1])
     # A profile shows every level, whatever the method's own coding.
-    shown = (*blueprint.all_columns("indicators"), *blueprint.columns)
-    columns = {column.name: _column(column, blueprint, variables, coded) for column in shown}
+    indicators, columns = (
+        {column.name: _column(column, blueprint, variables, coded) for column in shown}
+        for shown in (blueprint.all_columns("indicators"), blueprint.columns)
+    )
     labels = {name: given.get(name, name) for name in formula.columns}
     if formula.response is not None:
         labels[formula.response.name] = _variable(formula.response, given)
-    for found in (terms, columns):
+    for found in (terms, indicators, columns):
         uses = Counter(found.values())
         labels |= {name: text if uses[text] == 1 else name for name, text in found.items()}
     return labels
@@ -78,7 +84,7 @@ def _column(
             return column.name  # another contrast, which has no plainer name
         else:
             text = f"{variables[i]}: {printed(kind.levels[int(take[:-1].argmax())])}"
-            references = kind.levels[np.flatnonzero(coded[column.term, i] == 0)]
+            references = kind.levels[np.broadcast_to(coded[column.term, i] == 0, len(kind.levels))]
             against = len(references) == 1 and f"{variable.name}[T." in column.name
             parts.append(f"{text} (vs {printed(references[0])})" if against else text)
     return _product(column.name, parts)

@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from formda.design.categories import Codebook, labeled, numbers_of, positions_of
+from formda.design.comparisons import check_comparisons
 from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
 from formda.design.functions import FUNCTIONS
@@ -89,7 +90,9 @@ class Variable:
         """A copy that knows the codes and labels of the columns in factor() and as.numeric()."""
         if self.code is None:
             return self
+        check_comparisons(self.code, self._viewed("column"), frame)
         codebooks, numbered = {}, self._viewed("numbers").values()
+        frame.refuse_doubts(numbered, as_numbers=True)
         for column in (*self._viewed("levels").values(), *numbered):
             given, values = frame.value_labels.get(column, {}), frame.values(column)
             book: Codebook = {k: label for k, label in given.items() if not isinstance(k, str)}
@@ -132,6 +135,7 @@ class Variable:
         if self.code is None:
             name = self.columns[0]
             return read_factor(frame.series[name], name) if as_labels else frame.values(name)
+        self._check_codes(frame)
         rows = self.complete_rows(frame)
         if not len(rows):
             return read_factor(pd.Series(np.full(len(frame), np.nan)), self.name)
@@ -146,6 +150,19 @@ class Variable:
         if not as_labels:
             frame.refuse_rows(undefined, f"{self.name} is infinite or undefined")
         return whole
+
+    def _check_codes(self, frame: Frame) -> None:
+        """New rows that come as codes must give each label the code that the fit knows."""
+        for column, book in self.codebooks.items():
+            code_of = {label: code for code, label in book.items()}
+            for code, label in frame.value_labels.get(column, {}).items():
+                if code_of.get(label, code) != code and not isinstance(
+                    frame.values(column), Factor
+                ):
+                    raise FormdaError(
+                        f"In {column!r}, {label!r} is {code} here, but was {code_of[label]} in the "
+                        f"fit. Read the file with labels={[column]!r}."
+                    )
 
     def depends_on_batch(self, frame: Frame, values: Values) -> bool:
         """Whether telling rows get other values when evaluated alone, as with x - x.mean()."""

@@ -181,6 +181,17 @@ def _numbers(
     """Distinct cells as numbers, or None if they have to stay text."""
     marks = marks_in_numbers(conventions.options, name)
     texts = [cell for cell in cells if isinstance(cell, str) and cell not in marks]
+    # Beside decimal points in a comma-separated file, "1,2" may as well be two answers.
+    given = conventions.options.decimal
+    if conventions.sep == "," and possible == {","} and given != "," and "." in conventions.seen:
+        if given is None:
+            listed = [text for text in texts if "," in text]
+            conventions.doubts[name] = {
+                "values": listed,
+                "message": f"Column {name!r} has {listed[0]!r}, while other columns have decimal "
+                "points. Read it with decimal=',' if that is a number, or decimal='.' if not.",
+            }
+        return None
     decimal = conventions.decimal_of(texts, possible, name)
     parsed = {text: numbers.parse(text, decimal) for text in texts}
     # A workbook's 1.1 and 1.10 were typed as text to keep them apart.

@@ -78,6 +78,37 @@ def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options)
     return 0
 
 
+def refuse_subtotals(data: pd.DataFrame, lines: Sequence[int], options: Options) -> None:
+    """Refuse rows, each with a label of its own, that sum or average the group of rows above."""
+    numeric = data.select_dtypes("number").iloc[:, :_JUDGED_COLUMNS]
+    if options.skip is not None or numeric.empty or len(data) > _ALWAYS_JUDGED:
+        return
+    for labels in [column for _, column in data.items() if column.dtype == "str"][:_JUDGED_COLUMNS]:
+        alone = np.flatnonzero(labels.isna() | ~labels.duplicated(keep=False))
+        if not 2 <= len(alone) <= min(len(data) / 3, 200):
+            continue
+        starts, values = np.append(0, alone[:-1] + 1), numeric.to_numpy(float)
+        found = [
+            end
+            for start, end in zip(starts, alone, strict=True)
+            if end - start > 1 and _sums_up(values[end], values[start:end])
+        ]
+        if len(found) > 1 and 2 * len(found) >= len(alone):
+            rows = [lines[i] for i in alone if i in found or i > found[-1]]
+            raise FormdaError(
+                f"it seems to have subtotals among its cases. Pass skip={rows} to leave them out, "
+                "or skip=[] if they are cases."
+            )
+
+
+def _sums_up(row: Any, above: Any) -> bool:
+    known = ~np.isnan(row) & (np.ptp(np.nan_to_num(above), axis=0) > 0)
+    sums, counts = np.nansum(above, axis=0)[known], (~np.isnan(above)).sum(axis=0)[known]
+    return bool(known.any()) and any(
+        np.allclose(row[known], v, 1e-4) for v in (sums, sums / counts)
+    )
+
+
 def _count_new_labels(column: pd.Series[Any]) -> int:
     """How many last rows have a label, if any, that no row further up has."""
     for k, label in enumerate(reversed(column[-FOOT_ROWS:].tolist())):

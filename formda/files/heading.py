@@ -79,6 +79,12 @@ class _Columns:
         """Whether a row has words over most columns of numbers."""
         return 2 * len(self.words(row)) > len(self.numeric)
 
+    def are_asked_by(self, row: Row) -> bool:
+        """Whether a row has a phrase of its own over each of several columns of set answers."""
+        answers = [j for j, cells in enumerate(self.cells) if 0 < 3 * len(cells) < cells.total()]
+        own = [j < len(row) and " " in row[j] and row[j] not in self.cells[j] for j in answers]
+        return len(own) > 1 and all(own)
+
     def fits(self, row: Row) -> bool:
         """Whether a row may be one more case."""
         over_numbers, over_text = self.split(row)
@@ -203,6 +209,8 @@ def _with_second_row(
     if not is_units and not columns.are_headed_by(second):
         if may_refuse and gaps > 1 and not any(map(numbers.is_number, over_numbers.values())):
             raise _unclear(line, at, "has text under columns without a name")
+        if may_refuse and not columns.numeric and columns.are_asked_by(second):
+            raise _unclear(line, at, "has phrases that no case below repeats")
         return Heading(names, at)
     if may_refuse and below[2:] and _Columns(below[2:]).are_headed_by(below[1]):
         raise _unclear(line, at, "and the next have words over numbers")

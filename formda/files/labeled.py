@@ -48,16 +48,21 @@ def labeled_frame(
             as_category = name in options.labels and column.dtype != "category"
         else:
             as_category = options.labels and _is_categorical(column, meanings, variable.level)
+        if not _is_settled(name, options) and (apart := _codes_apart(column, meanings)):
+            shown = ", ".join(f"{printed(code)} ({meanings[code]!r})" for code in apart)
+            problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
+            doubts[name] = doubt(name, apart, problem)
         if as_category:
             codes = _codes(column)
             names = _distinct({code: printed(code) for code in codes} | meanings)
             categories = pd.Categorical(column, codes, ordered=variable.level == "ordinal")
             column = pd.Series(categories.rename_categories(names))
             meanings = names if meanings else {}
-        elif not _is_settled(name, options) and (apart := _codes_apart(column, meanings)):
-            shown = ", ".join(f"{printed(code)} ({meanings[code]!r})" for code in apart)
-            problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
-            doubts[name] = doubt(name, apart, problem)
+            if name in doubts:  # as a category, "Refused" does no harm
+                doubts[name] |= {
+                    "values": [names[c] for c in doubts[name]["values"]],
+                    "as_numbers": True,
+                }
         columns.append(column.rename(name))
         if meanings:
             value_labels[name] = dict(sorted(meanings.items()))

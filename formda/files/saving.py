@@ -79,6 +79,8 @@ def _write_text(sheet: Any, row: int, column: int, text: str, *look: Any) -> Any
 
 
 def _defused(column: pd.Series[Any]) -> pd.Series[Any]:
+    if column.dtype.kind == "f" and (abs(column.fillna(0)) < 2**53).all():
+        return column.convert_dtypes()  # SPSS holds every number as a float, and no ID is 1001.0
     return column if column.dtype.kind in "biufM" else column.astype(object).map(_defuse)
 
 

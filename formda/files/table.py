@@ -9,7 +9,7 @@ import pandas as pd
 
 from formda.errors import FormdaError
 from formda.files.cells import Conventions, without_codes
-from formda.files.footer import count_statistics
+from formda.files.footer import count_statistics, refuse_subtotals
 from formda.files.heading import Heading
 from formda.files.options import Options, described
 
@@ -39,6 +39,7 @@ def assemble(load: Loader, heading: Heading, lines: Sequence[int], options: Opti
     names = column_names(heading, len(columns))
     data = _frame(columns, names, options)
     _check_one_table(data, heading, lines)
+    refuse_subtotals(data, lines, options)
     if extra := count_statistics(data, lines, options):
         # Their labels and decimals had a say in the columns' types.
         columns, conventions = load(len(data) - extra)

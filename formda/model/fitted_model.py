@@ -68,7 +68,7 @@ class FittedModel:
     @cached_property
     def labels(self) -> dict[str, str]:
         """What to print for each column of the data, term and predictor, if any has a label."""
-        return labels_of(self.blueprint)
+        return labels_of(self.blueprint, self.encoder.columns)
 
     def label(self, name: str) -> str:
         """What to print for one of them."""

@@ -86,7 +86,7 @@ def independent_columns(moments: Moments, names: Sequence[str], notes: list[str]
         f"{quote_all(names[k] for k in on)}."
         for j, on in list(dependent.items())[:10]
     ]
-    if any(mark in names[j] for j in dependent for mark in ":^*"):
+    if any(mark in names[j] and "clr(" not in names[j] for j in dependent for mark in ":^*"):
         notes.append("A product or power of columns far from 0 looks linear; centre them first.")
     if rest := [names[j] for j in list(dependent)[10:]]:
         notes.append(f"{quote_all(rest)} were dropped too, as combinations of other columns.")

@@ -73,7 +73,7 @@ def normal_noise(rng, sizes, p=3, weighted=False):
         "30/30/30, signal": {"sizes": (30, 30, 30), "delta": 0.8},
         "60/30/15, signal, sd ratio 3": {"sizes": (60, 30, 15), "delta": 2, "sds": (1, 2, 3)},
     },
-    quick=20,
+    quick=60,
 )
 def paragraph(rng, sizes, **population):
     fit = formda.discriminant("g ~ .", populations.normal_groups(rng, sizes, **population))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from tests.calibration.harness import simulations
 
@@ -14,5 +15,8 @@ def test_rates_keep_to_their_limits(simulation):
     assert outcomes
     for claim, found in outcomes.items():
         limit = np.clip(np.mean(found), claim.low, claim.high)
-        variance = np.var(found) if claim.kind == "mean" else limit * (1 - limit)
-        assert abs(np.mean(found) - limit) <= 2.5 * np.sqrt(variance / len(found)), claim
+        if claim.kind == "mean":
+            assert abs(np.mean(found) - limit) <= 2.5 * np.sqrt(np.var(found) / len(found)), claim
+        else:
+            low, high = stats.binom.interval(0.998, len(found), limit)
+            assert low <= np.sum(found) <= high, claim

@@ -33,3 +33,46 @@ def test_numbers_that_name_a_files_rows_name_its_cases(tmp_path):
     (tmp_path / "~r.csv").write_text('"",g,x\n3,a,1\n7,b,2\n12,a,Inf\n15,b,4\n')
     with pytest.raises(formda.FormdaError, match="row 12"):
         formda.lda("g ~ x", formda.read(tmp_path / "~r.csv"))
+
+
+def labelled(path, column, codes, level):
+    data = pd.DataFrame({"g": np.arange(60) % 7 % 2, "q": np.resize(column, 60)}, dtype=float)
+    pyreadstat.write_sav(
+        data, path, variable_value_labels={"q": codes}, variable_measure={"q": level}
+    )
+    return formda.read(path)
+
+
+def test_dont_know_is_a_category_but_never_a_number(tmp_path):
+    codes = {1: "Low", 2: "Middle", 3: "High", 99: "Unsure"}
+    data = labelled(tmp_path / "a.sav", [*codes], codes, "ordinal")
+    assert len(formda.lda("g ~ q", data).predictors) == 3
+    with pytest.raises(formda.FormdaError, match=r"99 .'Unsure'.*missing="):
+        formda.lda("g ~ as.numeric(q)", data)
+
+
+def test_new_rows_whose_codes_mean_otherwise_are_refused(tmp_path):
+    old = labelled(tmp_path / "a.sav", [1, 2], {1: "Male", 2: "Female"}, "scale")
+    new = labelled(tmp_path / "b.sav", [2, 1], {1: "Female", 2: "Male"}, "scale")
+    fit = formda.lda("g ~ factor(q)", old)
+    with pytest.raises(formda.FormdaError, match="'Female' is 1 here, but was 2"):
+        fit.predict(new)
+    by_label = formda.read(tmp_path / "b.sav", labels=["q"])
+    assert fit.predict_proba(by_label).equals(fit.predict_proba())
+
+
+@pytest.mark.parametrize(
+    ("level", "condition", "advice"),
+    [
+        ("nominal", "q != 1", "Write 'Male'"),
+        ("nominal", "!(q %in% c(2, 3))", "Write 'Female'"),
+        ("nominal", "'male' != q", "Did you mean 'Male'"),
+        ("scale", "q != 'Male'", "Write 1"),
+        ("scale", "q == '2'", "quotes"),
+    ],
+)
+def test_a_value_that_a_column_cannot_hold_is_refused(tmp_path, level, condition, advice):
+    data = labelled(tmp_path / "a.sav", [1, 2], {1: "Male", 2: "Female"}, level)
+    for formula, subset in [(f"g ~ I({condition})", None), ("g ~ q", condition)]:
+        with pytest.raises(formda.FormdaError, match=advice):
+            formda.lda(formula, data, subset=subset)

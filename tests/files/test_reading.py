@@ -327,3 +327,29 @@ def test_a_sign_between_digits_makes_no_number(read):
 
 def test_a_made_up_name_avoids_the_real_ones(read):
     assert read("g,,V2\na,1,2\nb,3,4\n").columns.tolist() == ["g", "V2_", "V2"]
+
+
+def test_lists_of_choices_beside_decimal_points_are_no_numbers(read):
+    text = "g,q,x\n" + 'a,"1,2",1.5\nb,"1,3",2.25\na,2,4.5\nb,"2,4",9.75\n' * 10
+    with pytest.raises(formda.FormdaError, match=r"'1,2'.*decimal="):
+        formda.lda("g ~ q", read(text))
+    assert read(text, decimal=".")["q"][0] == "1,2"
+    assert read(text, decimal=",").loc[0].tolist() == ["a", 1.2, 1.5]
+
+
+@pytest.mark.parametrize("statistic", ["sum", "mean"])
+def test_subtotals_are_refused(read, iris, statistic):
+    parts = []
+    for name, rows in iris.groupby("species"):
+        total = rows.drop(columns="species").agg([statistic]).assign(species=f"{name} Total")
+        parts += [rows, total]
+    text = pd.concat(parts).to_csv(index=False)
+    with pytest.raises(formda.FormdaError, match=r"skip=\[52, 103, 154\]"):
+        read(text)
+    assert len(read(text, skip=[52, 103, 154])) == 150
+
+
+def test_questions_over_answers_that_are_all_text_are_no_case(read):
+    text = "Q1,Q2\nYour gender?,How satisfied are you?\n" + "Male,Agree\nFemale,Disagree\n" * 10
+    with pytest.raises(formda.FormdaError, match=r"skip=\[2\]"):
+        read(text)

@@ -74,3 +74,9 @@ def test_cases_are_named_by_id_or_numbered_from_one(iris):
     assert [fit.assumptions()["Outliers"].index[0] for fit in (by_id, plain)] == ["f7", 8]
     medoids = formda.kmedoids("~ . - species", data, id="tag", k=2)
     assert medoids.summary()["Medoids"].iloc[0].tolist() == [f"f{i}" for i in medoids.medoids.index]
+
+
+@pytest.mark.parametrize("method", ["lda", "logistic"])
+def test_a_factor_that_lost_a_column_claims_no_reference(survey, method):
+    fit = formda.fit(method, "zq3 ~ I(year == 2007) + factor(year)", survey)
+    assert fit.label(fit.predictors[-1]) == "year: 2008"
