@@ -94,7 +94,7 @@ def refuse_subtotals(data: pd.DataFrame, lines: Sequence[int], options: Options)
             if end - start > 1 and _sums_up(values[end], values[start:end])
         ]
         if len(found) > 1 and 2 * len(found) >= len(alone):
-            rows = [lines[i] for i in alone if i in found or i > found[-1]]
+            rows = [lines[i] for i in alone.tolist() if i in found or i > found[-1]]
             raise FormdaError(
                 f"it seems to have subtotals among its cases. Pass skip={rows} to leave them out, "
                 "or skip=[] if they are cases."
