@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
@@ -16,8 +15,8 @@ DELIMITED = (".csv", ".tsv")
 ENDINGS = (*DELIMITED, ".xlsx", ".parquet")
 EXCEL_ROWS = 2**20 - 1
 
-_FORMULA = re.compile(r"\s*[=+@-].*\S.*|[\t\r].*", re.DOTALL)
-_SIGNED_NUMBER = re.compile(r" *[+-][$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *")
+_FORMULA = r"(?s:\s*[=+@-].*\S.*|[\t\r].*)"
+_SIGNED_NUMBER = r" *[+-][$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *"
 
 
 def check_rows_path(path: str) -> str:
@@ -48,7 +47,7 @@ def rows_as_file(data: pd.DataFrame, path: str, sep: str = ",", decimal: str = "
             _by_column(_without_zone, data).to_excel(writer, index=False)
     else:
         safe = _by_column(_defused, data)
-        header = [str(_defuse(name)) for name in data.columns]
+        header = _defused(pd.Series(list(map(str, data.columns)))).tolist()
         # Excel reads UTF-8 only after its mark.
         safe.to_csv(
             buffer,
@@ -81,10 +80,9 @@ def _write_text(sheet: Any, row: int, column: int, text: str, *look: Any) -> Any
 def _defused(column: pd.Series[Any]) -> pd.Series[Any]:
     if column.dtype.kind == "f" and (abs(column.fillna(0)) < 2**53).all():
         return column.convert_dtypes()  # SPSS holds every number as a float, and no ID is 1001.0
-    return column if column.dtype.kind in "biufM" else column.astype(object).map(_defuse)
-
-
-def _defuse(cell: Any) -> Any:
-    """A spreadsheet shows text that starts with an apostrophe as it is."""
-    runs = isinstance(cell, str) and _FORMULA.fullmatch(cell) and not _SIGNED_NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    if column.dtype.kind in "biufM":
+        return column
+    # A spreadsheet shows text that starts with an apostrophe as it is.
+    text = column.astype("str")
+    runs = text.str.fullmatch(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER)
+    return text.mask(runs, "'" + text) if runs.any() else column

@@ -23,6 +23,8 @@ from formda.validation.resampling import resample
 # Box's test is usually judged at this level, because it reacts to non-normality too.
 BOX_LEVEL = 0.001
 BOX_SHUFFLES, MAX_BOX_CELLS = 199, 40_000
+# Each shuffle costs the cube of the predictors.
+MANY_PREDICTORS, FEW_SHUFFLES = 50, 39
 
 
 class BoxVerdict(NamedTuple):
@@ -51,8 +53,9 @@ def box_verdict(fit: Fit, pvalue: float) -> BoxVerdict:
         logs = np.linalg.slogdet(moments.scatters / dfs[:, None, None])[1]
         return float(dfs.sum() * np.linalg.slogdet(moments.within / dfs.sum())[1] - dfs @ logs)
 
-    found = resample(statistic, (rng.permutation(y) for _ in range(BOX_SHUFFLES)))
-    permuted = (1 + sum(np.fromiter(found, float) >= statistic(y))) / (BOX_SHUFFLES + 1)
+    n = BOX_SHUFFLES if p <= MANY_PREDICTORS else FEW_SHUFFLES
+    found = resample(statistic, (rng.permutation(y) for _ in range(n)))
+    permuted = (1 + sum(np.fromiter(found, float) >= statistic(y))) / (n + 1)
     return BoxVerdict(permuted < ALPHA, permuted)
 
 
