@@ -252,6 +252,24 @@ def test_the_output_keeps_the_cells_and_dialect_of_the_input(folder):
     assert (saved["p_0"] + saved["p_1"]).round(9).eq(1).all()
 
 
+def test_the_output_keeps_the_cells_of_a_workbook(folder):
+    import openpyxl
+
+    rows = [[f"{i + 1}E1", "100", i % 2, i % 7 + 0.5, True] for i in range(40)]
+    rows += [["7E2", "200", 0, "n/a", False], ["8E2", "300", 1, -99, False]]
+    book = openpyxl.Workbook()
+    for row in [["well", "code", "g", "x", "seen"], *rows]:
+        book.active.append(row)
+    book.save("in.xlsx")
+    for ending in ("xlsx", "csv"):
+        assert main(["lda", "g ~ x", "in.xlsx", "--na=-99,n/a", "--output", f"out.{ending}"]) == 0
+    saved = list(openpyxl.load_workbook("out.xlsx").active.values)[1:]
+    assert [list(row[:5]) for row in saved] == rows
+    assert [row[5] is None for row in saved] == [False] * 40 + [True] * 2
+    lines = Path("out.csv").read_text("utf-8-sig").splitlines()[1:]
+    assert [line.split(",")[:5] for line in lines] == [list(map(str, row)) for row in rows]
+
+
 def test_rows_outside_a_subset_are_saved_blank(homes, folder):
     condition = "bedrooms %in% c(2, 3)"
     assert main(["lda", FORMULA, "homes.csv", "--subset", condition, "--output", "out.csv"]) == 0

@@ -124,8 +124,9 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         files[args.plot] = buffer.getvalue()
     if args.output:
         source, written = args.predict or args.data, None
-        if source and source not in datasets.names() and check_rows_path(args.output) in DELIMITED:
-            written = original_cells(source, **_suited(source, reading))
+        ending = check_rows_path(args.output)
+        if source and source not in datasets.names() and ending != ".parquet":  # one type a column
+            written = original_cells(source, ending in DELIMITED, **_suited(source, reading))
         cells, sep, decimal = written or (None, ",", ".")
         files[args.output] = rows_as_file(
             scored(results, data, new, cells), args.output, sep, decimal

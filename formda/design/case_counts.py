@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -62,8 +63,8 @@ class CaseCounts:
         kish, between = totals.sum() / squares.sum(), squares @ (1 / totals - 1 / totals.sum())
         return float(min(kish, (len(totals) - 1) / between) if between > 0 else kish)
 
-    def describe_gaps(self) -> str:
+    def describe_gaps(self, label: Callable[[str], str] = str) -> str:
         """A clause that names the columns with missing values, the emptiest first."""
-        worst = ", ".join(f"{name} ({size:,})" for name, size in self.gaps.most_common(8))
+        worst = ", ".join(f"{label(name)} ({size:,})" for name, size in self.gaps.most_common(8))
         more = f" and {len(self.gaps) - 8:,} more columns" if len(self.gaps) > 8 else ""
         return f"values are missing in {worst}{more}"

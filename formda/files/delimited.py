@@ -38,10 +38,8 @@ class TextTable:
 
     def cells(self) -> pd.DataFrame:
         """The table's cells as they are written, with any row names as a first column."""
-        data, places = self.table.data, self.table.places
-        names = [""] * (len(places) - data.shape[1]) + list(data.columns)
-        texts = pd.DataFrame(self.body.texts(places, len(data)))
-        return texts.fillna("").set_axis(names, axis=1)
+        texts = pd.DataFrame(self.body.texts(self.table.places, len(self.table.data)))
+        return texts.fillna("").set_axis(self.table.headings, axis=1)
 
 
 def read_delimited(file: Path, options: Options) -> TextTable:

@@ -99,7 +99,7 @@ def read(
         if kind in TEXT:
             data = read_delimited(file, options).table.data
         elif kind in SHEETS:
-            data = read_sheet(file, options)
+            data = read_sheet(file, options).table.data
         elif kind in READERS:
             data = read_spss(file, options)
         elif kind in R_FILES:
@@ -115,24 +115,28 @@ def read(
 
 
 def original_cells(
-    path: str | os.PathLike[str], **options: Any
+    path: str | os.PathLike[str], as_text: bool = True, **options: Any
 ) -> tuple[pd.DataFrame, str, str] | None:
-    """Give a text file's cells as they are written, in the rows and columns that `read` gives.
+    """Give a file's cells as they are written, in the rows and columns that `read` gives.
 
     Parameters
     ----------
     path : str or Path
+    as_text : bool
+        Whether the cells will be saved as text, which alone suits those of a text file.
     **options
         Those of `read`.
 
     Returns
     -------
     tuple or None
-        The cells as text, with any row names as a first column named ""; the separator; and the
-        decimal mark. None for a file that is not text.
+        The cells, with any row names as a first column named ""; the separator; and the
+        decimal mark. None for a file that is neither text nor a workbook.
     """
     with _opened(path, options) as (file, kind):
-        if kind not in TEXT:
+        if kind in SHEETS:
+            return read_sheet(file, Options(**options)).cells(), ",", "."
+        if kind not in TEXT or not as_text:
             return None
         found = read_delimited(file, Options(**options))
         return found.cells(), found.sep, found.table.decimal

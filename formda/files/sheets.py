@@ -3,6 +3,7 @@
 import datetime
 import zipfile
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from formda.files.footer import FOOT_ROWS, count_footnotes
 from formda.files.heading import HEAD_ROWS, find_heading
 from formda.files.options import Options
 from formda.files.packing import PASSWORD
-from formda.files.table import assemble, column_names
+from formda.files.table import Table, assemble, column_names
 from formda.numerics.arrays import MAX_BYTES
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -26,7 +27,21 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
-def read_sheet(file: Path, options: Options) -> pd.DataFrame:
+@dataclass(frozen=True)
+class SheetTable:
+    """A sheet's table, with the rows that it came from."""
+
+    table: Table
+    rows: list[list[Any]]
+
+    def cells(self) -> pd.DataFrame:
+        """The table's cells, each of its own type, with any row names as a first column."""
+        rows = self.rows[: len(self.table.data)]
+        kept = [[_whole(row[j]) for j in self.table.places] for row in rows]
+        return pd.DataFrame(kept, columns=self.table.headings, dtype=object)
+
+
+def read_sheet(file: Path, options: Options) -> SheetTable:
     """The table on the chosen sheet, or on the only one that has any."""
     rows, (top, left), merges = _load(file, options.sheet)
     page = {line: row for line, row in enumerate(rows, top + 1) if not options.skips(line)}
@@ -42,14 +57,14 @@ def read_sheet(file: Path, options: Options) -> pd.DataFrame:
     lines = [line for line in lines if any(str(cell).strip() for cell in page[line])]
     if not lines:
         raise FormdaError("it has no rows of data.")
-    cells = zip(*(page[line] for line in lines), strict=True)
-    columns = [pd.Series(list(map(_plain, column)), dtype=object) for column in cells]
+    body = [page[line] for line in lines]
+    columns = [pd.Series(list(map(_plain, c)), dtype=object) for c in zip(*body, strict=True)]
 
     def load(n: int | None) -> tuple[dict[int, Any], Conventions]:
         conventions, names = Conventions(options), column_names(heading, len(columns))
         return convert({j: c[:n] for j, c in enumerate(columns)}, names, conventions), conventions
 
-    return assemble(load, heading, lines, options).data
+    return SheetTable(assemble(load, heading, lines, options), body)
 
 
 def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, int], list[Merge]]:
@@ -123,13 +138,13 @@ def _choose(book: Any, load: Callable[[str], Any], sheet: str | int | None, cala
 
 
 def _plain(cell: Any) -> Any:
-    """Spreadsheets hold every number as a float, and dates with or without a time."""
-    if isinstance(cell, float):
-        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
-    return (
-        pd.Timestamp(cell)
-        if isinstance(cell, datetime.date)
-        else str(cell)
-        if isinstance(cell, bool)
-        else cell
-    )
+    """A number, a time stamp or text: spreadsheets hold dates with or without a time."""
+    if isinstance(cell, datetime.date):
+        return pd.Timestamp(cell)
+    return str(cell) if isinstance(cell, bool) else _whole(cell)
+
+
+def _whole(cell: Any) -> Any:
+    """Spreadsheets hold every number as a float."""
+    exact = isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53
+    return int(cell) if exact else cell

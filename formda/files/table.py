@@ -25,6 +25,11 @@ class Table:
     places: list[int]
     decimal: str
 
+    @property
+    def headings(self) -> list[str]:
+        """The name at each of the places; row names have none."""
+        return [""] * (len(self.places) - self.data.shape[1]) + list(self.data.columns)
+
 
 def column_names(heading: Heading, width: int) -> list[str]:
     """A name for each column; V3 for a third that has none."""

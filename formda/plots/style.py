@@ -41,6 +41,14 @@ def line(j: int) -> dict[str, Any]:
 
 
 def short(label: object, width: int = 24) -> str:
-    """A label on at most two lines."""
+    """A label on at most two lines. Of "Question: answer", the answer is what tells two apart."""
     text = str(label)
-    return text if len(text) <= width else textwrap.fill(text, width, max_lines=2, placeholder="…")
+    if len(text) <= width:
+        return text
+    question, _, answer = text.rpartition(": ")
+    if question and len(textwrap.wrap(text, width)) > 2:
+        lines = (
+            s if len(s) <= width else s[: width - 1].rstrip() + "…" for s in (question, answer)
+        )
+        return ":\n".join(lines)
+    return textwrap.fill(text, width, max_lines=2, placeholder="…")

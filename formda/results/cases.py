@@ -28,7 +28,7 @@ def cases_table(fitted: FittedModel) -> Table:
         shown = data if data.iloc[-1].any() else data.iloc[:-1]
         data = pd.concat([shown, data.sum().to_frame("Total").T]).rename_axis("Group")
         data["Prior"] = np.append(rule.priors, [np.nan] * (len(data) - len(groups)))
-    notes = [f"Rows were dropped because {rows.describe_gaps()}."] if rows.gaps else []
+    notes = [f"Rows were dropped because {rows.describe_gaps(fitted.label)}."] if rows.gaps else []
     if rows.sampling:
         notes.append("The sampling weights are scaled to the effective cases, which the tests use.")
     return Table("Cases", data, {**formats, "Prior": "fixed"}, notes)

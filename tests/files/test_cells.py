@@ -106,6 +106,6 @@ def test_original_cells_are_as_written(tmp_path, n):
     assert list(cells) == ["", *formda.read(path)]
 
 
-def test_only_text_has_original_cells(tmp_path):
+def test_a_typed_file_has_no_original_cells(tmp_path):
     CLEAN.to_parquet(tmp_path / "a.parquet")
     assert original_cells(tmp_path / "a.parquet") is None

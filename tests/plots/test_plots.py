@@ -11,6 +11,7 @@ from matplotlib.text import Text
 import formda
 from formda.discriminants.results.score_plots import ScorePlots
 from formda.discriminants.solver.settings import RULES
+from formda.plots.style import short
 from tests.support import simulate
 
 LABELS = {"g0": "_other", "g1": "$100_to_$200", "g2": r"$\frac$"}
@@ -95,3 +96,8 @@ def test_heavy_libraries_load_only_on_use_and_pyplot_never():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert printed.stdout.splitlines() == ["[]", "b'PNG' False"]
+
+
+def test_a_long_question_is_cut_before_its_answer():
+    question = "How satisfied are you with the service that you received last year"
+    assert short(f"{question}: Very (vs Not)") == "How satisfied are you w…:\nVery (vs Not)"

@@ -80,3 +80,10 @@ def test_cases_are_named_by_id_or_numbered_from_one(iris):
 def test_a_factor_that_lost_a_column_claims_no_reference(survey, method):
     fit = formda.fit(method, "zq3 ~ I(year == 2007) + factor(year)", survey)
     assert fit.label(fit.predictors[-1]) == "year: 2008"
+
+
+def test_the_note_on_dropped_rows_uses_labels():
+    data = formda.datasets.load("homes").astype({"lot": float})
+    data.loc[data.index[0], "lot"] = None
+    fit = formda.discriminant("group ~ price + lot", data, variable_labels={"lot": "Lot size"})
+    assert "values are missing in Lot size (1)" in str(fit.summary())
