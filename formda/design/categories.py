@@ -129,7 +129,10 @@ def as_numeric(x: Any) -> pd.Series[float]:
     values = x if isinstance(x, Factor) else read_values(pd.Series(x), "as.numeric()")
     if not isinstance(values, Factor):
         return pd.Series(values, dtype=float)
-    known = values.numbers or {level: k for k, level in positions_of(values).items()}
+    known = values.numbers
+    if not known and (positions := positions_of(values)):
+        refuse_unordered(values, "x")
+        known = {level: k for k, level in positions.items()}
     return pd.Series(numbers_of(replace(values, numbers=known)))
 
 
@@ -140,6 +143,15 @@ def positions_of(found: Factor) -> Codebook:
     if not any(np.isnan(number_of(found, level)) for level in found.levels):
         return {}
     return dict(enumerate(found.levels.tolist(), 1))
+
+
+def refuse_unordered(found: Factor, name: str) -> None:
+    """Numbered by the alphabet, Agree, Disagree and Neutral would be a scale in the wrong order."""
+    if not found.declared and len(found.levels) > 2:
+        raise FormdaError(
+            f"The words {quote_all(found.levels)} have no order to number them by. List them from "
+            f"low to high, in as.numeric(factor({name}, levels=c(...)))."
+        )
 
 
 def numbers_of(found: Factor) -> Array:

@@ -17,12 +17,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.design.categories import Codebook, labeled, numbers_of, positions_of
+from formda.design.categories import Codebook, labeled, numbers_of, positions_of, refuse_unordered
 from formda.design.comparisons import check_comparisons
 from formda.design.evaluation import evaluate
 from formda.design.frames import LARGEST, Factor, Frame, Values, read_factor, read_values
 from formda.design.functions import FUNCTIONS
 from formda.design.screening import not_numbers, refuse_text
+from formda.design.tokens import as_written
 from formda.design.transforms import LEARNERS, LINEAR_LEARNERS, Transform
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
@@ -100,6 +101,7 @@ class Variable:
                 book = positions_of(values) if column in numbered else {}
                 if book:  # the positions of "1", "2" and "?" would pass for numbers
                     refuse_text(values, column, frame.case_names)
+                    refuse_unordered(values, as_written(column))
             if not isinstance(values, Factor) or len(values.levels):
                 codebooks[column] = book
         return replace(self, codebooks=codebooks)

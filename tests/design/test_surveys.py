@@ -38,7 +38,7 @@ def test_a_labelled_item_as_numbers_gives_its_codes(term):
     ("column", "numbers"),
     [
         (PLAIN["item"], [3, 1, 2]),
-        (PLAIN["item"].astype(str), [1, 2, 3]),
+        (np.where(CODES > 1, "yes", "no"), [2, 1, 2]),
         (pd.Categorical(CODES * 10), [50, 10, 20]),
         (CODES.astype(int).astype(str), [5, 1, 2]),
         (CODES > 1, [1, 0, 1]),
@@ -62,8 +62,9 @@ def test_a_level_without_a_number_is_refused():
     with pytest.raises(formda.FormdaError, match=r"row 60 holds '\?'"):
         formda.discriminant("group ~ as.numeric(a)", PLAIN.assign(a=[*map(str, CODES[1:]), "?"]))
     text = PLAIN.astype({"item": str})
+    chunks = [part.astype({"item": "category"}) for part in (text[:2], text[2:])]
     with pytest.raises(formda.FormdaError, match="chunks differ"):
-        formda.discriminant("group ~ as.numeric(item)", [text[:2], text[2:]])
+        formda.discriminant("group ~ as.numeric(item)", chunks)
 
 
 def test_a_labelled_number_as_a_factor_has_its_labels_in_the_order_of_the_codes():
@@ -131,3 +132,22 @@ def test_the_attrs_are_not_copied_for_each_column():
     fit = formda.discriminant("group ~ .", data, weights=np.ones(200), subset="x0 < 9")
     fit.predict(data)
     assert len(copies) <= 2
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "as.numeric(q)",
+        "as.integer(factor(q))",
+        "across(c(q), as.numeric)",
+        "as.numeric(q.str.lower())",
+    ],
+)
+def test_words_are_not_numbered_by_the_alphabet(term):
+    words = {1: "Disagree", 2: "Neutral", 3: "Agree"}
+    data = pd.DataFrame({"group": [*"aaaabbbb"], "k": [1, 1, 2, 3, 2, 3, 3, 3]})
+    data["q"] = data["k"].map(words)
+    with pytest.raises(formda.FormdaError, match="no order"):
+        formda.discriminant(f"group ~ {term}", data)
+    listed = "group ~ as.numeric(factor(q, levels=c('Disagree', 'Neutral', 'Agree')))"
+    assert formda.discriminant(listed, data).means.to_numpy().ravel() == pytest.approx([1.75, 2.75])
