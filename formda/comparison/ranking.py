@@ -1,15 +1,15 @@
 """Rank the methods of a comparison, and test their differences on the same cases."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
 
 from formda.comparison.candidates import Candidate
-from formda.comparison.paired import Difference, Scores, corrected_best, difference
+from formda.comparison.paired import Difference, corrected_best, difference
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -32,7 +32,6 @@ class Ranking:
     candidates: Mapping[str, Candidate]
     phrase: str  # how performance was estimated, for a sentence
     criterion: str  # the measure that ranks, and that is tested
-    _known_scores: dict[tuple[str, str], Scores] = field(default_factory=dict)
 
     @cached_property
     def fits(self) -> dict[str, FittedModel]:
@@ -101,7 +100,7 @@ class Ranking:
         if self.criterion not in OF_COUNTS:
             # Under other priors than the sample's, leaning to the large group lowers a loss too.
             found = (
-                SIGNS[m] * self.difference(self.best, "baseline", m).statistic
+                SIGNS[m] * self._differences([(self.best, "baseline")], m)[0].statistic
                 for m in {self.criterion, "auc"}
             )
             pvalue = float(normal_tail(min(found)))
@@ -110,7 +109,7 @@ class Ranking:
     @cached_property
     def best_corrected(self) -> float:
         """The best figure, less what it owes to having been picked."""
-        scores = [self._scores(label, self.criterion) for label in self.ranked]
+        scores = [self.assessments[label].case_scores(self.criterion) for label in self.ranked]
         return corrected_best(
             scores, SIGNS[self.criterion], self.baseline.inflation, self.sample.seed
         )
@@ -119,7 +118,7 @@ class Ranking:
     def against_best(self) -> pd.DataFrame:
         """Each other method less the best, with Holm's p; for the baseline, `chance_pvalue`."""
         others = self.ranked[1:]
-        rows = [self.difference(label, self.best, self.criterion) for label in others]
+        rows = self._differences([(label, self.best) for label in others], self.criterion)
         table = pd.DataFrame(rows, others, Difference._fields, dtype=float)
         methods = table.index != "baseline"
         table.loc[methods, "pvalue"] = holm(table["pvalue"].to_numpy()[methods])
@@ -131,31 +130,27 @@ class Ranking:
         """The methods that were not shown to differ from the best."""
         return self.against_best.index[~(self.against_best["pvalue"] < ALPHA)].tolist()
 
-    def difference(self, first: str, second: str, measure: str) -> Difference:
-        """One method's figure less another's."""
-        scores = self._scores(first, measure), self._scores(second, measure)
-        return difference(*scores, measure, self.baseline.inflation)
-
     def tests(self, measure: str) -> pd.DataFrame:
         """Each pair's difference, with its interval and test."""
         known = [k for k in self.assessments if not np.isnan(self.table[measure][k])]
         pairs = list(combinations(known, 2))
         index = pd.MultiIndex.from_tuples(pairs, names=["first", "second"])
-        rows = [self.difference(a, b, measure) for a, b in pairs]
+        rows = self._differences(pairs, measure)
         table = pd.DataFrame(rows, index, Difference._fields, dtype=float)
         return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()))
 
     def fold_scores(self, label: str) -> Array:
         """A method's criterion in each fold; of test rows, in each subject if there are any."""
         parts = []
-        for run, scores in self._scores(label, self.criterion):
+        for run, scores in self.assessments[label].case_scores(self.criterion):
             units = next((u for u in (run.folds, run.subjects) if u is not None), 0 * run.y)
             frame = pd.DataFrame({"sum": run.frequencies * scores.values, "n": run.frequencies})
             totals = frame.groupby(units).sum(min_count=1)
             parts.append(totals["sum"] / totals["n"])
         return np.concatenate(parts)
 
-    def _scores(self, label: str, measure: str) -> Scores:
-        if (label, measure) not in self._known_scores:
-            self._known_scores[label, measure] = self.assessments[label].case_scores(measure)
-        return self._known_scores[label, measure]
+    def _differences(self, pairs: Sequence[tuple[str, str]], measure: str) -> list[Difference]:
+        """The first method's figure less the second's, for each pair."""
+        scores = {k: self.assessments[k].case_scores(measure) for k in set(chain(*pairs))}
+        inflation = self.baseline.inflation
+        return [difference(scores[a], scores[b], measure, inflation) for a, b in pairs]
