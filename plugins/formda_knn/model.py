@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
-import pandas as pd
 
 from formda.plugin import Array, FormdaError, cheapest
 from formda_knn.voters import TIE, Poll, Voters, signature
@@ -18,6 +17,16 @@ def shares(votes: Array, priors: Array, smoothing: float) -> Array:
     return np.asarray(votes / votes.sum(axis=0))
 
 
+class Trials(NamedTuple):
+    """Each k that was tried, with its leave-one-out scores at its own smoothing."""
+
+    k: Array
+    accuracy: Array
+    brier: Array
+    log_loss: Array
+    smoothing: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Neighbors:
     """A fitted nearest-neighbour rule."""
@@ -28,7 +37,7 @@ class Neighbors:
     priors: Array
     class_weights: Array
     costs: Array
-    k_table: pd.DataFrame | None = None  # if k was chosen: the scores of each k tried,
+    trials: Trials | None = None  # if k was chosen,
     n_queries: int = 0  # and on how many rows
 
     def classify(self, x: Array) -> tuple[Array, Array]:

@@ -41,12 +41,12 @@ class NeighborsResults(ClassifierResults[Neighbors]):
 
         If k was given, these are the values that ``k="cv"`` would have chosen from.
         """
-        assert self._tuned.k_table is not None
-        return self._tuned.k_table.copy()
+        assert self._tuned.trials is not None
+        return pd.DataFrame(self._tuned.trials._asdict()).set_index("k")
 
     @cached_property
     def _tuned(self) -> Neighbors:
-        if self.model.k_table is not None:
+        if self.model.trials is not None:
             return self.model
         given = self.options["smoothing"]
         return choose_k(self.model, self.sample, None if given == "auto" else self.smoothing)
@@ -60,7 +60,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         return scheme + rows + weighted
 
     def _header(self) -> dict[str, str]:
-        how = "given" if self.model.k_table is None else "chosen"
+        how = "given" if self.model.trials is None else "chosen"
         scaled = self.options["standardize"] and self.metric != "gower"
         return super()._header() | {
             "Neighbours (k)": f"{self.k:,} ({how})",
@@ -68,7 +68,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         }
 
     def _tables(self, full: bool) -> list[Table]:
-        if self.model.k_table is None:
+        if self.model.trials is None:
             return super()._tables(full)
         data = self.k_table
         data["chosen"] = ["*" if k == self.k else "" for k in data.index]
@@ -119,7 +119,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         for j, (label, curve) in enumerate(curves.items()):
             look = drawing.line(j)
             ax.plot(table.index, curve, label=label, marker=drawing.marker(j), markersize=5, **look)
-        how = "Given" if self.model.k_table is None else "Chosen"
+        how = "Given" if self.model.trials is None else "Chosen"
         ax.axvline(self.k, color=drawing.INK, linestyle=":", label=f"{how}, k = {self.k:,}")
         ax.set(xscale="log", xlabel="Number of neighbours, k", ylabel="Error rate or Brier score")
         ax.set_ylim(0, 1.1 * max(0.01, *map(max, curves.values())))

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from formda.plugin import Array, FormdaError, Sample, Tuning, brier, log_loss
-from formda_knn.model import Neighbors, shares
+from formda_knn.model import Neighbors, Trials, shares
 from formda_knn.voters import Poll, Voters, signature
 
 MAX_QUERIES = 2000
@@ -49,14 +48,13 @@ def choose_k(model: Neighbors, sample: Sample, smoothing: float | None) -> Neigh
         hits, squares = weights @ (assigned == truth), weights @ brier(truth, proba.T)
         scores[k] = hits, squares, losses[best], smoothings[best]
 
-    columns = ["accuracy", "brier", "log_loss", "smoothing"]
-    table = np.array(list(scores.values()))
-    best = _smoothest_best(table[:, 1])
+    trials = Trials(ks, *np.transpose(list(scores.values())))
+    best = _smoothest_best(trials.brier)
     return replace(
         model,
         k=int(ks[best]),
-        smoothing=float(table[best, 3]),
-        k_table=pd.DataFrame(table, pd.Index(ks, name="k"), columns),
+        smoothing=float(trials.smoothing[best]),
+        trials=trials,
         n_queries=round((voters.weights / voters.row_weights)[own].sum()),
     )
 

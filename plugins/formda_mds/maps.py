@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from formda.plugin import Array, FormdaError, classical_scaling, one_thread
 from formda_mds.disparities import Regression, regression
 from formda_mds.pairs import Dissimilarities, condense, distances, first_twins
-from formda_mds.placement import LeastStress, Projection, Triangulation
+from formda_mds.placement import Anchored, LeastStress, Projection, Triangulation
 from formda_mds.settings import Settings
 from formda_mds.smacof import Descent, IndividualStress, Stress, descend, together
 from formda_mds.starts import EMPTY, first_guesses, shaken, with_stretches
@@ -23,8 +22,8 @@ class Map:
     Attributes
     ----------
     points : array (n, n_dims)
-    transform : callable
-        The places of new rows.
+    placement : Projection or Anchored
+        How new rows get their places.
     eigenvalues : array or None
         Of classical scaling: the leading ones, or for a `Projection` all that can differ from 0.
     descent : Descent or None
@@ -36,15 +35,19 @@ class Map:
 
     settings: Settings
     points: Array
-    transform: Callable[[Array], Array]
+    placement: Projection | Anchored
     eigenvalues: Array | None = None
     descent: Descent | None = None
     weights: Array | None = None
     guide: Map | None = None
 
+    def transform(self, x: Array) -> Array:
+        """The places of rows."""
+        return self.placement.transform(x)
+
     def without_data(self) -> Map:
         """Only a projection can do without the training rows."""
-        if not isinstance(self.transform, Projection):
+        if not isinstance(self.placement, Projection):
             raise FormdaError(
                 "This map places new rows by their dissimilarities to the fitted ones, so it "
                 "cannot drop them. Classical scaling of Euclidean distances can."
@@ -74,7 +77,7 @@ def fit_map(data: Dissimilarities, settings: Settings) -> Map:
 
 def all_eigenvalues(fitted: Map, data: Dissimilarities) -> Array:
     """The n eigenvalues of a classical map, falling, with 0 for what rounding left of it."""
-    if fitted.eigenvalues is not None and isinstance(fitted.transform, Projection):
+    if fitted.eigenvalues is not None and isinstance(fitted.placement, Projection):
         values = np.pad(fitted.eigenvalues, (0, len(fitted.points) - len(fitted.eigenvalues)))
     else:
         square = data.consensus()

@@ -21,7 +21,7 @@ class Projection:
     center: Array
     axes: Array
 
-    def __call__(self, x: Array) -> Array:
+    def transform(self, x: Array) -> Array:
         """The places of rows."""
         return np.asarray((self.metric.coordinates(x) - self.center) @ self.axes)
 
@@ -33,7 +33,7 @@ class Anchored:
     objects: Objects
     points: Array
 
-    def __call__(self, x: Array) -> Array:
+    def transform(self, x: Array) -> Array:
         """The places of rows; NaN where too few dissimilarities are known to fix one."""
         places = np.full((len(x), self.points.shape[1]), np.nan)
         size, needed = 1 + CELLS // len(self.points), self.points.any(axis=0).sum() + 1

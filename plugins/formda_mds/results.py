@@ -204,7 +204,7 @@ class MDSResults(EmbeddingResults[Map]):
         if self.has_rows:
             found.append(tables.fit_table(self._measures.overall, self._verdict))
         if leading is not None:
-            cheap = isinstance(self.model.transform, Projection)
+            cheap = isinstance(self.model.placement, Projection)
             if full or cheap or len(self.model.points) <= MAX_DECOMPOSED:
                 found.append(tables.eigenvalue_table(self.eigenvalues, len(self.dimensions)))
             else:

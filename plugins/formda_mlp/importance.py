@@ -25,18 +25,17 @@ def held_out_importance(network: Network, sample: Sample) -> pd.Series[float]:
     # The more terms there are to shuffle, the fewer the rows.
     size = int(np.clip(2e8 // len(terms) ** 2, 200, MAX_ROWS)) // len(folds)
     rng, rises = np.random.default_rng(sample.seed), pd.Series(0.0, terms.unique())
-    layers = tuple(network.classifier.hidden_layer_sizes)
     for train, test in folds:
-        classifier = train_network(sample.take(train), layers, network.decay).classifier
+        like = train_network(sample.take(train), network.hidden, network.decay)
         held_out = sample.take(test)
         rows = _draw(held_out.frequencies, size, rng)
         cases = Cases(held_out.read(rows).T, held_out.y[rows], None)
-        intact, donors = cases.log_loss(classifier), rng.permutation(size)
+        intact, donors = cases.log_loss(like), rng.permutation(size)
         for term in rises.index:
             columns = np.flatnonzero(terms == term)
             original = cases.x[:, columns]
             cases.x[:, columns] = original[donors]
-            rises[term] += (cases.log_loss(classifier) - intact) / len(folds)
+            rises[term] += (cases.log_loss(like) - intact) / len(folds)
             cases.x[:, columns] = original
     return rises.rename("importance").sort_values(ascending=False, kind="stable")
 

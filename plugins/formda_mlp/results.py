@@ -16,7 +16,7 @@ IMPORTANCE_NOTE = "On held-out cases. Correlated terms share their importance."
 
 
 class NetworkResults(ClassifierResults[Network]):
-    """A multilayer perceptron. ``model.classifier`` is scikit-learn's ``MLPClassifier``.
+    """A multilayer perceptron. ``model.weights`` and ``model.biases`` hold its layers.
 
     Examples
     --------
@@ -34,7 +34,7 @@ class NetworkResults(ClassifierResults[Network]):
     @property
     def hidden(self) -> tuple[int, ...]:
         """The units in each hidden layer."""
-        return tuple(self.model.classifier.hidden_layer_sizes)
+        return self.model.hidden
 
     @property
     def decay(self) -> float:
@@ -44,8 +44,7 @@ class NetworkResults(ClassifierResults[Network]):
     @property
     def n_parameters(self) -> int:
         """The number of weights and biases."""
-        classifier = self.model.classifier
-        return sum(array.size for array in [*classifier.coefs_, *classifier.intercepts_])
+        return sum(array.size for array in self.model.weights + self.model.biases)
 
     @property
     def decay_table(self) -> pd.DataFrame:
@@ -66,7 +65,7 @@ class NetworkResults(ClassifierResults[Network]):
 
     @property
     def _by_adam(self) -> bool:
-        return bool(self.model.classifier.solver == "adam")
+        return self.model.solver == "adam"
 
     def _header(self) -> dict[str, str]:
         steps = "Adam, {:,} epochs" if self._by_adam else "L-BFGS, {:,} iterations"

@@ -4,6 +4,7 @@ import copy
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,8 @@ def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) 
             )
         else:
             network = _by_lbfgs(sample, cases, hidden, decay)
-    network.classifier.intercepts_[0] -= center @ network.classifier.coefs_[0]
-    return network
+    first, *rest = network.biases
+    return replace(network, biases=(first - center @ network.weights[0], *rest))
 
 
 def _classifier(hidden: tuple[int, ...], seed: object, **settings: Any) -> Any:
@@ -77,7 +78,8 @@ def _by_lbfgs(
     with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as seen:
         classifier.fit(*cases)
     converged = not any(warning.category is ConvergenceWarning for warning in seen)
-    return Network(classifier, decay, converged, classifier.n_iter_, tuning)
+    weights, biases = tuple(classifier.coefs_), tuple(classifier.intercepts_)
+    return Network(weights, biases, decay, "lbfgs", converged, classifier.n_iter_, tuning)
 
 
 def tune_decay(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> Tuning[float]:
@@ -139,4 +141,5 @@ def _by_adam(
             if loss < least:
                 best, least = copy.deepcopy(classifier), loss
             run_epoch = classifier.partial_fit
-    return Network(best, decay, stale == PATIENCE, epochs)
+    weights, biases = tuple(best.coefs_), tuple(best.intercepts_)
+    return Network(weights, biases, decay, "adam", stale == PATIENCE, epochs)

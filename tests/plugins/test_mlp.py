@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn.neural_network import MLPClassifier
 
 import formda
 from formda_mlp import training
@@ -37,8 +38,8 @@ def test_weights_count_on_many_rows(rng):
 def test_the_weights_minimize_the_stated_objective(iris):
     weights = np.arange(150) % 3 + 1
     fit = formda.mlp("species ~ .", iris, hidden=3, decay=2, weights=weights)
-    x, y, network = fit.sample.x, fit.sample.y, fit.model.classifier
-    (a, b), (c, d) = network.coefs_, network.intercepts_
+    x, y, network = fit.sample.x, fit.sample.y, fit.model
+    (a, b), (c, d) = network.weights, network.biases
     units = np.tanh(x @ a + c)
     proba = softmax(units @ b + d, axis=1)
     errors = (proba - np.eye(3)[y]) * weights[:, None]
@@ -46,6 +47,16 @@ def test_the_weights_minimize_the_stated_objective(iris):
     assert fit.converged
     assert fit.predict_proba().to_numpy() == pytest.approx(proba)
     assert max(abs(slope).max() for slope in slopes) < 0.05 < abs(a).max()
+
+
+@pytest.mark.parametrize(("n_groups", "hidden"), [(2, (4,)), (3, (4,)), (2, (5, 3)), (4, (5, 3))])
+def test_the_stored_layers_predict_as_scikit_learn_does(n_groups, hidden):
+    data = simulate(80, 3, n_groups)
+    fit = formda.mlp("group ~ .", data, hidden=hidden, decay=1)
+    x, peer = fit.sample.x, MLPClassifier(hidden, "tanh")
+    peer.partial_fit(x, fit.sample.y, classes=range(n_groups))
+    peer.coefs_, peer.intercepts_ = fit.model.weights, fit.model.biases
+    assert fit.predict_proba().to_numpy() == pytest.approx(peer.predict_proba(x), abs=1e-12)
 
 
 @settings(max_examples=5)
