@@ -10,6 +10,7 @@ from formda.checks import check_choice, check_count, check_flag, check_number
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
+from formda.discriminants.calibration import tune_calibrated
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.errors import FormdaError, Unavailable, plural, quote_all
@@ -40,6 +41,7 @@ from formda.progress import progress
 from formda.registry import find_method
 from formda.report.formats import Format, p_equals, show
 from formda.report.table import Table
+from formda.report.wording import bounded, in_words, series
 from formda.results.base import Drawing, Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
@@ -57,7 +59,7 @@ __all__ = ["Method", "Sample", "Column", "Objects", "Metric", "Moments", "Array"
 __all__ += ["Classifier", "Regressor", "Clusterer", "Embedding"]  # what a fit returns
 __all__ += ["FormdaError", "check_choice", "check_count", "check_flag", "check_number"]  # refusing
 __all__ += ["check_size", "group_position", "plural", "quote_all"]
-__all__ += ["tune", "Tuning", "log_loss", "brier"]  # tuning
+__all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning
 __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
@@ -65,7 +67,7 @@ __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blo
 __all__ += ["one_thread", "restoring_threads", "progress"]
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
-__all__ += ["Unavailable", "Axes", "Drawing", "drawing"]
+__all__ += ["Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
 
 if not TYPE_CHECKING:
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,12 +21,18 @@ class DerivedDiscriminant:
     """Linear discriminant analysis of derived features, for a new method's ``fit`` to return.
 
     It honours weights and priors, so give the method ``weights=True, priors=True``; with
-    ``results=CanonicalResults`` it gets the canonical tables and plots.
+    ``results=CanonicalResults`` it gets the canonical tables, plots, regions and paragraphs.
+    A subclass, also a frozen dataclass, may add fields.
 
     Attributes
     ----------
     features : array (p, k), or an object with ``transform(x)``
         The weights of `x` in each feature, if the features are linear.
+    loadings : array (p, k), or None
+        If so, the regression of each column of `x` on the features.
+    chosen : mapping
+        The options that tuning settled, as the user would give them. Regions are measured on
+        refits that hold them, since distances off subspaces of different sizes do not compare.
 
     Examples
     --------
@@ -40,29 +47,63 @@ class DerivedDiscriminant:
     analysis: Discriminant
     structure: Array  # the pooled correlations of the columns of x with the scores
     sd: Array  # the pooled sds of those columns
+    _: KW_ONLY
+    center: Array  # their overall means
+    loadings: Array | None = None
+    chosen: Mapping[str, Any] = field(default_factory=dict)
 
-    @staticmethod
-    def fit(sample: Sample, features: Any) -> DerivedDiscriminant:
-        """Analyse the features of the sample's rows."""
+    @classmethod
+    def fit(
+        cls,
+        sample: Sample,
+        features: Any,
+        *,
+        values: Array | None = None,
+        shrinkage: float | None = None,
+        temperature: float = 1.0,
+        **fields: Any,
+    ) -> Self:
+        """Analyse the features of the sample's rows.
+
+        Parameters
+        ----------
+        sample : Sample
+        features : array (p, k), or an object with ``transform(x)``
+        values : array (n, k), optional
+            To analyse in place of the rows' own features, such as leave-one-out fitted values.
+        shrinkage : float, optional
+            Of the features' correlations toward 0.
+        temperature : float
+            Divides the log densities; `tune_calibrated` finds it.
+        **fields
+            `chosen`, and the fields of a subclass.
+        """
         x, y, w = sample.x, sample.y, sample.frequencies
-        z = _derive(features, x)
+        z = _derive(features, x) if values is None else values
         names = [f"feature {k + 1}" for k in range(z.shape[1])]
-        blueprint, statistics = GroupStatistics.of_columns(
-            names, sample.groups, Moments.of(z, y, w)
-        )
+        moments = Moments.of(z, y, w)
+        blueprint, statistics = GroupStatistics.of_columns(names, sample.groups, moments)
         derived = replace(sample, blueprint=blueprint.encoded("contrasts"), data=statistics)
-        analysis = fit_discriminant(derived, Settings())
+        analysis = fit_discriminant(derived, Settings(shrinkage=shrinkage))
+
         scores = analysis.scores(z[:, analysis.used]) - analysis.score_moments.means[y]
         members = (y == np.arange(len(sample.groups))[:, None]) * w
-        within, df = x - (members @ x / sample.counts[:, None])[y], analysis.moments.df
-        sd = np.sqrt(w @ within**2 / df)
-        structure = within.T * w @ scores / df / np.where(sd > 0, sd, np.nan)[:, None]
-        params = DerivedDiscriminant(features, analysis, structure, sd).params
+        within = x - (members @ x / sample.counts[:, None])[y]
+        squares, center = w @ within**2, w @ x / w.sum()
+        spreads = np.sqrt(np.outer(squares, w @ scores**2))
+        structure = within.T @ (w[:, None] * scores) / np.where(spreads > 0, spreads, np.nan)
+        sd, loadings = np.sqrt(squares / analysis.moments.df), None
         # The signs are read in the predictors, as in any other analysis.
-        signs = np.where(
-            (np.nansum(structure, 0) if params is None else sd @ params[1:]) < 0, -1, 1
+        leaning = np.nansum(structure, 0)
+        if isinstance(features, np.ndarray):
+            leaning = sd @ features[:, analysis.used] @ analysis.params[1:]
+            root = np.sqrt(w)
+            loadings = (np.linalg.pinv((z - moments.mean) * root[:, None]) * root @ (x - center)).T
+        signs = np.where(leaning < 0, -1, 1)
+        analysis = replace(analysis, signs=signs, temperature=temperature)
+        return cls(
+            features, analysis, structure * signs, sd, center=center, loadings=loadings, **fields
         )
-        return DerivedDiscriminant(features, replace(analysis, signs=signs), structure * signs, sd)
 
     @property
     def params(self) -> Array | None:
@@ -72,13 +113,37 @@ class DerivedDiscriminant:
         params = self.analysis.params
         return np.vstack([params[:1], self.features[:, self.analysis.used] @ params[1:]])
 
+    @property
+    def flexible(self) -> bool:
+        """Whether the features may follow the labels more closely than a linear function can.
+
+        If so, the summary and the plots use validated scores however few the predictors are.
+        """
+        return not isinstance(self.features, np.ndarray)
+
+    def derive(self, x: Array) -> Array:
+        """The features of each row that the analysis reads."""
+        return _derive(self.features, x)[:, self.analysis.used]
+
+    def residuals(self, x: Array) -> Array | None:
+        """Each row's squared distance off the features' subspace, or None if there is none.
+
+        For linear features it is what `loadings` leave of the row, in units of the pooled
+        variances' sum. A subclass may supply its own on a like scale, or omit it.
+        """
+        if self.loadings is None:
+            return None
+        left = x - self.center
+        left -= left @ self.features @ self.loadings.T
+        return np.asarray(np.einsum("ij,ij->i", left, left) / (self.sd @ self.sd))
+
     def scores(self, x: Array) -> Array:
         """Each row's canonical scores."""
-        return self.analysis.scores(_derive(self.features, x)[:, self.analysis.used])
+        return self.analysis.scores(self.derive(x))
 
     def predict_proba(self, x: Array) -> Array:
         """Each row's posteriors."""
-        return self.analysis.predict_proba(_derive(self.features, x)[:, self.analysis.used])
+        return self.analysis.predict_proba(self.derive(x))
 
 
 def _derive(features: Any, x: Array) -> Array:

@@ -1,5 +1,6 @@
 """Drawings of a canonical analysis."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from formda.plots import groups, style
 from formda.plots.canvas import resize
 
 MAX_ARROWS = 10
+MAX_BARS = 25
 
 
 def scree(ax: Axes, eigenvalues: Array, names: Sequence[str]) -> None:
@@ -51,7 +53,7 @@ def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
     >>> [tick.get_text() for tick in figure.axes[0].get_yticklabels()]
     ['a', 'b']
     """
-    shown = np.argsort(-abs(values), kind="stable")[:25][::-1]
+    shown = np.argsort(-abs(values), kind="stable")[:MAX_BARS][::-1]
     labels = [style.short(names[j], 36) for j in shown]
     resize(ax, 6.5, 1.5 + (0.34 if any("\n" in text for text in labels) else 0.26) * len(shown))
     ax.barh(range(len(shown)), values[shown], 0.65, color=style.color(0))
@@ -60,6 +62,63 @@ def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
     ax.set_xlabel(label)
     if len(values) > len(shown):
         groups.caption(ax, f"The {len(shown)} largest of {len(values):,}.")
+
+
+def profiles(
+    ax: Axes, values: Array, names: Sequence[Any], label: str, curves: Sequence[str] = ()
+) -> None:
+    """Values (predictors, curves), such as loadings, along the predictors in their order.
+
+    If the names of many predictors hold numbers that rise or fall, such as wavelengths, those are
+    the axis. Otherwise one curve is drawn as `bars`, and several as dots.
+
+    Examples
+    --------
+    >>> from formda.plots.canvas import draw
+    >>> names = [f"nm{1100 + 2 * j}" for j in range(50)]
+    >>> figure = draw(lambda ax: profiles(ax, np.ones(50), names, "Loading"), None)
+    >>> figure.axes[0].lines[0].get_xdata()[:2]
+    array([1100., 1102.])
+    """
+    values = values.reshape(len(names), -1)
+    if len(names) > MAX_BARS and (axis := _numbers_in(names)) is not None:
+        numbers, pattern = axis
+        resize(ax, 6.5, 3.6)
+        for h, curve in enumerate(values.T):
+            ax.plot(numbers, curve, **style.line(h))[0].set_linewidth(1.1)
+        ax.axhline(0, color=style.FAINT, linewidth=0.6, zorder=0)
+        ax.set(xlabel=f"Predictor ({pattern})" if pattern else "Predictor", ylabel=label)
+        ax.set_xlim(numbers[0], numbers[-1])
+    elif values.shape[1] == 1:
+        return bars(ax, values[:, 0], names, label)
+    else:
+        shown = np.sort(np.argsort(-abs(values).max(axis=1), kind="stable")[:MAX_BARS])[::-1]
+        resize(ax, 6.5, 1.5 + 0.26 * len(shown))
+        for h, curve in enumerate(values[shown].T):
+            ax.plot(curve, range(len(shown)), style.marker(h), color=style.color(h), markersize=5)
+        ax.set_yticks(range(len(shown)), [style.short(names[j], 36) for j in shown], fontsize=9)
+        ax.grid(axis="y", linewidth=0.4)
+        ax.axvline(0, color="black", linewidth=0.8)
+        ax.set(xlabel=label, ylim=(-0.6, len(shown) - 0.4))
+        if len(names) > len(shown):
+            groups.caption(ax, f"The {len(shown)} largest of {len(names):,}.")
+    for line, name in zip(ax.lines[-1 - values.shape[1] :], curves, strict=False):
+        line.set_label(name)
+    if len(curves) > 1:
+        groups.legend(ax)
+    return None
+
+
+def _numbers_in(names: Sequence[Any]) -> tuple[Array, str] | None:
+    """The last number in each name, and the text that they share, if the numbers are in order."""
+    found = [re.fullmatch(r"(.*?)(\d+(?:\.\d+)?)(\D*)", str(name)) for name in names]
+    parts = [match.groups() for match in found if match]
+    if len(parts) < len(names) or len({(before, after) for before, _, after in parts}) > 1:
+        return None
+    numbers = np.array([float(number) for _, number, _ in parts])
+    steps = np.sign(np.diff(numbers))
+    text = (parts[0][0] + parts[0][2]).strip(" ._")
+    return (numbers, text) if abs(steps.sum()) == len(steps) else None
 
 
 def outlines(ax: Axes, curves: Sequence[Array]) -> None:

@@ -11,7 +11,13 @@ _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 
 
 def series(items: Sequence[object], last: str = "and") -> str:
-    """Items as a sentence lists them: a, b, and c."""
+    """Items as a sentence lists them: a, b, and c.
+
+    Examples
+    --------
+    >>> series(["price", "lot"])
+    'price and lot'
+    """
     words = [str(item) for item in items]
     if len(words) < 3:
         return f" {last} ".join(words)
@@ -24,11 +30,23 @@ def left_to_right(text: str) -> str:
 
 
 def in_words(count: int, noun: str) -> str:
-    """A count with its noun; under ten, in words."""
+    """A count with its noun; under ten, in words.
+
+    Examples
+    --------
+    >>> in_words(3, "component")
+    'three components'
+    """
     return f"{_WORDS[count] if count < len(_WORDS) else f'{count:,}'} {plural(noun, count)}"
 
 
 def bounded(value: float) -> str:
-    """A number that cannot pass 1: two decimals, or more to keep it from 0 and 1; no leading 0."""
+    """A number that cannot pass 1: two decimals, or more to keep it from 0 and 1; no leading 0.
+
+    Examples
+    --------
+    >>> bounded(0.456), bounded(0.9991)
+    ('.46', '.999')
+    """
     places = next((k for k in range(2, 8) if 0.1 ** (k - 1) / 2 <= abs(value) < 1 - 0.1**k / 2), 2)
     return f"{value:.{places}f}".replace("0.", ".", 1).replace("-", "−")

@@ -70,7 +70,10 @@ def test_validated_scores_are_those_of_refits(rng):
     train, test = fit.sample.folds()[3]
     refit = formda.lda("g ~ .", data.iloc[train])
     sign = np.sign(refit.centroids.iloc[0] * fit.centroids.iloc[0])
-    assert_allclose(fit.validated_scores.iloc[test], sign * refit.transform(data.iloc[test]))
+    scale = np.sqrt((1 + fit.eigenvalues) / (1 + refit.eigenvalues))
+    assert_allclose(
+        fit.validated_scores.iloc[test], sign * scale * refit.transform(data.iloc[test])
+    )
     member = (data["g"] == fit.centroids["LD1"].idxmax()) * 1.0
     assert fit.validated_correlations.item() == pytest.approx(
         fit.validated_scores["LD1"].corr(member)

@@ -8,16 +8,21 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from formda.checks import check_alpha
+from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results import tables, validated_scores
+from formda.discriminants.results.membership import Membership
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import AbsentError, Unavailable, attempt
 from formda.numerics.arrays import Array
 from formda.plots import Axes
 from formda.report.table import Table
+from formda.report.wording import ALPHA, bounded
 from formda.results.base import Drawing
 from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
+from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
 
 Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
 
@@ -97,8 +102,88 @@ class CanonicalResults(ClassifierResults[Model]):
 
     @property
     def scores_flatter(self) -> bool:
-        """Whether predictors are so many that the summary and plots use the validated scores."""
-        return validated_scores.predictors_per_case(self.fitted_model) > MANY
+        """Whether the summary and plots use the validated scores.
+
+        They do if the predictors are many for the cases, or the features are flexible.
+        """
+        return self._flexible or validated_scores.predictors_per_case(self.fitted_model) > MANY
+
+    def typicality(self, newdata: Any = None) -> pd.DataFrame:
+        """For each group, the chance that a new member lies further out than the row does.
+
+        The row's distances, on the functions and off them, are held against those of cases that
+        were left out in ten folds. Training rows are judged by the fit without their fold. A
+        group of fewer than three cases, or subjects, gets NaN.
+        """
+        found: pd.DataFrame = self._typicality(newdata, self._membership)
+        if newdata is None:
+            values = found.to_numpy(copy=True)
+            values[self.sample.design.positions] = self._membership.of_cases(len(self.sample))
+            return pd.DataFrame(values, found.index, found.columns)
+        return found
+
+    def regions(self, newdata: Any = None, alpha: float = 0.05) -> pd.DataFrame:
+        """The groups that each row could belong to: one, several or none.
+
+        A group's region holds a share 1 − alpha of its new members. If some `typicality` is
+        missing, the columns are of pandas' nullable boolean type.
+        """
+        alpha, typicality = check_alpha(alpha), self.typicality(newdata)
+        if is_dask(typicality):
+            return typicality.map_partitions(inside, alpha)  # type: ignore[no-any-return, operator]
+        return inside(typicality, alpha)
+
+    def describe(self) -> str:
+        """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
+        title = self.title if self.title[1:2].isupper() else self.title[0].lower() + self.title[1:]
+        calibrated = self.model.analysis.temperature != 1
+        methods = [
+            f"We used {title} to classify {cases_phrase(self.fitted_model)}",
+            *self._method_sentences(),
+            "Posterior probabilities were calibrated by cross-validation." if calibrated else "",
+            priors_sentence(self.decision_rule),
+        ]
+        results = self._result_sentences()
+        if not isinstance(self.validation, Unavailable):
+            results = [validation_sentences(self.validation), *results]
+        return "\n\n".join(" ".join(filter(None, part)) for part in (methods, results)).strip()
+
+    def _method_sentences(self) -> list[str]:
+        """What the Methods paragraph says of the features and their tuning."""
+        return []
+
+    def _result_sentences(self) -> list[str]:
+        """What the Results paragraph says after the validated hit rate."""
+        if not self._beats_chance:
+            return []
+        r = attempt(lambda: self.validated_correlations.iloc[0])
+        first = "discriminant" if len(self.functions) == 1 else "first discriminant"
+        if isinstance(r, Unavailable):
+            return []
+        return [
+            f"The {first} function had a cross-validated canonical correlation of {bounded(r)}."
+        ]
+
+    @property
+    def _beats_chance(self) -> bool:
+        """Whether the validation shows a difference, so that predictors are worth naming."""
+        found = self.validation
+        return not isinstance(found, Unavailable) and bool(found.chance["pvalue"] < ALPHA)
+
+    def _prose(self) -> str:
+        return self.describe()
+
+    @property
+    def _flexible(self) -> bool:
+        return isinstance(self.model, DerivedDiscriminant) and self.model.flexible
+
+    @cached_property
+    def _membership(self) -> Membership:
+        return Membership.of(self.fitted_model, self.sample)
+
+    @lazy_on_dask
+    def _typicality(self, newdata: Any, membership: Membership) -> pd.DataFrame:
+        return self._evaluate(partial(membership.of_rows, self.model), newdata, self.groups)
 
     @cached_property
     def _validated(self) -> Array:
@@ -119,10 +204,12 @@ class CanonicalResults(ClassifierResults[Model]):
     def _eigenvalue_table(self) -> Table:
         shown, notes = {"canonical_correlation": self.canonical_correlations}, []
         if self.scores_flatter:
-            notes.append(
-                "With so many predictors for the cases, even noise gives large eigenvalues."
+            cause = (
+                "such flexible features" if self._flexible else "so many predictors for the cases"
             )
-            if self.objection("manova") or self.objection("bootstrap"):  # no test could judge it
+            notes.append(f"With {cause}, even noise gives large eigenvalues.")
+            derived = isinstance(self.model, DerivedDiscriminant)
+            if derived or self.objection("manova") or self.objection("bootstrap"):  # no test of it
                 shown.clear()
             if not isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
                 shown["validated_correlation"] = found
@@ -138,7 +225,8 @@ class CanonicalResults(ClassifierResults[Model]):
                 Table("Coefficients", self.params.iloc[[0, *(shown + 1)]], "number", notes)
             )
             found.append(Table("Standardized coefficients", standardized, "fixed", notes))
-        shrunk = ", from the shrunk covariance" if self.model.analysis.pooled.shrinkage else ""
+        is_shrunk = isinstance(self.model, Discriminant) and self.model.pooled.shrinkage
+        shrunk = ", from the shrunk covariance" if is_shrunk else ""
         note = f"Pooled within-group correlations between predictors and functions{shrunk}."
         found.append(Table("Structure matrix", self.structure.iloc[shown], "fixed", [note, *notes]))
         return [*found, Table("Centroids", self.centroids.rename_axis(None), "fixed")]
@@ -156,7 +244,7 @@ class CanonicalResults(ClassifierResults[Model]):
         if kind == "regions" and len(self.fitted_model.blueprint.columns) > len(self.functions[:2]):
             most /= 20
         cases = self.has_rows and kind in {"scores", "biplot", "regions"}
-        validated = self._validated if cases and ratio > most else None
+        validated = self._validated if cases and (ratio > most or self._flexible) else None
         getattr(ScorePlots(self.fitted_model, self.model_frame, self.structure, validated), kind)(
             ax
         )
@@ -172,3 +260,9 @@ class CanonicalResults(ClassifierResults[Model]):
             "biplot": f"Correlations of the predictors with the discriminant {functions}.",
             "confusion": "Cross-validated classification.",
         }
+
+
+def inside(typicality: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """Whether each row lies in each group's region; missing where its typicality is."""
+    found, unknown = typicality >= alpha, typicality.isna()
+    return found.astype("boolean").mask(unknown) if unknown.any(axis=None) else found

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from formda.design.matrix import Design
+from formda.discriminants.solver.discriminant import Discriminant
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.model.training import Constant
@@ -18,21 +19,34 @@ def predictors_per_case(fitted: FittedModel) -> float:
 
 
 def validated_scores(fitted: FittedModel, sample: Sample) -> Array:
-    """From ten folds, each turned so that its centroids best match those of the whole fit."""
-    centroids = fitted.parameters.analysis.score_moments.means
-    scores = np.empty((len(sample), centroids.shape[1]))
-    for test, found in over_folds(fitted.spec, sample, sample.folds(), partial(_turned, centroids)):
+    """From ten folds, each turned to match the whole fit."""
+    whole = fitted.parameters.analysis
+    scores = np.empty((len(sample), len(whole.canonical.eigenvalues)))
+    for test, found in over_folds(fitted.spec, sample, sample.folds(), partial(turned, whole)):
         scores[test] = found
     return scores
 
 
-def _turned(centroids: Array, fold: FittedModel, held_out: Design) -> Array:
+def has_functions(fold: FittedModel) -> bool:
+    """False for a fold with one group, or with no predictor left."""
+    return not isinstance(fold.parameters, Constant) and len(fold.parameters.analysis.used) > 0
+
+
+def turned(whole: Discriminant, fold: FittedModel, held_out: Design) -> Array:
+    """A fold's scores, rotated so that its centroids best match those of the whole fit.
+
+    They are matched at unit total variance: the closer a fit follows its cases, the more its
+    variance within groups differs from fold to fold.
+    """
+    if not has_functions(fold):
+        return np.zeros((len(held_out), len(whole.canonical.eigenvalues)))
     model, present = fold.parameters, fold.counts > 0
-    if isinstance(model, Constant) or not len(model.analysis.used):
-        return np.zeros((len(held_out), centroids.shape[1]))
-    own = model.analysis.score_moments.means
+    own_sd, sd = (np.sqrt(1 + a.canonical.eigenvalues) for a in (model.analysis, whole))
+    own, centroids = model.analysis.score_moments.means / own_sd, whole.score_moments.means / sd
     left, _, right = np.linalg.svd(own.T * fold.counts[present] @ centroids[present], False)
-    return np.asarray(fold.evaluate(model.scores, held_out, own.shape[1]) @ left @ right)
+    return np.asarray(
+        fold.evaluate(model.scores, held_out, len(own_sd)) / own_sd @ left @ right * sd
+    )
 
 
 def validated_correlations(fitted: FittedModel, sample: Sample, scores: Array) -> Array:
