@@ -28,6 +28,7 @@ def discriminant(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    robust: bool = False,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Discriminant analysis, with canonical functions and tests."""
@@ -114,6 +115,7 @@ def lda(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    robust: bool = False,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Discriminant analysis, with canonical functions and tests."""
@@ -169,6 +171,7 @@ def qda(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    robust: bool = False,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Quadratic discriminant analysis, in which each group has its own covariance matrix."""

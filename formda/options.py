@@ -28,8 +28,8 @@ class SharedOptions(TypedDict, total=False):
     weight_type : {"frequency", "sampling"}, optional
         Whether a weight counts cases, or only says what share of the population its row stands
         for. By default whole numbers are frequencies, and others are sampling weights.
-    missing : {"drop", "raise"}
-        What to do with incomplete rows.
+    missing : {"drop", "keep", "raise"}
+        What to do with incomplete rows. "keep" fits on them and classifies each from what it has.
     subject : str or array, optional
         The column that marks repeated measures. Resampling keeps a subject's rows together.
     subset : str or array, optional
@@ -46,7 +46,7 @@ class SharedOptions(TypedDict, total=False):
     costs: Costs
     weights: str | ArrayLike | None
     weight_type: Literal["frequency", "sampling"] | None
-    missing: Literal["drop", "raise"]
+    missing: Literal["drop", "keep", "raise"]
     subject: str | ArrayLike | None
     subset: str | ArrayLike | None
     id: str | None

@@ -33,6 +33,14 @@ def simulate(n, p, g, seed=0, effect=1.0):
     return data.assign(group=np.array([f"g{j}" for j in range(g)])[codes])
 
 
+def with_gaps(data, share, seed=0):
+    """With that share of the cells of x0, x1, … missing at random, but never a whole row."""
+    rng, names = np.random.default_rng(seed), data.filter(regex=r"^x\d").columns
+    gaps = rng.random((len(data), len(names))) < share
+    gaps[gaps.all(axis=1), 0] = False
+    return data.assign(**data[names].mask(gaps))
+
+
 def code_blocks(page, language):
     """The fenced blocks of one language in a Markdown file of the project."""
     return re.findall(

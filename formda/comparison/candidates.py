@@ -25,7 +25,9 @@ def _fit_baseline(sample: Sample) -> Constant:
     return Constant(sample.priors)
 
 
-BASELINE = Method("baseline", _fit_baseline, title="Priors alone", weights=True, priors=True)
+BASELINE = Method(
+    "baseline", _fit_baseline, title="Priors alone", weights=True, priors=True, gaps=True
+)
 
 
 def read_specs(methods: Any) -> dict[str, Spec]:

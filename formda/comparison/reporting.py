@@ -12,7 +12,7 @@ from formda.report.formats import Format, p_equals, show
 from formda.report.summary import Summary
 from formda.report.table import Table
 from formda.report.wording import ALPHA, in_words, series
-from formda.results.cases import cases_table
+from formda.results.cases import cases_tables
 from formda.results.prose import cases_phrase, priors_sentence
 from formda.validation.case_scores import OF_COUNTS
 from formda.validation.performance_tables import MEASURES, classification_table
@@ -34,7 +34,7 @@ def summary(ranking: Ranking, full: bool) -> Summary:
     }
     if ranking.baseline.procedure.kind == "hold-out":
         header["No. test cases"] = show(ranking.baseline.nobs, "count")
-    tables = [cases_table(ranking.fits["baseline"]), _main_table(ranking)]
+    tables = [*cases_tables(ranking.fits["baseline"], full), _main_table(ranking)]
     if len(ranking.ranked) > 1:
         tables.append(_differences_table(ranking))
     if full:

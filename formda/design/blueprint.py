@@ -15,7 +15,7 @@ from formda.design.matrix import Design
 from formda.design.model_frame import Roles
 from formda.design.response import Response
 from formda.design.screening import not_numbers
-from formda.design.steps import Standardize, Step
+from formda.design.steps import Impute, Standardize, Step
 from formda.design.variables import Variable
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
@@ -62,6 +62,31 @@ class Blueprint:
         """What a step of 1 in each of the method's columns is in the user's units."""
         scales = [step.scale for step in self.steps if isinstance(step, Standardize)]
         return np.asarray(np.prod([np.ones(len(self.columns)), *scales], axis=0))
+
+    @property
+    def keeps_gaps(self) -> bool:
+        """Whether a row that lacks some predictors is used all the same."""
+        return self.roles.missing == "keep"
+
+    @property
+    def imputes(self) -> bool:
+        """Whether a step fills the gaps before the method sees them."""
+        return any(isinstance(step, Impute) for step in self.steps)
+
+    def with_missing(self, missing: str) -> Blueprint:
+        """With another treatment of incomplete rows."""
+        steps = tuple(s for s in self.steps if missing == "keep" or not isinstance(s, Impute))
+        return replace(self, roles=replace(self.roles, missing=missing), steps=steps)
+
+    def blank(self, design: Design) -> Array:
+        """The rows of a design that have none of its variables."""
+        rows, blank = design.positions, np.full(len(design), bool(design.values))
+        for i, values in design.values.items():
+            part = values[rows] if values.ndim == 1 else values[rows, 0]
+            blank &= part < 0 if isinstance(self.kinds[i], Factor) else np.isnan(part)
+            if not blank.any():
+                break
+        return blank
 
     def all_columns(self, encoding: Encoding) -> tuple[Column, ...]:
         """The formula's columns in one of the encodings, with none dropped."""

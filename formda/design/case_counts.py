@@ -21,7 +21,9 @@ class CaseCounts:
 
     used: Counter[Any] = field(default_factory=Counter)
     dropped: Counter[Any] = field(default_factory=Counter)
-    gaps: Counter[str] = field(default_factory=Counter)  # missing cells, by column
+    gaps: Counter[str] = field(default_factory=Counter)  # the missing cells that drop rows
+    missing: Counter[tuple[str, Any]] = field(default_factory=Counter)  # by predictor and group
+    n_incomplete: int = 0  # the rows that were used though they have gaps
     n_subjects: int = 0
     weight_sums: dict[Any, Array] = field(default_factory=dict)  # of w and of w², by group
     fractional: bool = False  # some weight is not a whole number
@@ -34,6 +36,7 @@ class CaseCounts:
             used=self.used + other.used,
             dropped=self.dropped + other.dropped,
             gaps=self.gaps + other.gaps,
+            missing=self.missing + other.missing,
             weight_sums={group: np.add(a.get(group, 0), b.get(group, 0)) for group in a | b},
             fractional=self.fractional or other.fractional,
         )

@@ -76,8 +76,10 @@ def _place(data: Cases, base: Base) -> tuple[float, float]:
     mean = sd = 0.0
     if isinstance(data, ModelFrame):
         x = data.design.read([Column("", "", (base,))])[0]
-        mean = float(np.average(x, weights=data.weights))
-        sd = math.sqrt(np.average((x - mean) ** 2, weights=data.weights))
+        w = ~np.isnan(x) * (1 if data.weights is None else data.weights)
+        if w.any():
+            mean = float(np.nansum(w * x) / w.sum())
+            sd = math.sqrt(np.nansum(w * (x - mean) ** 2) / w.sum())
     elif (base,) in data.cells:
         moments = data.moments.select(np.array([data.cells.index((base,))]))
         mean, sd = float(moments.mean[0]), math.sqrt(max(moments.total.item(), 0) / moments.n)

@@ -31,6 +31,10 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     weights = roles.weights
     if roles.subject is not None:
         raise FormdaError("subject needs resampling, which needs the rows in memory.")
+    if roles.missing == "keep":
+        raise FormdaError(
+            "missing='keep' goes over the rows many times, so it needs them in memory."
+        )
     if weights is not None and not isinstance(weights, str):
         raise FormdaError("For data in chunks, weights must be the name of a column.")
     header, data = peek(data)

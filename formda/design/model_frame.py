@@ -1,9 +1,9 @@
-"""The rows of an analysis, with the labels, weights and subjects of the complete ones."""
+"""The rows of an analysis, with the labels, weights and subjects of those that are used."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,15 +16,16 @@ from formda.design.case_counts import CaseCounts, WeightType
 from formda.design.frames import Factor, Frame, Values, read_factor, read_values
 from formda.design.matrix import Design
 from formda.design.screening import not_numbers
+from formda.design.variables import Variable
 from formda.errors import FormdaError, check_each, quote_all
 from formda.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
 class ModelFrame:
-    """The complete rows of the data, with their response, weights and subjects.
+    """The cases among the rows of the data, with their response, weights and subjects.
 
-    `design.frame` still holds the dropped rows.
+    `design.frame` still holds the dropped rows. Under ``missing="keep"`` cases may have gaps.
     """
 
     design: Design
@@ -101,6 +102,7 @@ class Roles:
     variable_labels: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
+        check_choice("missing", self.missing, ("drop", "keep", "raise"))
         if not isinstance(self.id, str | None):
             raise FormdaError("id must be the name of a column.")
         if not isinstance(self.variable_labels, Mapping | None):
@@ -108,11 +110,18 @@ class Roles:
 
 
 def find_cases(
-    frame: Frame, predictors: Iterable[str], left: Values | None, left_name: str, roles: Roles
+    frame: Frame, predictors: Sequence[Variable], left: Values | None, left_name: str, roles: Roles
 ) -> ModelFrame:
-    """The rows that have the predictors' columns, a left side, a positive weight and a subject."""
-    names = list(predictors)
-    gaps = dict(zip(names, check_each(frame.gaps, names), strict=True))
+    """The rows that have the predictors, a left side, a positive weight and a subject.
+
+    Under ``missing="keep"``, one of the predictors is enough.
+    """
+    names = list(dict.fromkeys(name for variable in predictors for name in variable.columns))
+    masks = zip(names, check_each(frame.gaps, names), strict=True)
+    lacking = {name: mask for name, mask in masks if mask is not None and mask.any()}
+    gaps = (
+        {"every predictor": _blank(frame, predictors)} if roles.missing == "keep" else {**lacking}
+    )
     if left is not None:
         gaps[left_name] = _gaps_in(left)
     weights, subject, w, subjects = roles.weights, roles.subject, None, None
@@ -124,8 +133,9 @@ def find_cases(
     if subject is not None:
         subjects = read_factor(along_rows(subject, frame, "subject"), "subject").codes
         gaps[subject if isinstance(subject, str) else "subject"] = subjects < 0
-    holes = {name: mask for name, mask in gaps.items() if mask is not None and mask.any()}
-    _check_missing(roles.missing, holes, frame)
+    holes = {name: mask for name, mask in gaps.items() if mask.any()}
+    if roles.missing == "raise" and holes:
+        raise _incomplete(holes, frame)
 
     complete = np.ones(len(frame), dtype=bool) if w is None else w > 0
     for mask in holes.values():
@@ -136,6 +146,8 @@ def find_cases(
         _count_rows(left, complete),
         _count_rows(left, ~complete),
         Counter({name: int(mask.sum()) for name, mask in holes.items()}),
+        Counter({(c, g): n for c, m in lacking.items() for g, n in _count_rows(left, m).items()}),
+        int(np.any([*lacking.values()], axis=0)[complete].sum()) if lacking else 0,
         0 if subjects is None else int(np.count_nonzero(np.bincount(subjects))),
         weight_type=roles.weight_type,
     )
@@ -165,13 +177,22 @@ def _weighed(cases: ModelFrame, left: Values | None) -> ModelFrame:
     return replace(cases, case_counts=counts, has_copies=not counts.sampling)
 
 
-def _check_missing(missing: str, holes: Mapping[str, Array], frame: Frame) -> None:
-    if check_choice("missing", missing, ("drop", "raise")) == "raise" and holes:
-        name, mask = next(iter(holes.items()))
-        raise FormdaError(
-            f"Values are missing in {quote_all(holes)} ({name!r} in rows "
-            f"{quote_all(frame.case_names[mask])}). Fill them, or pass missing='drop'."
-        )
+def _blank(frame: Frame, predictors: Sequence[Variable]) -> Array:
+    """The rows on which no predictor can be computed."""
+    blank = np.full(len(frame), bool(predictors))
+    for variable in predictors:
+        blank[variable.complete_rows(frame)] = False
+        if not blank.any():
+            break
+    return blank
+
+
+def _incomplete(holes: Mapping[str, Array], frame: Frame) -> FormdaError:
+    name, mask = next(iter(holes.items()))
+    return FormdaError(
+        f"Values are missing in {quote_all(holes)} ({name!r} in rows "
+        f"{quote_all(frame.case_names[mask])}). Fill them, or pass missing='drop' or 'keep'."
+    )
 
 
 def _count_rows(left: Values | None, marked: Array) -> Counter[Any]:

@@ -27,7 +27,7 @@ from formda.design.screening import (
 )
 from formda.design.tokens import as_written, tokenize
 from formda.design.variables import Variable
-from formda.errors import ColumnError, FormdaError, check_each, quote_all
+from formda.errors import ColumnError, FormdaError, check_each, join_reasons, quote_all
 from formda.numerics.arrays import Array
 
 MAX_TABLE_ROWS = 10_000
@@ -128,7 +128,9 @@ def learn_blueprint(
         )
     formula = formula.changing(lambda variable: variable.noting_codes(frame))
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
-    cases = find_cases(frame, formula.columns, left, name, roles)
+    cases = find_cases(frame, formula.variables, left, name, roles)
+    if cases.case_counts.n_incomplete:
+        _refuse_unseen_columns(formula, cases, left)
     design, response, values = cases.design, None, list[Values]()
     if len(cases):
         rows = slice(None) if isinstance(design.rows, range) else design.rows
@@ -151,10 +153,28 @@ def learn_blueprint(
             response = Response.of(pd.Index(["failure", "success"], name=name))
     formula = formula.changing(lambda variable: variable.noting_operands(frame))
     kinds = tuple(map(without_rows, values))
-    named = Roles(weights, roles.weight_type, subject, id=roles.id)
+    missing = "keep" if roles.missing == "keep" else "drop"
+    named = Roles(weights, roles.weight_type, subject, missing, roles.id)
     texts = frame.variable_labels | frame.own(roles.variable_labels)
     texts = {c: str(texts[c]) for c in (*labels, *formula.columns) if texts.get(c)}
     return Blueprint(formula, kinds, response, roles=named, variable_labels=texts), cases
+
+
+def _refuse_unseen_columns(formula: Formula, cases: ModelFrame, left: Values | None) -> None:
+    """Nothing is known of a column in a group that never has it, and a guess would mark it."""
+    frame, rows, reasons = cases.design.frame, cases.design.positions, {}
+    sizes = np.bincount(cases.strata)
+    for name in formula.columns:
+        if (gaps := frame.gaps(name)) is None:
+            continue
+        empty = (np.bincount(cases.strata, gaps[rows]) == sizes) & (sizes > 0)
+        if gaps[rows].all():
+            reasons[name] = f"{name!r} has no value at all."
+        elif isinstance(left, Factor) and empty.any():
+            groups = quote_all(left.levels[np.flatnonzero(empty)])
+            reasons[name] = f"{name!r} is missing in every row of {groups}."
+    if reasons:
+        raise ColumnError(f"{join_reasons(reasons)} Leave such a column out.", reasons)
 
 
 def _read_left(variable: Variable | None, frame: Frame, numeric: bool) -> Values | None:
@@ -233,19 +253,33 @@ def _no_cases(counts: CaseCounts) -> FormdaError:
         return FormdaError("Every weight is zero." if n else "The data has no rows.")
     return ColumnError(
         f"None of the {n:,} rows is complete: {counts.describe_gaps()}. "
-        "Leave the emptiest columns out of the formula."
+        "Leave the emptiest columns out of the formula, or pass missing='keep'."
     )
 
 
-def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "drop") -> ModelFrame:
-    """New rows with their true groups or numbers, and the fit's weights and subjects if there."""
-    variable, response, own = blueprint.formula.response, blueprint.response, blueprint.roles
-    assert variable is not None
-    names = column_names(data)
+def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "") -> ModelFrame:
+    """New rows with their true groups or numbers."""
+    return new_cases(blueprint, data, blueprint.formula.require_response(), missing)
+
+
+def new_cases(
+    blueprint: Blueprint, data: pd.DataFrame, label: Variable | None = None, missing: str = ""
+) -> ModelFrame:
+    """The new rows that the fit can take, with its weights and subjects if they are there."""
+    own, names = blueprint.roles, column_names(data)
     weights, subject = (name if name in names else None for name in (own.weights, own.subject))
-    roles = Roles(weights, own.weight_type if weights else None, subject, missing)
-    frame = blueprint.frame(data, [*variable.columns, *filter(None, [weights, subject])])
-    values, left = blueprint.design(frame).values, _read_left(variable, frame, response is None)
+    roles = Roles(weights, own.weight_type if weights else None, subject, missing or own.missing)
+    also = [*(label.columns if label else ()), *filter(None, [weights, subject])]
+    frame = blueprint.frame(data, also)
+    values = blueprint.design(frame).values
+    left, name = (_new_left(blueprint, label, frame), label.name) if label else (None, "")
+    cases = find_cases(frame, [*blueprint.variables.values()], left, name, roles)
+    return replace(cases, design=replace(cases.design, values=values))
+
+
+def _new_left(blueprint: Blueprint, variable: Variable, frame: Frame) -> Values | None:
+    response = blueprint.response
+    left = _read_left(variable, frame, response is None)
     if response is not None and response.by_batch:
         raise FormdaError(
             f"{variable.name} depends on the other rows, so new rows would be grouped "
@@ -255,6 +289,5 @@ def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "drop"
         known = left.on(response.groups)
         if not blueprint.unseen_as_missing:
             response.levels.codes_of(left, variable.name, frame.case_names)  # refuses a new group
-        left = known
-    cases = find_cases(frame, blueprint.sources, left, variable.name, roles)
-    return replace(cases, design=replace(cases.design, values=values))
+        return known
+    return left

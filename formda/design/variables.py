@@ -109,7 +109,8 @@ class Variable:
     def learn(self, frame: Frame, rows: Array, weights: Array | None) -> Variable:
         """A copy whose scale(), poly() and splines are fixed on these rows."""
         learned: list[Transform] = []
-        self._run(frame, rows, learned, np.ones(len(rows)) if weights is None else weights)
+        known = np.isin(rows, self.complete_rows(frame), kind="table")
+        self._run(frame, rows[known], learned, (1.0 * known if weights is None else weights)[known])
         return replace(self, learned=tuple(learned))
 
     def noting_operands(self, frame: Frame) -> Variable:

@@ -24,6 +24,7 @@ def has_closed_form(fitted: FittedModel, sample: Sample) -> bool:
         and not (settings.shrinkage or settings.pooling or settings.n_functions or model.tuned)
         and (model.selection is None or spec.options["max_steps"] == 0)
         and sample.units is None
+        and not (settings.robust or fitted.case_counts.n_incomplete)
         and fitted.blueprint.span_is_fixed
     )
 

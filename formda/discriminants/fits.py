@@ -10,7 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from formda.checks import check_number
-from formda.discriminants.regularization import POOLINGS, SHRINKAGES, calibrated, tune_amounts
+from formda.discriminants.incomplete_rows import with_expected_moments
+from formda.discriminants.regularization import POOLINGS, SHRINKAGES, is_wide, tune_amounts
+from formda.discriminants.robust import trimmed
 from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.selection import F_ENTER, F_REMOVE, Limits, Selection, select
@@ -18,6 +20,7 @@ from formda.discriminants.solver.settings import Covariance, Rule, Settings, Shr
 from formda.errors import quote_all
 from formda.model.preprocessing import independent_columns
 from formda.model.sample import Sample
+from formda.model.splits import count_units
 from formda.numerics.arrays import Array
 from formda.report.formats import p_equals
 
@@ -32,6 +35,7 @@ def fit_lda(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    robust: bool = False,
 ) -> Discriminant:
     """Discriminant analysis, with canonical functions and tests.
 
@@ -39,19 +43,25 @@ def fit_lda(
     ----------
     covariance : {"pooled", "separate"}
         One covariance matrix for all groups (linear), or one each (quadratic).
-    shrinkage : None, float or "auto"
-        How far, from 0 to 1, to shrink correlations toward 0; "auto" is Ledoit and Wolf's amount.
-        With it, predictors may outnumber rows, and "auto" then calibrates the posteriors.
+    shrinkage : None, float, "cv" or "auto"
+        How far, from 0 to 1, to shrink correlations toward 0: "cv" chooses by cross-validation, and
+        "auto" is Ledoit and Wolf's amount. With it, predictors may outnumber rows, and those two
+        then calibrate the posteriors.
     n_functions : int, optional
         Classify in the first canonical functions only.
     rule : str
         "bayes", "likelihood", "distance", "eigen-weighted", "small-sample", "size-cutoff" or
         "sd-cutoff". It changes ``predict``; ``predict_proba`` is always the posterior.
+    robust : bool
+        Set outliers aside, by the reweighted minimum covariance determinant.
 
     References
     ----------
     Fisher, R. A. (1936). The use of multiple measurements in taxonomic problems. *Annals of
     Eugenics*, 7, 179–188.
+
+    Hubert, M., & Van Driessen, K. (2004). Fast and robust discriminant analysis. *Computational
+    Statistics & Data Analysis*, 45, 301–320.
 
     Ledoit, O., & Wolf, M. (2004). A well-conditioned estimator for large-dimensional covariance
     matrices. *Journal of Multivariate Analysis*, 88, 365–411.
@@ -64,7 +74,7 @@ def fit_lda(
     >>> fit.predict({"price": 320_000, "bedrooms": 2, "lot": 9_000}).tolist()
     ['Stone Brook']
     """
-    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust))
 
 
 def fit_qda(
@@ -74,19 +84,20 @@ def fit_qda(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    robust: bool = False,
 ) -> Discriminant:
     """Quadratic discriminant analysis, in which each group has its own covariance matrix.
 
     Parameters
     ----------
-    covariance, shrinkage, n_functions, rule
+    covariance, shrinkage, n_functions, rule, robust
         As for `discriminant`.
 
     References
     ----------
     Smith, C. A. B. (1947). Some examples of discrimination. *Annals of Eugenics*, 13, 272–282.
     """
-    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust))
 
 
 def fit_rda(
@@ -113,18 +124,33 @@ def fit_rda(
     if len(kept) < sample.moments.df:  # with more, every column looks dependent
         kept = independent_columns(sample.moments, sample.names, sample.notes)
     poolings = POOLINGS if pooling == "cv" else [_amount("pooling", pooling)]
-    shrinkages = SHRINKAGES if shrinkage == "cv" else [_amount("shrinkage", shrinkage)]
-    best, tuned = (poolings[0], shrinkages[0]), "cv" in (pooling, shrinkage)
-    if tuned:
-        best = tune_amounts(sample.select(kept), poolings, shrinkages).best
-    settings = Settings("separate", best[1], pooling=best[0])
-    return _fit(sample, settings, np.intersect1d(varying_columns(sample), kept), tuned)
+    shrinkage = shrinkage if shrinkage == "cv" else _amount("shrinkage", shrinkage)
+    settings = Settings("separate", shrinkage, pooling=poolings[0])
+    return _fit(sample, settings, np.intersect1d(varying_columns(sample), kept), len(poolings) > 1)
 
 
 def _fit(
-    sample: Sample, settings: Settings, among: Array | None = None, tuned: bool = False
+    sample: Sample, settings: Settings, among: Array | None = None, tune_pooling: bool = False
 ) -> Discriminant:
-    model = replace(fit_discriminant(sample, settings, among), tuned=tuned)
+    """Estimate the moments, settle the amounts of regularization, and solve."""
+    settings.check_against(sample)
+    set_aside, temperature = None, 1.0
+    if settings.robust:
+        sample, set_aside = trimmed(sample, settings.separate)
+    elif sample.has_gaps and sample.estimate is None:
+        sample = with_expected_moments(sample, settings.separate)
+    open_options = {"pooling": tune_pooling, "shrinkage": settings.shrinkage == "cv"}
+    if tuned := tuple(name for name, is_open in open_options.items() if is_open):
+        tuning, temperature = tune_amounts(
+            sample if among is None else sample.select(among),
+            POOLINGS if tune_pooling else [settings.pooled_share],
+            SHRINKAGES if isinstance(settings.shrinkage, str) else [settings.shrinkage or 0],
+        )
+        pooling, shrinkage = tuning.best
+        settings = replace(settings, shrinkage=shrinkage, pooling=pooling * settings.separate)
+    model = fit_discriminant(sample, settings, among)
+    if model.pooled.shrinkage and not tuned and is_wide(sample):
+        temperature = _temperature(model, sample)
     if not (sample.in_fold or model.pooled.shrinkage):
         failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)
         if len(failing):
@@ -133,7 +159,20 @@ def _fit(
                 f"test ({MIN_TOLERANCE}): the other predictors all but determine such a column, "
                 "so its coefficient means little. Leave one out."
             )
-    return calibrated(model, sample)
+    return replace(model, tuned=tuned, set_aside=set_aside, temperature=temperature)
+
+
+def _temperature(model: Discriminant, sample: Sample) -> float:
+    """For Ledoit and Wolf's amount of shrinkage; a given amount keeps the textbook's posteriors."""
+    if model.settings.shrinkage != "auto":
+        sample.note(
+            "With so many predictors the posteriors overstate certainty. They are calibrated when "
+            "the amount of shrinkage is chosen from the data, and not when it is given."
+        )
+    if model.settings.shrinkage != "auto" or count_units(sample.frame) < 2:
+        return 1.0
+    amount = float(np.mean([whitener.shrinkage for whitener in model.own or [model.pooled]]))
+    return tune_amounts(sample, [model.settings.pooled_share], [amount])[1]
 
 
 def _amount(name: str, value: object) -> float:
@@ -194,10 +233,13 @@ def fit_stepwise(
     limits = Limits.of(
         criterion, direction, f_enter, f_remove, p_enter, p_remove, tolerance, max_steps
     )
+    settings = Settings(covariance, None, n_functions, rule)
+    if sample.has_gaps:
+        sample = with_expected_moments(sample, settings.separate)
     search, columns = select(sample, limits, keep)
     if not len(columns) and not sample.in_fold:
         sample.note(_nothing_qualifies(search))
-    model = _fit(sample, Settings(covariance, None, n_functions, rule), columns)
+    model = _fit(sample, settings, columns)
     return replace(model, selection=search)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from formda.checks import check_choice, check_number
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.frames import LARGEST, as_pandas
@@ -102,10 +103,14 @@ class FittedModel:
             return data
         return self.encoder.design(self.encoder.frame(as_pandas(data), also))
 
-    def predict(self, data: Any) -> pd.Series[Any]:
-        """The group of each row of a table; missing where a predictor is."""
+    def predict(self, data: Any, min_posterior: float | None = None) -> pd.Series[Any]:
+        """The group of each row of a table; missing for a row that is incomplete or undecided."""
         design = self.design(data)
-        return self.response.labels(self.assign(design), design.index)
+        if min_posterior is None:
+            return self.response.labels(self.assign(design), design.index)
+        least = check_number("min_posterior", min_posterior, 0, 1)
+        proba, codes = self.classify(design)
+        return self.response.labels(np.where(proba.max(axis=1) >= least, codes, -1), design.index)
 
     def predict_proba(self, data: Any) -> pd.DataFrame:
         """The posterior probability of each group for each row of a table."""
@@ -134,7 +139,7 @@ class FittedModel:
     def evaluate(self, function: Callable[[Any], Array], design: Design, width: int) -> Array:
         """Apply a function of the model's `x` that gives `width` numbers for each row.
 
-        Rows with a missing value are kept from the function, and get NaN.
+        Rows that lack too much for this fit are kept from the function, and get NaN.
         """
         result = np.empty((width, len(design))).T  # each column is contiguous
 
@@ -159,9 +164,25 @@ class FittedModel:
         """A copy that takes unseen levels for missing: a dropped training row may have one."""
         return replace(self, blueprint=replace(self.blueprint, unseen_as_missing=True))
 
+    def with_missing(self, missing: str | None) -> FittedModel:
+        """A copy that keeps or drops incomplete new rows, whatever was done in the fit."""
+        if missing is None:
+            return self
+        able = self.blueprint.keeps_gaps or getattr(self.parameters, "marginalizes", False)
+        if check_choice("missing", missing, ("drop", "keep")) == "keep" and not able:
+            raise FormdaError(
+                f"To classify incomplete rows, {self.spec.method.name} must be fitted with "
+                "missing='keep'."
+            )
+        return replace(self, blueprint=self.blueprint.with_missing(missing))
+
     @property
     def _decide(self) -> Callable[[Array], Array] | None:
         return getattr(self.parameters, "decide", None)
+
+    @property
+    def _skips_gaps(self) -> bool:
+        return getattr(self.parameters, "skips_gaps", False)
 
     def _classify(self, x: Any) -> Array:
         model = self.parameters
@@ -181,7 +202,7 @@ class FittedModel:
         proba = np.asarray(proba, dtype=float)
         # The first row is enough to catch a plugin that gives scores, logarithms or nothing.
         total = proba[0].sum() if proba.ndim == 2 else 0
-        if not (abs(total - 1) < 1e-5 or (np.isnan(total) and self._decide)):
+        if not (abs(total - 1) < 1e-5 or (np.isnan(total) and (self._decide or self._skips_gaps))):
             raise FormdaError(f"{self.spec.method.name} gave probabilities that do not sum to 1.")
         if not self.counts.all():
             known, proba = proba, np.zeros((len(proba), len(self.counts)))
@@ -197,15 +218,18 @@ class FittedModel:
         return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
     def _read(self, design: Design) -> tuple[Any, Array | None]:
-        """The model's input for the complete rows, and which those are unless all are."""
+        """The model's input for the rows that it can take, and which those are unless all are."""
         with np.errstate(invalid="ignore", over="ignore"):
             x = self.encoder.read(design)
             finite = abs(x.sum()) < LARGEST
         complete = None
-        if not finite:
-            if np.nanmax(abs(x), initial=0) > LARGEST:
-                for name in design.frame.series:
-                    design.frame.gaps(name)  # refuses infinities by column and row
+        if not finite and np.nanmax(abs(x), initial=0) > LARGEST:
+            for name in design.frame.series:
+                design.frame.gaps(name)  # refuses infinities by column and row
+        if self.blueprint.keeps_gaps or (self._skips_gaps and not finite):
+            complete = ~self.blueprint.blank(design)
+        elif not finite:
             complete = np.asarray(np.isfinite(x).all(axis=0))
+        if complete is not None:
             x, design = x[:, complete], design.take(np.flatnonzero(complete))
         return design if self.spec.method.encoding == "design" else x.T, complete

@@ -43,6 +43,9 @@ class Method:
         ``fit`` honours ``sample.weights``. If not, weights are refused.
     priors : bool
         ``fit`` honours the priors itself. If not, the core reweights its posteriors.
+    gaps : bool or callable
+        Under ``missing="keep"``, ``fit`` and its model take NaN for a missing value. If not, the
+        core imputes. A function of the options and the sample may decide.
     dissimilarities : bool
         The method also takes ``dissimilarities=`` in place of a formula and data. Its cost
         grows with n², so it has the option ``sample_size``: with more cases than that, it is fitted
@@ -81,6 +84,7 @@ class Method:
     full_rank: bool = False
     weights: bool = False
     priors: bool = False
+    gaps: bool | Callable[[Mapping[str, Any], Any], bool] = False
     dissimilarities: bool = False
     sample_size: int | None = None
     chunks: Callable[[Mapping[str, Any]], object] | None = None

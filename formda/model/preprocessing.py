@@ -1,4 +1,4 @@
-"""Learn a method's columns on its training cases: encode, drop, standardize."""
+"""Learn a method's columns on its training cases: encode, drop, impute, standardize."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from formda.design.centering import centered
-from formda.design.steps import Standardize
+from formda.design.steps import Impute, Standardize, Step
 from formda.errors import FormdaError, plural, quote_all
 from formda.model.method import Spec
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.dissimilarities import IGNORE_CONSTANTS, UNDEFINED_FOR
-from formda.numerics.moments import Moments
+from formda.numerics.moments import Moments, observed_moments
 from formda.numerics.rank import TOLERANCE, dependencies, is_constant
 
 NOTHING_VARIES = "Every predictor is constant, so there is nothing to analyse."
+
+# The imputer has so few parameters that more cases than this would only slow it.
+MAX_IMPUTER_ROWS = 4000
 
 
 def preprocess(spec: Spec, sample: Sample) -> Sample:
@@ -34,6 +37,8 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
     if not (varying.columns and _keeps_constants(spec, varying)):
         _note_constants(sample, constant)
         sample, constant = varying, constant[~constant]
+    if sample.blueprint.keeps_gaps and sample.columns and not _takes_gaps(spec, sample):
+        sample = _imputed(sample)
     if method.full_rank:
         kept = independent_columns(sample.moments, sample.names, sample.notes)
         if len(kept) < len(constant):
@@ -44,6 +49,29 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
     if not sample.in_fold:
         _refuse_empty_rows(spec.options.get("metric"), sample)
     return sample
+
+
+def _takes_gaps(spec: Spec, sample: Sample) -> bool:
+    """A method that wraps others leaves the gaps to them."""
+    gaps = spec.method.gaps
+    return spec.method.encoding == "design" or (
+        gaps(spec.options, sample) if callable(gaps) else gaps
+    )
+
+
+def _imputed(sample: Sample) -> Sample:
+    """With a step that fills the gaps. It is learned from the predictors, never from the label."""
+    rows = np.arange(len(sample))
+    if len(rows) > MAX_IMPUTER_ROWS:
+        rows = np.random.default_rng(sample.seed).choice(rows, MAX_IMPUTER_ROWS, replace=False)
+    levels = np.array([len(column.levels or ()) for column in sample.columns])
+    step = Impute.learn(sample.read(rows), sample.frequencies[rows], levels)
+    return _with_step(sample, step)
+
+
+def _with_step(sample: Sample, step: Step) -> Sample:
+    steps = (*sample.blueprint.steps, step)
+    return replace(sample, blueprint=replace(sample.blueprint, steps=steps))
 
 
 def _with_products_centered(spec: Spec, sample: Sample) -> Sample:
@@ -115,14 +143,15 @@ def _constant_columns(sample: Sample) -> Array:
     if not sample.has_rows:
         moments = sample.moments
         return is_constant(_total_squares(moments), moments.mean, moments.n)
-    start = sample.read(slice(0, 32))
-    first = start[:, 0]
-    constant = is_constant(np.ptp(start, axis=1) ** 2, first, 1)
-    for block in sample.blocks() if constant.any() and len(sample) > 32 else ():
-        suspects = np.flatnonzero(constant)
-        x = sample.select(suspects).read(block)
-        gaps = abs(x - first[suspects, None]).max(axis=1, initial=0)
-        constant[suspects] = is_constant(gaps**2, first[suspects], 1)
+    constant = np.ones(len(sample.columns), dtype=bool)
+    low, high = np.full((2, len(constant)), np.nan)
+    for block in [slice(0, 32), *sample.blocks()] if len(sample) > 32 else [slice(None)]:
+        if not len(suspects := np.flatnonzero(constant)):
+            break
+        x = (sample if constant.all() else sample.select(suspects)).read(block)
+        low[suspects] = np.fmin(low[suspects], np.fmin.reduce(x, axis=1))
+        high[suspects] = np.fmax(high[suspects], np.fmax.reduce(x, axis=1))
+        constant = is_constant((high - low) ** 2, low, 1) | np.isnan(low)
     return constant
 
 
@@ -170,24 +199,25 @@ def _standardized(sample: Sample, constant: Array) -> Sample:
     n = sample.counts.sum()
     if n <= 1:
         raise FormdaError(f"The weights are worth only {n:g} cases.")
-    means, squares = _means_and_squares(sample)
+    means, variances = _means_and_variances(sample)
     coded = np.array([column.levels is not None for column in sample.columns], dtype=bool)
-    scale = np.sqrt(np.where(coded | constant, 1, squares / (n - 1)))
-    step = Standardize(np.where(coded, 0, means), scale)
-    return replace(sample, blueprint=replace(sample.blueprint, steps=(step,)))
+    scale = np.sqrt(np.where(coded | constant, 1, variances * n / (n - 1)))
+    return _with_step(sample, Standardize(np.where(coded, 0, means), scale))
 
 
-def _means_and_squares(sample: Sample) -> tuple[Array, Array]:
+def _means_and_variances(sample: Sample) -> tuple[Array, Array]:
     """From rows, these cost far less than the moments, which have every product too."""
     if not sample.has_rows:
-        return sample.moments.mean, _total_squares(sample.moments)
+        return sample.moments.mean, _total_squares(sample.moments) / sample.moments.n
+    if sample.has_gaps:
+        return observed_moments(sample.x.T, sample.frequencies)
     w, origin = sample.frequencies, sample.read(slice(0, 1))
     sums, squares = np.zeros((2, len(origin)))
     for block in sample.blocks():
         x = sample.read(block) - origin
         sums += x @ w[block]
         squares += x**2 @ w[block]
-    return origin[:, 0] + sums / w.sum(), squares - sums**2 / w.sum()
+    return origin[:, 0] + sums / w.sum(), squares / w.sum() - (sums / w.sum()) ** 2
 
 
 def _total_squares(moments: Moments) -> Array:

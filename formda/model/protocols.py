@@ -17,6 +17,10 @@ class Classifier(Protocol):
         The posteriors and the groups together, where that saves work.
     ``used``
         The positions of the columns that it reads; it is then given only those.
+    ``marginalizes``
+        True if it can take NaN, for ``predict(missing="keep")``, though its cases were complete.
+    ``skips_gaps``
+        True if it is always to be given incomplete rows, and answers NaN where a gap matters.
     ``conditions``
         What makes the usual tests of the fit invalid; see `Results.objection`.
     ``without_data()``

@@ -24,10 +24,11 @@ from formda.numerics.moments import Moments, accumulate
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """What a method's ``fit`` is given. It has no missing value or empty group.
+    """What a method's ``fit`` is given. It has no empty group.
 
-    Nor has it a constant column, unless the method's dissimilarity depends on one. After data in
-    chunks it has no rows, and refuses the members that need them.
+    Nor has it a missing value, unless the method takes ``gaps``; or a constant column, unless the
+    method's dissimilarity depends on one. After data in chunks it has no rows, and refuses the
+    members that need them.
 
     Attributes
     ----------
@@ -50,6 +51,7 @@ class Sample:
     seed: int = 0
     in_fold: bool = False
     notes: list[str] = field(default_factory=list)  # `train` starts a new list for each fit
+    estimate: Moments | None = None  # stands in for the moments of the rows, as after EM
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -61,6 +63,11 @@ class Sample:
     def has_rows(self) -> bool:
         """False if only the moments are known."""
         return isinstance(self.data, ModelFrame)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether `x` may hold NaN."""
+        return self.data.case_counts.n_incomplete > 0 and not self.blueprint.imputes
 
     @property
     def frame(self) -> ModelFrame:
@@ -221,6 +228,8 @@ class Sample:
     @cached_property
     def moments(self) -> Moments:
         """The groups' counts, means and scatter matrices, gathered without building `x`."""
+        if self.estimate is not None:
+            return self.estimate
         if isinstance(self.data, GroupStatistics):
             return self.data.moments_of(self.blueprint)
         g = max(self.data.n_groups, 1)
@@ -246,11 +255,13 @@ class Sample:
 
     def select(self, columns: Sequence[int] | Array) -> Sample:
         """The same cases with only the columns at some positions."""
-        return replace(self, blueprint=self.blueprint.select(columns))
+        estimate = self.estimate and self.estimate.select(np.asarray(columns, dtype=int))
+        return replace(self, blueprint=self.blueprint.select(columns), estimate=estimate)
 
     def take(self, rows: Array) -> Sample:
         """Some of the cases, as in a fold: the same columns, no notes, perhaps not every group."""
-        return replace(self, data=splits.take(self.frame, rows), in_fold=True, notes=[])
+        frame = splits.take(self.frame, rows)
+        return replace(self, data=frame, in_fold=True, notes=[], estimate=None)
 
     def split(self, train: Array, test: Array) -> tuple[Sample, Design]:
         """A fold's training cases and test rows, with the formula learned again on the first."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 
 import numpy as np
 
@@ -16,7 +18,10 @@ from formda.numerics.whitening import Whitener
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
-    """Groups with means (g, p) and either one common covariance or one each."""
+    """Groups with means (g, p) and either one common covariance or one each.
+
+    A point with NaN is judged by the marginal distribution of the values that it has.
+    """
 
     means: Array
     whiteners: tuple[Whitener, ...]
@@ -49,8 +54,40 @@ class Gaussians:
         white = self._white_means
         return np.array([squared_lengths(white - mean[:, None]) for mean in white.T])
 
-    def distances(self, x: Array) -> Array:
-        """Squared Mahalanobis distances, (g, points)."""
+    def distances_to(self, y: Array, x: Array) -> Array:
+        """From each point to the mean of its own group, under the common covariance."""
+        deviations, whitener = x - self.means.T.take(y, axis=1), self.whiteners[0]
+        filled = whitener.completed(deviations)[0] if _has_gaps(x) else deviations
+        return squared_lengths(whitener.whiten(filled))
+
+    def separations_from(self, y: Array, x: Array) -> Array:
+        """From the mean of each point's group to every mean, in the values that the point has."""
+        if not _has_gaps(x):
+            return self.separations.take(y, axis=1)
+        return self.measure(self.means[y].T + 0 * x)[0]
+
+    def measure(self, x: Array) -> tuple[Array, Array]:
+        """Squared Mahalanobis distances, (g, points), and the log determinants for them."""
+        if not _has_gaps(x):
+            return self._distances(x), self.log_dets
+        found = [(squared_lengths(w.whiten(d)), log_dets) for w, d, log_dets in self._completed(x)]
+        squared, log_dets = map(np.array, zip(*found, strict=True))
+        return squared, log_dets
+
+    def expected(self, x: Array, priors: Array) -> Array:
+        """The points with the expected value in each gap, over the groups that they may be in."""
+        if not _has_gaps(x):
+            return x
+        parts = zip(posterior(self.log_densities(x), priors), self._completed(x), strict=True)
+        shares = [(chance, chance * deviations) for chance, (_, deviations, _) in parts]
+        chances, deviations = map(np.array, zip(*shares, strict=True))
+        return np.asarray(self.means.T @ chances + deviations.sum(axis=0))
+
+    def _completed(self, x: Array) -> Iterator[tuple[Whitener, Array, Array]]:
+        for whitener, mean in zip(cycle(self.whiteners), self.means, strict=False):
+            yield whitener, *whitener.completed(x - mean[:, None])
+
+    def _distances(self, x: Array) -> Array:
         if not self.pooled:
             pairs = zip(self.whiteners, self.means, strict=True)
             return np.array([squared_lengths(w.whiten(x - mean[:, None])) for w, mean in pairs])
@@ -62,11 +99,15 @@ class Gaussians:
 
     def log_densities(self, x: Array) -> Array:
         """Log densities, (g, points), up to a term that all groups share."""
-        if not self.pooled:
-            return np.asarray(-0.5 * (self.distances(x) + self.log_dets))
+        if not self.pooled or _has_gaps(x):
+            return np.asarray(-0.5 * np.add(*self.measure(x)))
         linear: Array = self._slopes @ (x - self._origin)
         linear -= 0.5 * squared_lengths(self._white_means)[:, None]
         return linear
+
+
+def _has_gaps(x: Array) -> bool:
+    return bool(np.isnan(x.sum()))
 
 
 def squared_lengths(z: Array) -> Array:

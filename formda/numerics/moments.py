@@ -210,6 +210,15 @@ def spectrum(covariance: Array) -> tuple[Array, Array, Array]:
     return sd, values, vectors
 
 
+def observed_moments(x: Array, w: Array) -> tuple[Array, Array]:
+    """The mean and variance (divisor n) of the values that each column has; 0 if it has none."""
+    weights, origin = ~np.isnan(x) * w, np.nan_to_num(np.fmax.reduce(x, axis=1))
+    shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    z = np.nan_to_num(x - origin[:, None])
+    offsets = (shares * z).sum(axis=1)
+    return origin + offsets, (shares * (z - offsets[:, None]) ** 2).sum(axis=1)
+
+
 def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None) -> Moments:
     """Gather moments in one pass over blocks of rows, never holding the whole matrix."""
     if p > len(codes):

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, check_size
+from formda.numerics.incomplete import complete, patterns_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,22 @@ class Whitener:
         if self._unspanned:
             return self._power(x / self.sd[:, None], -0.5)
         return np.asarray(self._matrix @ x)
+
+    def completed(self, deviations: Array) -> tuple[Array, Array]:
+        """Deviations from the mean with expected values for NaN; each one's log determinant.
+
+        That is of the covariance of the values that it had, whose distance it keeps.
+        """
+        missing, p = np.isnan(deviations.T), len(self.sd)
+        check_size(3 * p * p, f"Leaving gaps out of {p:,} predictors", "Fit with missing='keep'.")
+        z = np.where(missing, 0, deviations.T / self.sd)
+        losses = complete(z, self._precision, patterns_of(missing))[0]
+        return (z * self.sd).T, self.log_det - losses - 2 * missing @ np.log(self.sd)
+
+    @cached_property
+    def _precision(self) -> Array:
+        """The inverse of the shrunk correlations."""
+        return self._power(np.eye(len(self.sd)), -1)
 
     def coefficients(self, directions: Array) -> Array:
         """A′ v: the weights on x that give its whitened coordinate along each direction v."""

@@ -23,7 +23,7 @@ from formda.report.document import Picture
 from formda.report.formats import show
 from formda.report.summary import Summary, shows_summary
 from formda.report.table import Table
-from formda.results.cases import cases_table
+from formda.results.cases import cases_tables, missing_values
 from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
@@ -131,6 +131,11 @@ class Results(Generic[Model]):
         return whole(self.fitted_model.sizes.sum()).item()  # type: ignore[no-any-return]
 
     @property
+    def missing_values(self) -> pd.DataFrame:
+        """The empty cells of each column that the predictors use, by group and in all."""
+        return missing_values(self.fitted_model)
+
+    @property
     def notes(self) -> list[str]:
         """The warnings of the fit, as text."""
         return list(self.fitted_model.notes)
@@ -140,12 +145,13 @@ class Results(Generic[Model]):
 
         Parameters
         ----------
-        claim : {"pvalue", "manova", "difference", "region", "bootstrap", "likelihood"}
-            A p-value that takes rows for independent; a statistic that inverts the pooled
-            covariance; that the groups differ in the terms used; a membership region; a bootstrap
-            interval; a test from the likelihood. The model's ``conditions`` may be "selected",
-            "screened" (selected from many), "shrunk", "blended" or "penalized"; the core adds
-            "repeated" for subjects.
+        claim : {"pvalue", "moments", "manova", "difference", "region", "bootstrap", "likelihood"}
+            A p-value that takes rows for independent; one that also takes them for complete and
+            untrimmed; a statistic that inverts the pooled covariance; that the groups differ in the
+            terms used; a membership region; a bootstrap interval; a test from the likelihood. The
+            model's ``conditions`` may be "selected", "screened" (selected from many), "trimmed",
+            "shrunk", "blended" or "penalized"; the core adds "repeated" for subjects, and
+            "incomplete" or "imputed" for gaps.
         """
         return objection(claim, conditions_of(self.fitted_model))
 
@@ -163,7 +169,7 @@ class Results(Generic[Model]):
         title = " ".join(word[0].upper() + word[1:] for word in f"{self.title} results".split())
         header = {"Formula": self.formula, "No. cases": show(self.nobs, "count"), **self._header()}
         full = check_flag("full", full)
-        cases = [cases_table(self.fitted_model)] if self.encoder.objects is None else []
+        cases = cases_tables(self.fitted_model, full) if self.encoder.objects is None else []
         tables = [*cases, *self._tables(full), *self._validation_tables(full)]
         notes = [*self._conventions(), *self.notes]
         return Summary(

@@ -1,4 +1,4 @@
-"""The table of cases used and dropped, with which every summary begins."""
+"""The tables of cases used and dropped, and of missing values, with which every summary begins."""
 
 import numpy as np
 import pandas as pd
@@ -7,8 +7,73 @@ from formda.model.fitted_model import FittedModel
 from formda.report.formats import Format
 from formda.report.table import Table
 
+# A group that loses this share of its rows may no longer stand for its population.
+MUCH_LOST = 0.1
+MAX_COLUMNS = 30
 
-def cases_table(fitted: FittedModel) -> Table:
+
+def cases_tables(fitted: FittedModel, full: bool) -> list[Table]:
+    """The cases; and what is missing, if incomplete rows were kept or many were lost."""
+    cases, counts = _cases_table(fitted), fitted.case_counts
+    if not counts.missing:
+        return [cases]
+    if counts.n_incomplete:
+        return [cases.noting(incomplete_sentence(fitted)), _missing_table(fitted)]
+    if loss := _loss_note(fitted):
+        return [cases.noting(loss), _missing_table(fitted)]
+    return [cases, _missing_table(fitted)] if full else [cases]
+
+
+def missing_values(fitted: FittedModel) -> pd.DataFrame:
+    """The empty cells of each column that the predictors use, by group and in all."""
+    cells, names = fitted.case_counts.missing, fitted.blueprint.formula.columns
+    groups = [] if fitted.rule is None else fitted.response.groups.tolist()
+    totals = dict.fromkeys(names, 0)
+    for (name, _), n in cells.items():
+        totals[name] += n
+    rows = [[*(cells[name, group] for group in groups), totals[name]] for name in names]
+    return pd.DataFrame(rows, names, pd.Index([*groups, "Total"], dtype=object))
+
+
+def incomplete_sentence(fitted: FittedModel) -> str:
+    """How many incomplete rows were used, and how."""
+    n = fitted.case_counts.n_incomplete
+    kept = (
+        f"The {n:,} cases with missing values were kept" if n > 1 else "One case with gaps was kept"
+    )
+    if fitted.blueprint.imputes:
+        return (
+            f"{kept}: gaps were imputed from the other predictors, again in every validation fold."
+        )
+    return f"{kept}."
+
+
+def _loss_note(fitted: FittedModel) -> str:
+    rows = fitted.case_counts
+    groups = (
+        [None] if None in rows.used else [g for g in {**rows.used, **rows.dropped} if g is not None]
+    )
+    lost = pd.Series([rows.dropped[g] / (rows.dropped[g] + rows.used[g]) for g in groups], groups)
+    if fitted.blueprint.keeps_gaps or lost.max() < MUCH_LOST:
+        return ""
+    span = f"{lost.max():.0%} of the rows"
+    if len(lost) > 1:
+        span = f"from {lost.min():.0%} of {lost.idxmin()} to {lost.max():.0%} of {lost.idxmax()}"
+    return f'That is {span}; missing="keep" would use the incomplete ones.'
+
+
+def _missing_table(fitted: FittedModel) -> Table:
+    data, rows = missing_values(fitted), fitted.case_counts
+    totals = data.iloc[:, -1]
+    order = np.argsort(-totals.to_numpy(), kind="stable")[: min((totals > 0).sum(), MAX_COLUMNS)]
+    shown = data.set_axis([*map(str, data.columns)], axis=1).iloc[order]
+    shown.insert(shown.shape[1], "% of rows", totals / (rows.used + rows.dropped).total(), True)
+    more = (totals > 0).sum() - len(shown)
+    notes = [f"The emptiest columns; {more:,} more have gaps."] if more else []
+    return Table("Missing values", shown, {"% of rows": "percent"}, notes)
+
+
+def _cases_table(fitted: FittedModel) -> Table:
     """By group, with the priors, if there are groups."""
     rows, rule = fitted.case_counts, fitted.rule
     groups = [] if rule is None else fitted.response.groups.tolist()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -25,6 +25,8 @@ from formda.validation.performance_tables import (
     performance_table,
 )
 from formda.validation.schemes import Scheme
+
+Missing = Literal["drop", "keep"] | None
 
 
 class ClassifierResults(Results[Model]):
@@ -67,14 +69,27 @@ class ClassifierResults(Results[Model]):
         return pd.DataFrame(matrix, groups.rename("actual"), groups.rename("predicted"))
 
     @lazy_on_dask
-    def predict(self, newdata: Any = None) -> pd.Series[Any]:
-        """The group of each row, on the rows' index; missing where a predictor is."""
-        return self.fitted_model.predict(self._design(newdata))
+    def predict(
+        self, newdata: Any = None, min_posterior: float | None = None, missing: Missing = None
+    ) -> pd.Series[Any]:
+        """The group of each row, on the rows' index.
+
+        Parameters
+        ----------
+        newdata : DataFrame, optional
+            By default the rows that were fitted.
+        min_posterior : float, optional
+            A row whose likeliest group has a smaller posterior is undecided, and gets no group.
+        missing : {"drop", "keep"}, optional
+            Whether an incomplete row gets no group, or one from what it has; by default as in the
+            fit. A discriminant analysis can keep rows even if its own were complete.
+        """
+        return self.fitted_model.with_missing(missing).predict(self._design(newdata), min_posterior)
 
     @lazy_on_dask
-    def predict_proba(self, newdata: Any = None) -> pd.DataFrame:
-        """The posterior probability of each group for each row."""
-        return self.fitted_model.predict_proba(self._design(newdata))
+    def predict_proba(self, newdata: Any = None, missing: Missing = None) -> pd.DataFrame:
+        """The posterior probability of each group for each row; `missing` is as for `predict`."""
+        return self.fitted_model.with_missing(missing).predict_proba(self._design(newdata))
 
     def assess(self, newdata: Any = None) -> Assessment:
         """Hold the predictions against the true groups of the training rows, or of new rows.

@@ -143,9 +143,11 @@ class ClusterResults(UnsupervisedResults[Model]):
         found = placed["cluster"] + 1
         return found.astype("Int64" if found.hasnans else int)
 
-    def predict(self, newdata: Any = None) -> pd.Series[Any]:
-        """The group of each row; without a left side, its cluster."""
-        return self.classifier.predict(newdata) if self.is_classifier else self.assign(newdata)
+    def predict(self, newdata: Any = None, **options: Any) -> pd.Series[Any]:
+        """The group of each row, with a classifier's options; without a left side, its cluster."""
+        if self.is_classifier or options:
+            return self.classifier.predict(newdata, **options)
+        return self.assign(newdata)
 
     @cached_property
     def _silhouettes(self) -> tuple[Array, Array, Quality]:

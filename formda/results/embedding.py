@@ -39,9 +39,11 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         embedding = self.fitted_model.parameters
         return self._place(embedding.inner.transform, newdata, self.dimensions, embedding.points)
 
-    def predict(self, newdata: Any = None) -> Any:
-        """The group of each row; without a left side, its place in the map."""
-        return self.classifier.predict(newdata) if self.is_classifier else self.transform(newdata)
+    def predict(self, newdata: Any = None, **options: Any) -> Any:
+        """The group of each row, with a classifier's options; without a left side, its place."""
+        if self.is_classifier or options:
+            return self.classifier.predict(newdata, **options)
+        return self.transform(newdata)
 
     def _plots(self) -> dict[str, Drawing]:
         return {"map": self._draw_map, **super()._plots()}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from formda.design.frames import Factor
-from formda.errors import FormdaError
+from formda.errors import FormdaError, quote_all
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -19,9 +19,9 @@ def telling_columns(sample: Sample, names: list[str]) -> list[str]:
     """The two numeric columns whose group means differ most, in the formula's order."""
     shares = {}
     for name, values in _numeric(sample, names).items():
-        if np.ptp(values) > 0:
-            x = values - values.mean()
-            shares[name] = (np.bincount(sample.y, x) ** 2 / np.bincount(sample.y)).sum() / (x @ x)
+        x, y = (values - np.nanmean(values))[~np.isnan(values)], sample.y[~np.isnan(values)]
+        if np.ptp(x) > 0:
+            shares[name] = (np.bincount(y, x) ** 2 / np.bincount(y).clip(1)).sum() / (x @ x)
     if not shares:
         raise FormdaError("The partition plot needs a numeric predictor.")
     best = sorted(shares, key=lambda name: -shares[name])[:2]
@@ -41,6 +41,10 @@ def draw_partition(
     names = fitted.encoder.sources
     axes = axes or telling_columns(sample, names)
     points = np.column_stack(list(_numeric(sample, axes).values()))
+    drawn = np.flatnonzero(~np.isnan(points).any(axis=1))
+    if len(drawn) < 2:
+        raise FormdaError(f"Too few rows have both {quote_all(axes)} for a partition plot.")
+    sample, points = sample.take(drawn), points[drawn]
     rows_at = _plane(sample, points, names)
 
     def classify(grid: Array) -> Array:
@@ -76,6 +80,7 @@ def _plane(sample: Sample, points: Array, names: list[str]) -> Callable[[Array],
     Holding correlated columns at their means would give rows that no case resembles.
     """
     numeric, frame = _numeric(sample, names), sample.design.frame
+    numeric = {k: np.nan_to_num(x, nan=pd.Series(x).mean()) for k, x in numeric.items()}
     center, spread = points.mean(axis=0), points.std(axis=0)
     solver = np.linalg.pinv((points - center) / spread)
     trends = {name: (x.mean(), solver @ (x - x.mean())) for name, x in numeric.items()}
@@ -86,7 +91,7 @@ def _plane(sample: Sample, points: Array, names: list[str]) -> Callable[[Array],
         for name in names
         if name not in numeric
     }
-    modes = {name: column.mode().iloc[0] for name, column in cells.items()}
+    modes = {name: column.mode().reindex([0]).iloc[0] for name, column in cells.items()}
 
     def rows_at(grid: Array) -> pd.DataFrame:
         z = (grid - center) / spread

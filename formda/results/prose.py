@@ -6,6 +6,7 @@ from formda.model.decision_rule import DecisionRule
 from formda.model.fitted_model import FittedModel
 from formda.report.formats import Format, p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
+from formda.results.cases import incomplete_sentence
 from formda.validation.assessment import Assessment
 
 MAX_LISTED = 8
@@ -25,6 +26,8 @@ def cases_phrase(fitted: FittedModel) -> str:
         f"{show(fitted.sizes.sum(), 'count')} cases into {in_words(len(groups), 'group')}{listed} "
         f"from {predictors}."
     )
+    if fitted.case_counts.n_incomplete:
+        text += f" {incomplete_sentence(fitted)}"
     if not (dropped := fitted.case_counts.dropped.total()):
         return text
     causes = ["missing values"] if fitted.case_counts.gaps else []

@@ -8,38 +8,61 @@ from formda.model.fitted_model import FittedModel
 
 # What a fit, or a set of predictions, may have that the textbook's tests do not allow for.
 Condition = Literal[
-    "repeated", "selected", "screened", "shrunk", "blended", "penalized", "training"
+    "repeated",
+    "incomplete",
+    "imputed",
+    "trimmed",
+    "selected",
+    "screened",
+    "shrunk",
+    "blended",
+    "penalized",
+    "training",
 ]
-Claim = Literal["pvalue", "manova", "difference", "region", "bootstrap", "likelihood", "chance"]
+Claim = Literal[
+    "pvalue", "moments", "manova", "difference", "region", "bootstrap", "likelihood", "chance"
+]
 
 _REPEATED = "A subject's rows are not independent, so the usual p-values are withheld."
 _SHRUNK = "Shrinkage invalidates Wilks' tests and the like; use permutation_test()."
 _SHRUNK_REGIONS = "Regions and typicality do not hold once covariances are shrunk."
+_ALTERED: dict[Condition, str] = {
+    "incomplete": "Tests and intervals that take the rows for complete are withheld.",
+    "imputed": "Imputed values would pass for observed ones, so tests and intervals are withheld.",
+    "trimmed": "The cases were chosen to fit their groups, so tests and intervals are withheld.",
+}
 
 OBJECTIONS: dict[Claim, dict[Condition, str]] = {
     # Any p-value that takes the rows for independent.
     "pvalue": {"repeated": _REPEATED},
+    # A p-value that also takes the fit's means and covariances for those of a plain sample.
+    "moments": {"repeated": _REPEATED, **_ALTERED},
     # The statistics that invert the pooled covariance.
     "manova": {"shrunk": _SHRUNK},
     # That the groups differ in the predictors that the fit uses.
     "difference": {
         "repeated": _REPEATED,
         "selected": "The same cases chose the terms, so the terms' p-values are withheld.",
+        **_ALTERED,
     },
     "region": {
         "shrunk": _SHRUNK_REGIONS,
         "blended": _SHRUNK_REGIONS,
         "screened": "Regions and typicality do not hold for terms picked from so many.",
+        "imputed": "Regions and typicality do not hold for imputed rows.",
         "repeated": "Regions and typicality do not hold for repeated measures; average each "
         "subject's rows.",
     },
     "bootstrap": {
         "shrunk": "Intervals need functions that are not shrunk, which biases them.",
         "selected": "The same cases chose the terms, so intervals for them would be too narrow.",
+        **_ALTERED,
     },
     "likelihood": {
         "penalized": "The penalty shrinks the slopes toward 0, so standard errors, tests and the "
-        "AIC are withheld."
+        "AIC are withheld.",
+        "imputed": "Imputation passes guesses off as observations, so standard errors, tests and "
+        "the AIC are withheld.",
     },
     # The interval of a measure, and the test against chance.
     "chance": {
@@ -52,6 +75,8 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
 def conditions_of(fitted: FittedModel) -> frozenset[Condition]:
     """Those of the data, and those that the method's parameters declare."""
     own: frozenset[Condition] = frozenset(getattr(fitted.parameters, "conditions", ()))
+    if fitted.case_counts.n_incomplete:
+        own |= {"imputed" if fitted.blueprint.imputes else "incomplete"}
     return own | {"repeated"} if fitted.case_counts.n_subjects else own
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import formda
-from formda.results.cases import cases_table
+from formda.results.cases import cases_tables
 from tests.support import reference_data, simulate
 
 # Sorted backwards, so that the first group and the reference level come last.
@@ -45,7 +45,7 @@ def assert_same(fit, expected, data):
     assert_allclose(fit.params, expected.params, rtol=1e-9, atol=1e-9)
     assert_allclose(fit.box_m(), expected.box_m(), rtol=1e-9)
     assert_allclose(fit.predict_proba(data), expected.predict_proba(data), rtol=0, atol=1e-9)
-    assert_allclose(cases_table(fit.fitted_model).data, cases_table(expected.fitted_model).data)
+    assert_allclose(cases_tables(fit.fitted_model, False)[0].data, cases_tables(expected.fitted_model, False)[0].data)
 
 
 @given(

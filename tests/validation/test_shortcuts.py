@@ -52,7 +52,7 @@ def test_the_closed_form_of_leave_one_out(name, options, shared):
 @each_setting
 def test_the_path_of_rda(shared):
     sample = formda.lda(FORMULA, DATA, **shared).sample
-    quick = tune_amounts(sample, [1, 0.5, 0], [0, 0.25])
+    quick, _ = tune_amounts(sample, [1, 0.5, 0], [0, 1e-4, 0.25])
     grid = [{"pooling": a, "shrinkage": b} for a, b in quick.candidates]
     plain = tune(
         sample, grid, find_method("rda"), folds=sample.folds(5, part_copies=True), loss="brier"

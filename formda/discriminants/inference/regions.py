@@ -7,12 +7,12 @@ from formda.numerics.arrays import Array
 from formda.numerics.distributions import f_critical, f_tail
 
 
-def _f_per_distance(counts: Array, df: Array | float, q: int) -> Array:
+def _f_per_distance(counts: Array, df: Array | float, q: Array | int) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray((df - q + 1) / (q * df) * counts / (counts + 1))
 
 
-def typicality(distances: Distances, q: int) -> Array:
+def typicality(distances: Distances, q: Array | int) -> Array:
     """The chance that a member lies further out, in q dimensions; NaN with too few cases."""
     squared, _, counts, df = distances
     with np.errstate(invalid="ignore"):

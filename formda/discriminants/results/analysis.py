@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
@@ -12,11 +13,14 @@ import pandas as pd
 from formda.checks import check_alpha, check_choice, check_seed
 from formda.design.frames import Factor, as_pandas
 from formda.discriminants.inference import theory
+from formda.discriminants.inference.incomplete import likelihood_ratio
 from formda.discriminants.results import (
     distances,
     hypothesis_tests,
+    outliers,
     paragraphs,
     rule_tables,
+    shares,
     tables,
     verdicts,
 )
@@ -31,9 +35,11 @@ from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.report.formats import show
 from formda.report.table import Table
+from formda.report.wording import series
 from formda.results.base import Drawing
 from formda.results.lazy import lazy_on_dask
 from formda.validation.permutation import permutation_test, validated_hit_rate
+from formda.validation.validity import conditions_of
 
 SUMMARY_PERMUTATIONS = 1999
 
@@ -111,6 +117,18 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         """Correlations between the predictors' and the scores' group means, weighted by size."""
         return pd.DataFrame(self.model.correlations(total=False), self.predictors, self.functions)
 
+    @cached_property
+    def outliers(self) -> pd.Index:
+        """The labels of the gross outliers; after ``robust=True``, of the cases set aside.
+
+        A case is gross if one of its values lies 10 robust standard deviations from its group's
+        median, or if it lies further from the group than any case would in 999 of 1,000 normal
+        samples. `assumptions` lists the milder ones.
+        """
+        return self.sample.index[self._outliers]
+
+    group_shares = shares.group_shares
+
     def theoretical_error(self) -> pd.Series[float]:
         """The rule's error rates if the fitted normal populations were true, and their total.
 
@@ -130,7 +148,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             return super().transform(newdata)
         pooled, gaps = self.model.pooled, self.model.moments.means - self.model.canonical.origin
         slopes = pooled.coefficients(pooled.whiten(gaps.T))
-        return self._evaluate(lambda x: x @ slopes, newdata, self.groups)
+        return self._evaluate(lambda x: self.model.completed(x) @ slopes, newdata, self.groups)
 
     @lazy_on_dask
     def mahalanobis(self, newdata: Any = None) -> pd.DataFrame:
@@ -206,11 +224,17 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         """The name of the analysis, as it heads the summary."""
         settings = self.model.settings
         kind = "Quadratic" if settings.separate else "Linear"
-        kind = "Regularized" if settings.pooling or self.model.tuned else kind
+        kind = "Regularized" if settings.pooling or "pooling" in self.model.tuned else kind
+        kind = f"Robust {kind.lower()}" if settings.robust else kind
         return f"{kind} discriminant analysis"
 
     def _selection_sentences(self) -> str:
         return ""
+
+    @cached_property
+    def _outliers(self) -> Array:
+        found = self.model.set_aside
+        return outliers.gross_outliers(self.model, self.sample) if found is None else found
 
     def _square(self, matrix: Array) -> pd.DataFrame:
         return pd.DataFrame(matrix, self.predictors, self.predictors)
@@ -228,7 +252,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     @cached_property
     def _permuted(self) -> tuple[float, float] | None:
         """Wilks' lambda and its p-value by permutation, if the usual p-values do not hold."""
-        if not self.objection("pvalue") or not self.has_rows:
+        if not self.objection("pvalue") or not self.has_rows or self.sample.has_gaps:
             return None
         spec, sample, n = self.fitted_model.spec, self.sample, SUMMARY_PERMUTATIONS
         test = attempt(lambda: permutation_test(spec, sample, [_wilks], n, sample.seed))
@@ -241,7 +265,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             header["Covariance"] = f"separate, {settings.pooling:.0%} pooled"
         if self.shrinkage:
             auto = " (Ledoit–Wolf)" if settings.shrinkage == "auto" else ""
-            header["Shrinkage"] = show(self.shrinkage, "fixed") + auto
+            header["Shrinkage"] = (
+                f"{self.shrinkage:.3g}{auto}"
+                if self.shrinkage < 0.01
+                else show(self.shrinkage, "fixed") + auto
+            )
         if settings.n_functions:
             header["Functions used"] = f"{settings.n_functions} of {len(self.functions)}"
         return header
@@ -254,7 +282,12 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     def _main_tables(self) -> Iterator[Table]:
         univariate = self.univariate_tests()
         shown, notes = tables.most_telling(univariate["F"].to_numpy(), "F")
-        yield tables.means(self.means.T.iloc[shown], univariate.iloc[shown]).noting(*notes)
+        means = tables.means(self.means.T.iloc[shown], univariate.iloc[shown]).noting(*notes)
+        if hypothesis_tests.incomplete_sample(self):
+            means = means.noting(
+                "Means are from EM; each test is on the cases that have the value."
+            )
+        yield means
         yield from tables.box_m(hypothesis_tests.box_test(self), self.log_determinants)
         eigenvalues = self._eigenvalue_table()
         yield eigenvalues.noting("From the shrunk covariance.") if self.shrinkage else eigenvalues
@@ -265,22 +298,23 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
                 data.loc["Best predictor, by Welch's test"] = [np.nan, pvalue]
                 note += " The groups differ in size, so claim a difference where both tests agree."
             yield Table("Permutation test", data, {"Value": "fixed"}, [note])
-        elif not (self.objection("pvalue") or self.objection("manova")):
+        elif verdicts.has_wilks_test(self) or verdicts.tests_candidates(self):
             yield from self._wilks_tables()
         yield from self._function_tables(shown, notes)
         if self.model.settings.rule.endswith("cutoff"):
             yield from rule_tables.cutoff_table(self)
 
     def _wilks_tables(self) -> Iterator[Table]:
-        tests, why = self.wilks_test(), self.objection("difference")
+        tests, gaps = self.wilks_test(), hypothesis_tests.incomplete_sample(self)
+        why = None if gaps else self.objection("difference")
         notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
+        notes += ["Chi-square is the likelihood ratio of the observed values."] if gaps else []
         yield tables.sequential("Wilks' tests", tests, *([why.reason] if why else notes))
         if not why and (second := verdicts.heteroscedastic_test(self)) is not None:
             notes = ["These do not assume equal covariances. Claim a difference where both agree."]
             if "F" not in second:
-                notes.append(
-                    "The groups are small, so this is the best predictor's Welch test, adjusted."
-                )
+                cause = "rows are incomplete" if gaps else "groups are small"
+                notes.append(f"The {cause}, so this is the best predictor's Welch test, adjusted.")
             yield tables.sequential("Tests for unequal covariances", second, *notes)
 
     def _further_tables(self) -> Iterator[Table]:
@@ -315,7 +349,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             "The functions come from the pooled covariance (divisor n − g) and do not depend on "
             "the priors. Each has unit pooled variance and overall mean 0, and its standardized "
             "coefficients sum to a positive number.",
-            *(why.reason for why in (self.objection("manova"), self.objection("pvalue")) if why),
+            *(why.reason for why in (self.objection("manova"), self.objection("moments")) if why),
         ]
         if self.model.temperature != 1:
             notes.append(
@@ -324,8 +358,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             )
         if self.model.tuned:
             notes.append(
-                "Pooling and shrinkage were chosen by cross-validation, again in every fold."
+                f"Cross-validation chose the {series(self.model.tuned)}, again in every fold."
             )
+        if self.has_rows and self.columns and len(self._outliers):
+            names = self.sample.case_names[self._outliers].tolist()
+            notes.insert(0, outliers.outlier_note(names, self.model.settings.robust))
         if not isinstance(self.validation, Unavailable) and not self.validation.procedure.one_out:
             notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
         return [*notes, *super()._conventions()]
@@ -341,4 +378,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
 def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
     minus_log = float(np.log1p(fitted.parameters.canonical.eigenvalues).sum())
+    if "incomplete" in conditions_of(fitted):
+        # Lambda is the larger where a group has many gaps, but the likelihood ratio is not.
+        used = replace(sample, blueprint=fitted.encoder)
+        ratio = likelihood_ratio(used).item() if used.columns else 0.0
+        return float(np.exp(-minus_log)), ratio
     return float(np.exp(-minus_log)), minus_log

@@ -67,7 +67,7 @@ def check_assumptions(fit: Fit) -> Assumptions:
         notes.append("With under five cases a predictor, expect the coefficients to be unstable.")
     box = box_test(fit)
     found = [*tables.box_m(box, log_determinants(fit)), _spreads(fit, notes)]
-    if not (isinstance(box, Unavailable) or fit.objection("pvalue")):
+    if not (isinstance(box, Unavailable) or fit.objection("moments")):
         notes.append(box_sentence(fit, box))
     if isinstance(fit.model_frame, Unavailable):
         notes.append(f"The other checks are left out. {fit.model_frame.reason}")
@@ -113,6 +113,9 @@ def _spreads(fit: Fit, notes: list[str]) -> Table:
 
 
 def _normality(fit: Fit, notes: list[str]) -> list[Table]:
+    if fit.fitted_model.case_counts.n_incomplete or fit.model.settings.robust:
+        notes.append("Normality is not tested, since the rows are incomplete or trimmed.")
+        return []
     numeric = np.flatnonzero([not column.from_factor for column in fit.columns])
     moments, sample, rows = fit.model.moments.select(numeric), fit.sample, {}
     for j, group in enumerate(fit.groups):

@@ -43,35 +43,53 @@ def typicality(
     `training` gives the fit's cases, if the design is of the rows that it was fitted to.
     """
     model = region_model(fitted, n_functions)
-    q, g = model.space.means.shape[1], len(fitted.counts)
-    squared = fitted.evaluate(model.squared_distances, design, g).T
-    whole = model.distances(np.zeros((q, 0)))
+    g, whole = len(fitted.counts), model.distances(model.space.means[:0].T)
+    found = fitted.evaluate(
+        lambda x: np.column_stack([model.squared_distances(x), _n_values(model.place(x))]),
+        design,
+        g + 1,
+    ).T
+    squared, q = found[:-1], found[-1]
     counts, df = (np.array(np.broadcast_to(v, squared.shape)) for v in (whole.counts, whole.df))
-    for cases, left_out in _left_out(fitted, model, training) if training else ():
+    for cases, left_out, _ in _left_out(fitted, model, training) if training else ():
         rows = cases.positions
         squared[:, rows], _, counts[:, rows], df[:, rows] = left_out
     at = ... if only is None else (only, np.arange(len(design)))
     picked = whole._replace(squared=squared[at], counts=counts[at], df=df[at])
-    return regions.typicality(picked, q).T
+    return _typicality(fitted, picked, q).T
+
+
+def _n_values(points: Array) -> Array:
+    return np.asarray(len(points) - np.isnan(points).sum(axis=0))
+
+
+def _typicality(fitted: FittedModel, distances: Distances, q: Array) -> Array:
+    """Incomplete cases estimate the means and covariances as well as fewer complete ones would."""
+    counts = fitted.case_counts
+    if counts.n_incomplete:
+        cells = len(fitted.blueprint.formula.columns) * (counts.used + counts.dropped).total()
+        share = 1 - counts.missing.total() / cells
+        distances = distances._replace(counts=distances.counts * share, df=distances.df * share**2)
+    return regions.typicality(distances, q)
 
 
 def to_own_group(fitted: FittedModel, training: ModelFrame) -> tuple[Array, Array]:
     """Each case's leave-one-out distance to its own group, and its typicality there."""
     model, parts, start = region_model(fitted), [], 0
-    for cases, left_out in _left_out(fitted, model, training):
+    for cases, left_out, q in _left_out(fitted, model, training):
         y, start = training.strata[start : start + len(cases)], start + len(cases)
-        parts.append([v[y, np.arange(len(y))] for v in np.broadcast_arrays(*left_out)])
-    own = Distances(*np.hstack(parts))
-    return own.squared, regions.typicality(own, model.space.means.shape[1])
+        parts.append([v[y, np.arange(len(y))] for v in np.broadcast_arrays(*left_out, q)])
+    *own, q = np.hstack(parts)
+    return own[0], _typicality(fitted, Distances(*own), q)
 
 
 def _left_out(
     fitted: FittedModel, model: Discriminant, training: ModelFrame
-) -> Iterator[tuple[Design, Distances]]:
+) -> Iterator[tuple[Design, Distances, Array]]:
     for block in blocks(len(training), len(fitted.blueprint.columns)):
         cases = training.design.take(block)
         points = model.place(fitted.encoder.read(cases).T)
-        yield cases, left_out_distances(model, points, training, block)[0]
+        yield cases, left_out_distances(model, points, training, block)[0], _n_values(points)
 
 
 def casewise(
@@ -86,8 +104,10 @@ def casewise(
     squared = fitted.evaluate(model.squared_distances, design, g)
     if model.settings.rule == "bayes" and rule.costs is None:
         # Far from a border the runner-up's posterior is 0, so distance ranks it.
-        utilities = 2 * model.temperature * decisions.log(rule.priors)[:, None] - squared.T
-        utilities -= model.gaussians.log_dets
+        densities = fitted.evaluate(
+            lambda x: model.gaussians.log_densities(model.place(x)).T, design, g
+        )
+        utilities = model.temperature * decisions.log(rule.priors)[:, None] + densities.T
     utilities[best, rows] = -np.inf
     second = np.where(best < 0, -1, utilities.argmax(axis=0))
     has_regions = len(model.used) and not objection("region", conditions_of(fitted))

@@ -1,6 +1,6 @@
-"""The tests of a discriminant analysis, as labelled tables. They need only the group moments.
+"""The tests of a discriminant analysis, as labelled tables.
 
-Most are also methods of `DiscriminantResults`.
+Most need only the group moments, and are also methods of `DiscriminantResults`.
 """
 
 from __future__ import annotations
@@ -12,16 +12,18 @@ import pandas as pd
 
 from formda.checks import check_alpha
 from formda.discriminants.inference import regions, significance, unequal
+from formda.discriminants.inference.incomplete import on_available_cases, wilks_by_likelihood
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.discriminants.solver.f_statistics import pair_f
 from formda.errors import Unavailable, require
+from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
 from formda.numerics.distributions import holm
 from formda.numerics.gaussian import Gaussians
 from formda.numerics.moments import Moments, accumulate
-from formda.validation.validity import Claim
+from formda.validation.validity import Claim, conditions_of, objection
 
 Fit = CanonicalResults[Discriminant]
 
@@ -35,13 +37,32 @@ def as_table(
     return table.assign(pvalue=np.nan) if fit.objection(claim) else table
 
 
+def incomplete_sample(fit: Fit) -> Sample | None:
+    """The cases, if their gaps are all that stands in the way of the usual tests."""
+    conditions = conditions_of(fit.fitted_model)
+    plain = not objection("difference", conditions - {"incomplete"})
+    if (
+        "incomplete" in conditions
+        and plain
+        and fit.has_rows
+        and not fit.sample.has_sampling_weights
+    ):
+        return fit.sample.select(fit.model.used)
+    return None
+
+
 def wilks_test(fit: Fit) -> pd.DataFrame:
     """Whether each function, with those after it, separates the groups.
 
     The test is Bartlett's χ². With many predictors for the cases, the p-value is from Rao's F.
+    With incomplete rows, χ² is the likelihood ratio of the values that were observed.
     """
     moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
     columns = significance.wilks(values, moments.n, len(fit.columns), len(moments.counts))
+    sample = incomplete_sample(fit)
+    if sample and (ratios := wilks_by_likelihood(sample, len(values))):
+        columns = {"wilks_lambda": columns["wilks_lambda"], **ratios}
+        return as_table(fit, columns, fit.functions, "pvalue")
     return as_table(fit, columns, fit.functions)
 
 
@@ -87,11 +108,18 @@ def spread_moments(fit: Fit) -> Moments:
 
 
 def univariate_tests(fit: Fit) -> pd.DataFrame:
-    """Each predictor's one-way analysis of variance, and Welch's p for unequal variances."""
-    model = fit.model
-    table = as_table(fit, significance.one_way(model.moments), fit.predictors)
-    known = model.knows_spreads and not fit.objection("difference")
-    welch = unequal.welch(spread_moments(fit))["pvalue"] if known else np.nan
+    """Each predictor's one-way analysis of variance, and Welch's p for unequal variances.
+
+    With incomplete rows, each is on the cases that have the predictor.
+    """
+    if sample := incomplete_sample(fit):
+        columns = on_available_cases(sample, significance.one_way)
+        table = as_table(fit, columns, fit.predictors, "pvalue")
+        welch: Array | float = on_available_cases(sample, unequal.welch)["pvalue"]
+    else:
+        table = as_table(fit, significance.one_way(fit.model.moments), fit.predictors)
+        known = fit.model.knows_spreads and not fit.objection("difference")
+        welch = unequal.welch(spread_moments(fit))["pvalue"] if known else np.nan
     return table.drop(columns=["ss_between", "ss_within"]).assign(pvalue_welch=welch)
 
 
@@ -144,7 +172,9 @@ def box_test(fit: Fit) -> pd.Series[float] | Unavailable:
         return Unavailable(f"Box's M is not computable: {reason}.")
     logs = log_determinants(fit).to_numpy()
     test = significance.box_m(model.moments.counts, logs[:-1], logs[-1], len(names))
-    return pd.Series(test | {"pvalue": np.nan} if fit.objection("pvalue") else test, name="Box's M")
+    return pd.Series(
+        test | {"pvalue": np.nan} if fit.objection("moments") else test, name="Box's M"
+    )
 
 
 def log_determinants(fit: Fit) -> pd.Series[float]:

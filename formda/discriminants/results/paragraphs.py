@@ -10,10 +10,12 @@ from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results import verdicts
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, wilks_test
 from formda.discriminants.solver.settings import RULES
-from formda.errors import Unavailable, attempt
+from formda.errors import Unavailable, attempt, plural
+from formda.numerics.mcd import COVERAGE
 from formda.report.formats import p_equals, show
 from formda.report.wording import ALPHA, bounded, in_words, series
 from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
+from formda.validation.validity import conditions_of
 
 # A structure correlation this large is commonly worth interpreting.
 NOTABLE = 0.3
@@ -48,8 +50,20 @@ def _settings(fit: Fit) -> Iterator[str]:
     if shrinkage := fit.model.pooled.shrinkage:
         how = ", by the Ledoit–Wolf method" if settings.shrinkage == "auto" else ""
         yield f"Correlations were shrunk toward zero (by {bounded(shrinkage)}{how})."
-    if fit.model.tuned:
-        yield "The amounts of pooling and shrinkage were chosen by cross-validation."
+    if tuned := fit.model.tuned:
+        yield f"Cross-validation chose the {plural('amount', len(tuned))} of {series(tuned)}."
+    if "incomplete" in conditions_of(fit.fitted_model):
+        yield (
+            "Means and covariances were estimated by maximum likelihood with the EM algorithm, "
+            "assuming that values were missing at random, and each case was classified from the "
+            "values that it had."
+        )
+    if fit.model.set_aside is not None:
+        cases = in_words(len(fit.model.set_aside), "outlying case")
+        yield (
+            "Means and covariances were estimated by the reweighted minimum covariance determinant "
+            f"({COVERAGE:.0%} coverage), which set aside {cases}."
+        )
     if fit.model.temperature != 1:
         yield "Posterior probabilities were calibrated by cross-validation."
     if settings.rule != "bayes":
@@ -59,7 +73,7 @@ def _settings(fit: Fit) -> Iterator[str]:
 
 
 def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
-    if not (isinstance(box := box_test(fit), Unavailable) or fit.objection("pvalue")):
+    if not (isinstance(box := box_test(fit), Unavailable) or fit.objection("moments")):
         yield box_sentence(fit, box)
     significant, search = 0, fit.model.selection
     if permuted is not None:
@@ -80,7 +94,7 @@ def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
             f"{p_equals(pvalue)} after Bonferroni's adjustment for the number of candidates."
         )
         significant = int(pvalue < ALPHA)
-    elif not (fit.objection("difference") or fit.objection("manova")):
+    elif verdicts.has_wilks_test(fit):
         significant = verdicts.n_significant(fit)
         yield from _wilks_sentences(fit, significant)
     for h in range(min(significant, 3)):

@@ -108,7 +108,7 @@ class StepwiseResults(DiscriminantResults):
             self,
             {"wilks_lambda": total, "partial_lambda": partial, **f_test(*test_columns)},
             index,
-            "pvalue",
+            "moments",
         )
         table.insert(
             0, "terms", [", ".join(search.names[t] for t in block) for block in search.blocks]
@@ -184,7 +184,7 @@ class StepwiseResults(DiscriminantResults):
             self,
             columns,
             pd.Index([search.names[t] for t in moves.terms], name="term", dtype=str),
-            "pvalue",
+            "moments",
         )
 
     def _limits(self) -> str:

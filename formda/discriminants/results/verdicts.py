@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from formda.discriminants.inference import unequal
+from formda.discriminants.inference.incomplete import on_available_cases
 from formda.discriminants.results.hypothesis_tests import (
     Fit,
     box_test,
+    incomplete_sample,
     spread_moments,
     unequal_test,
     wilks_test,
@@ -62,9 +64,16 @@ def box_verdict(fit: Fit, pvalue: float) -> BoxVerdict:
 def heteroscedastic_test(fit: Fit) -> pd.DataFrame | None:
     """The test that Wilks' must agree with, unless it can be trusted alone or there is no other.
 
-    If a group is too small for the multivariate test, the best single predictor speaks for the
-    first function, and none for the others.
+    If a group is too small for the multivariate test, or rows are incomplete, the best single
+    predictor speaks for the first function, and none for the others.
     """
+    if sample := incomplete_sample(fit):
+        members = (sample.y == np.arange(len(fit.groups))[:, None]) * sample.frequencies
+        if all(map(unequal.is_balanced, (members @ ~np.isnan(sample.x)).T)):
+            return None
+        pvalues = on_available_cases(sample, lambda one: {"p": np.array([unequal.bonferroni(one)])})
+        least = min(np.fmin.reduce(pvalues["p"]) * len(fit.columns), 1)
+        return pd.DataFrame({"pvalue": [least]}, fit.functions[:1])
     model, box = fit.model, box_test(fit)
     alike = not isinstance(box, Unavailable) and box["pvalue"] >= ALPHA
     plain = alike and unequal.is_balanced(model.moments.counts)
@@ -99,6 +108,11 @@ def subjects_pvalue(fit: Fit) -> float | None:
     return unequal.bonferroni(Moments.of(rows.to_numpy(), groups))
 
 
+def has_wilks_test(fit: Fit) -> bool:
+    """Whether Wilks' test holds for the fit."""
+    return not fit.objection("manova") and bool(wilks_test(fit)["pvalue"].notna().any())
+
+
 def tests_candidates(fit: Fit) -> bool:
     """Whether a selection, and nothing else, has spoilt the tests of the terms."""
-    return bool(fit.objection("difference")) and not fit.objection("pvalue")
+    return bool(fit.objection("difference")) and not fit.objection("moments")

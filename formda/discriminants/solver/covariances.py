@@ -44,7 +44,8 @@ def usable_columns(sample: Sample, settings: Settings, used: Array) -> Array:
             raise ColumnError(
                 f"There are {len(used):,} predictors, but {moments.n:,g} cases in "
                 f"{len(moments.counts)} groups support at most {moments.df:,.0f}. "
-                'Use shrinkage="auto", or choose among them with formda.stepwise.'
+                'Use shrinkage="auto" or "cv", or a method for many predictors: plsda, pca_lda, '
+                "sparse or stepwise."
             )
         if found := dependencies(moments.within):
             raise _separation(sample, {used[j]: used[[*on, j]].tolist() for j, on in found.items()})
@@ -139,7 +140,7 @@ def whitener(sample: Sample, used: Array, settings: Settings, group: int | None)
     """The pooled covariance, or a group's, shrunk as the settings say."""
     moments = sample.moments.select(used)
     sd, values, vectors = moments.spectrum(mixture(moments, group, settings.pooling))
-    if settings.shrinkage != "auto":
+    if not isinstance(settings.shrinkage, str):
         return Whitener(sd, values, vectors, settings.shrinkage or 0.0)
     n = moments.n if group is None else moments.counts[group]
     df = moments.df if group is None else n - 1

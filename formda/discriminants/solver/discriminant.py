@@ -39,9 +39,11 @@ class Discriminant:
     own: tuple[Whitener, ...] = ()  # each group's covariance of the predictors, if they are used
     knows_spreads: bool = True
     selection: Selection | None = None  # the stepwise search that chose the columns
-    tuned: bool = False  # pooling or shrinkage was chosen by cross-validation
+    tuned: tuple[str, ...] = ()  # the options that were chosen by cross-validation
+    set_aside: Array | None = None  # the positions of the cases that a robust fit left out
     temperature: float = 1.0  # divides the log densities, to calibrate the posteriors
     signs: Array | None = None  # to turn the functions, if they are read in other columns
+    marginalizes = True
 
     @property
     def analysis(self) -> Discriminant:
@@ -55,6 +57,7 @@ class Discriminant:
         found = {
             "shrunk": self.pooled.shrinkage,
             "blended": self.settings.pooling,
+            "trimmed": self.set_aside is not None,
             "selected": search,
             "screened": search and search.moments.means.shape[1] > MAX_SEARCHED * self.moments.df,
         }
@@ -113,12 +116,20 @@ class Discriminant:
         return correlations_with(v, products, squares)
 
     def scores(self, x: Array) -> Array:
-        """Each row's canonical scores."""
-        return self.canonical.scores(x)
+        """Each row's canonical scores; of an incomplete row, those that are to be expected."""
+        return self.canonical.scores(self.completed(x))
+
+    def completed(self, x: Array) -> Array:
+        """Rows with the expected value in each gap."""
+        return self._populations.expected(x.T, self.decision_rule.priors).T
+
+    @cached_property
+    def _populations(self) -> Gaussians:
+        return Gaussians(self.moments.means, self.own or (self.pooled,))
 
     def squared_distances(self, x: Array) -> Array:
         """From each row to each group, in the space."""
-        return self.gaussians.distances(self.place(x)).T
+        return self.distances(self.place(x)).squared.T
 
     @cached_property
     def score_moments(self) -> Moments:
@@ -145,7 +156,7 @@ class Discriminant:
         """The populations in the space."""
         settings, space = self.settings, self.space
         if settings.n_functions is None:
-            return Gaussians(space.means, self.own or (self.pooled,))
+            return self._populations
         if not settings.separate:
             return Gaussians(space.means, (Whitener.identity(space.means.shape[1]),))
         mixes = (covariances.mixture(space, j, settings.pooling) for j in range(len(space.counts)))
@@ -166,13 +177,15 @@ class Discriminant:
     def place(self, x: Array) -> Array:
         """Rows as points of the space, one to a column."""
         r = self.settings.n_functions
+        if r is not None and np.isnan(x.sum()):
+            raise FormdaError("With n_functions, incomplete rows need a fit with missing='keep'.")
         return x.T if r is None else self.canonical.scores(x)[:, :r].T
 
     def distances(self, points: Array) -> Distances:
         """The distances from points of the space to each group."""
         counts = self.moments.counts[:, None]
         df = counts - 1 if self.settings.separate else np.array([[self.moments.df]])
-        return Distances(self.gaussians.distances(points), self.gaussians.log_dets, counts, df)
+        return Distances(*self.gaussians.measure(points), counts, df)
 
     def utilities(self, points: Array) -> Array:
         """What the rule makes greatest: a value for each group (rows) and point of the space."""
@@ -181,7 +194,7 @@ class Discriminant:
             rule = rule if len(self.used) else "bayes"
             distances = self.distances(points).tempered(self.temperature)
             return rules.distance_utilities(rule, distances, self.decision_rule)
-        scores = points.T if r else self.canonical.scores(points.T)
+        scores = points.T if r else self.scores(points.T)
         centroids = self.score_moments.means[:, :r]
         if rule == "eigen-weighted":
             return rules.eigen_weighted_utilities(scores, centroids, self.canonical.eigenvalues[:r])
@@ -207,7 +220,6 @@ def fit_discriminant(
     sample: Sample, settings: Settings, among: Array | None = None
 ) -> Discriminant:
     """Fit on all columns that can be used, or on those `among` a selection."""
-    settings.check_against(sample)
     used = covariances.varying_columns(sample) if among is None else among
     g, r = len(sample.groups), settings.n_functions
     with threads_for(len(used)):

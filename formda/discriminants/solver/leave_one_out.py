@@ -23,6 +23,8 @@ def left_out_distances(
     y = cases.strata[block].astype(int)
     own = y, np.arange(len(y))
     h = 1.0 if cases.weights is None else cases.case_weights[block]
+    if model.set_aside is not None:
+        h = h * ~np.isin(np.arange(block.start, block.stop), model.set_aside)
     size, to_own = counts[y, 0], squared[own]
     remaining = np.where(size - h > 1e-9, size - h, 0)
     stretch = np.divide(size, remaining, np.zeros(len(y)), where=remaining > 0)
@@ -37,11 +39,11 @@ def left_out_distances(
     counts = np.repeat(counts, len(y), axis=1)
     counts[own] = remaining
     if model.settings.separate:
-        log_dets, df = np.repeat(log_dets, len(y), axis=1), counts - 1
+        log_dets, df = log_dets + np.zeros(len(y)), counts - 1
         log_dets[own] += np.log(remainder) - len(points) * np.log(shrink)
     else:
         # (x − m_j)′S⁻¹d, by the law of cosines.
-        inner = squared - model.gaussians.separations.take(y, axis=1)
+        inner = squared - model.gaussians.separations_from(y, points)
         inner += to_own
         inner *= inner
         inner *= loss / (4 * remainder)

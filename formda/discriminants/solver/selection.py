@@ -16,6 +16,7 @@ from formda.discriminants.solver.sweep import CRITERIA, Moves, Sweep
 from formda.errors import FormdaError, suggestion
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
+from formda.numerics.incomplete import pair_counts
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies
 
@@ -101,6 +102,7 @@ class Selection:
     moments: Moments
     names: list[str]
     terms: list[Array]  # each term's columns in `moments`
+    shares: Array  # of the cases that have each term together with another
     limits: Limits
     margins: dict[int, set[int]] = field(default_factory=dict)  # the terms inside an interaction
     blocks: list[list[int]] = field(default_factory=list)  # forced in, in order
@@ -117,7 +119,7 @@ class Selection:
 
     def sweep(self, selected: Sequence[int]) -> Sweep:
         """The state with these terms selected."""
-        return Sweep(self.moments, self.terms, selected)
+        return Sweep(self.moments, self.terms, self.shares, selected)
 
     def entries(self, sweep: Sweep, among: Sequence[int] | None = None) -> Moves:
         """The entries of some terms, by default of all that are out."""
@@ -165,7 +167,11 @@ def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]
     for position, j in enumerate(usable.tolist()):
         by_term.setdefault(sample.columns[j].term, []).append(position)
     terms = [_independent(moments, np.array(columns)) for columns in by_term.values()]
-    search = Selection(moments, list(by_term), terms, limits, _margins(sample, list(by_term)))
+    shares, names = np.ones(len(terms)), list(by_term)
+    if sample.has_gaps:
+        together = pair_counts(np.isnan(sample.x), sample.frequencies).mean(axis=1) / moments.n
+        shares = together[usable[[columns[0] for columns in by_term.values()]]]
+    search = Selection(moments, names, terms, shares, limits, _margins(sample, names))
     for block in _blocks(keep):
         search.blocks.append([])
         for name in block:

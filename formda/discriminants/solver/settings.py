@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from formda.checks import check_choice, check_count, check_number
+from formda.checks import check_choice, check_count, check_flag, check_number
 from formda.errors import FormdaError
 from formda.model.sample import Sample
 
 Covariance = Literal["pooled", "separate"]
-Shrinkage = float | Literal["auto"] | None
+Shrinkage = float | Literal["auto", "cv"] | None
 Rule = Literal[
     "bayes", "likelihood", "distance", "eigen-weighted", "small-sample", "size-cutoff", "sd-cutoff"
 ]
@@ -32,19 +32,22 @@ class Settings:
     shrinkage: Shrinkage = None
     n_functions: int | None = None
     rule: str = "bayes"
+    robust: bool = False
     pooling: float = 0.0  # the share of the pooled covariance in each separate one
 
     def check(self, has_rows: bool) -> None:
         """Refuse options that are wrong or contradict each other."""
         check_choice("covariance", self.covariance, ("pooled", "separate"))
         check_choice("rule", self.rule, RULES)
-        if isinstance(self.shrinkage, str) and self.shrinkage == "auto":
+        if check_flag("robust", self.robust) and not has_rows:
+            raise FormdaError("robust=True needs the rows in memory.")
+        if isinstance(self.shrinkage, str) and self.shrinkage in {"auto", "cv"}:
             if not has_rows:
                 raise FormdaError(
-                    "shrinkage='auto' needs the rows in memory. Give a number instead."
+                    f"shrinkage={self.shrinkage!r} needs the rows in memory. Give a number instead."
                 )
         elif self.shrinkage is not None:
-            check_number("shrinkage, unless None or 'auto',", self.shrinkage, 0, 1)
+            check_number("shrinkage, unless None, 'auto' or 'cv',", self.shrinkage, 0, 1)
         if self.n_functions is not None:
             check_count("n_functions", self.n_functions)
         if self.rule == "small-sample" and (self.separate or self.shrinkage):
@@ -58,6 +61,11 @@ class Settings:
     def separate(self) -> bool:
         """Whether each group has its own covariance."""
         return self.covariance == "separate"
+
+    @property
+    def pooled_share(self) -> float:
+        """The share of the pooled covariance in each group's."""
+        return self.pooling if self.separate else 1.0
 
     def check_against(self, sample: Sample) -> None:
         """Refuse priors and costs that the rule would ignore, and what the sample lacks."""

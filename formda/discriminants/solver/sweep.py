@@ -66,10 +66,15 @@ def log_inverse_lambda(grams: Array) -> Array:
 
 
 class Sweep:
-    """The state with some terms selected. Columns are scaled so that W has a unit diagonal."""
+    """The state with some terms selected. Columns are scaled so that W has a unit diagonal.
 
-    def __init__(self, moments: Moments, terms: Sequence[Array], selected: Sequence[int]) -> None:
-        self.moments, self.terms, self.selected = moments, terms, list(selected)
+    `shares` has the share of the cases on which each term's F rests, which gaps make less than 1.
+    """
+
+    def __init__(
+        self, moments: Moments, terms: Sequence[Array], shares: Array, selected: Sequence[int]
+    ) -> None:
+        self.moments, self.terms, self.shares, self.selected = moments, terms, shares, [*selected]
         self.columns = np.concatenate([np.zeros(0, dtype=int), *(terms[t] for t in selected)])
         self.sd = np.sqrt(moments.squares.sum(axis=0))
         self.root = moments.between_root / self.sd
@@ -104,9 +109,8 @@ class Sweep:
         gain = np.where(
             least > 1e-12, log_inverse_lambda(grams) - log_inverse_lambda(self.gram), np.nan
         )
-        return Moves(
-            self.moments, candidates, grams, k + q, tolerance, least, self.test(gain, q, k)
-        )
+        test = self.test(gain, q, k, self.shares[candidates])
+        return Moves(self.moments, candidates, grams, k + q, tolerance, least, test)
 
     def removals(self, widths: Array) -> Moves:
         """The removal of each selected term."""
@@ -124,8 +128,11 @@ class Sweep:
             )
         grams, k = self.gram - changes, len(self.columns) - q
         gain = log_inverse_lambda(self.gram) - log_inverse_lambda(grams)
-        return Moves(self.moments, members, grams, k, tolerance, tolerance, self.test(gain, q, k))
+        test = self.test(gain, q, k, self.shares[members])
+        return Moves(self.moments, members, grams, k, tolerance, tolerance, test)
 
-    def test(self, gain: Array, q: Array, k: Array | int) -> tuple[Array, Array, Array]:
+    def test(
+        self, gain: Array, q: Array, k: Array | int, share: Array | float = 1.0
+    ) -> tuple[Array, Array, Array]:
         """The partial F of q columns given k others, from their gain in −ln Λ."""
-        return rao_f(np.maximum(gain, 0), q, len(self.root) - 1, self.moments.df - k)
+        return rao_f(np.maximum(gain, 0), q, len(self.root) - 1, share * (self.moments.df - k))

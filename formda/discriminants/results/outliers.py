@@ -1,0 +1,69 @@
+"""Find the cases that lie so far from their group that one of them can spoil the fit."""
+
+import numpy as np
+
+from formda.discriminants.solver.covariances import mixture
+from formda.discriminants.solver.discriminant import Discriminant
+from formda.errors import quote_all
+from formda.model.sample import Sample
+from formda.numerics.arrays import Array
+from formda.numerics.distributions import chi2_critical, f_critical
+from formda.numerics.gaussian import Gaussians
+from formda.numerics.mcd import GROSS_SCORE, MAD_TO_SD, medians_by_group, robust_scale
+from formda.numerics.moments import Moments
+from formda.numerics.threads import in_threads
+from formda.numerics.whitening import Whitener
+
+# A row is gross if normal data would have one as far out in fewer than this share of samples.
+GROSS_LEVEL = 0.001
+# Medians are taken from at most the first number of cases, and need the second.
+MAX_BASE, MIN_BASE = 2000, 20
+MAX_NAMED = 10
+
+
+def gross_outliers(model: Discriminant, sample: Sample) -> Array:
+    """Their positions, by a test of each value and one of the whole row.
+
+    Several slips in one column hide each other from the second, but not from the first. A group
+    that is more spread out than the others is judged by its own spread.
+    """
+    numeric = np.flatnonzero([not sample.columns[j].from_factor for j in model.used])
+    sample, g = sample.select(model.used[numeric]), len(sample.groups)
+    base = np.random.default_rng(0).choice(len(sample), min(len(sample), MAX_BASE), replace=False)
+    x, y, w = sample.read(base).T, sample.y[base], sample.frequencies[base]
+    if not len(numeric) or w.sum() < MIN_BASE:
+        return np.zeros(0, dtype=int)
+    medians, sds, tied = robust_scale(x, y, w, g)
+    reach = GROSS_SCORE * np.fmax(sds, MAD_TO_SD * medians_by_group(abs(x - medians[y]), y, w, g))
+    moments, whole = model.moments.select(numeric[~tied]), None
+    if not (model.pooled.shrinkage or tied.all()):
+        whole = Gaussians(moments.means, (Whitener(*moments.spectrum(mixture(moments, None))),))
+        typical = medians_by_group(whole.distances_to(y, x.T[~tied])[:, None], y, w, g)[:, 0]
+        limits = _limits(moments) * np.fmax(typical / chi2_critical(0.5, sum(~tied)), 1)
+
+    def find(block: slice) -> Array:
+        points, groups = sample.read(block), sample.y[block]
+        gross = (abs(points - medians.T.take(groups, 1)) > reach.T.take(groups, 1)).any(axis=0)
+        if whole is not None:
+            gross |= whole.distances_to(groups, points[~tied]) > limits[groups]
+        return np.asarray(block.start + np.flatnonzero(gross))
+
+    return np.concatenate(in_threads(find, sample.blocks()))
+
+
+def _limits(moments: Moments) -> Array:
+    """Wilks' limit on a case's squared distance to its own group, whose estimates it is part of."""
+    p, df, counts = moments.means.shape[1], moments.df, moments.counts
+    f = f_critical(GROSS_LEVEL / moments.n, p, df - p)
+    return np.where(counts > 1, p * f / (p * f + df - p) * df * (counts - 1) / counts, np.inf)
+
+
+def outlier_note(names: list[object], robust: bool) -> str:
+    """The sentence that names them."""
+    listed, n = quote_all(names, MAX_NAMED), len(names)
+    if robust:
+        return f"The robust estimate set aside {n:,} of the cases, as outlying: {listed}."
+    return (
+        f"Gross outliers, very far from the rest of their group: {listed}. Check their values; if "
+        "they are right, take logarithms or use robust=True."
+    )

@@ -1,0 +1,55 @@
+"""The groups' shares in a mixed sample, from a classifier's posteriors."""
+
+import numpy as np
+
+from formda.numerics.arrays import Array
+from formda.numerics.distributions import t_critical
+from formda.validation.predictions import Predictions
+
+MAX_STEPS = 10_000
+
+
+def likeliest_shares(densities: Array, weights: Array) -> Array:
+    """By EM, from each row's density in each group, up to a factor for the row.
+
+    References
+    ----------
+    Saerens, M., Latinne, P., & Decaestecker, C. (2002). Adjusting the outputs of a classifier to
+    new a priori probabilities: A simple procedure. *Neural Computation*, 14, 21–41.
+    """
+    shares = np.full(densities.shape[1], 1 / densities.shape[1])
+    for _ in range(MAX_STEPS):
+        step = shares * (weights / (densities @ shares) @ densities / weights.sum() - 1)
+        shares += step
+        if abs(step).max() < 1e-10:
+            break
+    return shares
+
+
+def share_limits(new: Predictions, validated: Predictions, alpha: float) -> Array:
+    """Lower and upper limits that rest on no model, and allow for the error of the fit too.
+
+    The mean posteriors of a mixture are the same mixture of each group's mean posteriors, which
+    the validated cases estimate.
+    """
+    g, w, proba = validated.proba.shape[1], validated.frequencies, validated.proba
+    members = (validated.y == np.arange(g)[:, None]) * w
+    counts = members.sum(axis=1)
+    means = members @ proba / counts[:, None]
+    if np.linalg.matrix_rank(means, 1e-9) < g:
+        return np.array([np.zeros(g), np.ones(g)])
+    unmix = np.linalg.inv(means)
+    # Each row's own unbiased guess at its membership.
+    guesses, errors = new.proba @ unmix, (proba - means[validated.y]) @ unmix
+    shares = np.average(guesses, axis=0, weights=new.frequencies)
+    errors *= (shares.clip(1 / g**2, 1) * w.sum() / counts)[validated.y, None]
+    # Folds share their cases, which about doubles the variance of what they estimate.
+    variances = _variances(new, guesses - shares) + 2 * _variances(validated, errors)
+    sizes = [run.unit_totals(np.ones(len(run.y))) for run in (new, validated)]
+    df = max(min(1 / (units @ units) for units in sizes) - g, 1)
+    reach = t_critical(alpha / 2, df) * np.sqrt(variances)
+    return np.array([shares - reach, shares + reach]).clip(0, 1)
+
+
+def _variances(run: Predictions, centered: Array) -> Array:
+    return np.array([(run.unit_totals(values) ** 2).sum() for values in centered.T])

@@ -1,0 +1,128 @@
+"""Robust fits, the outliers that every summary names, and the groups' shares in new rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import optimize
+
+import formda
+from formda import FormdaError
+from formda.numerics.mcd import Trimming, medians_of, robust_scores
+from tests.support import frozen, simulate, with_gaps
+
+R = frozen("robust")
+CLEAN = simulate(100, 4, 2, seed=2)
+SLIPS = [7, 31, 58]
+DIRTY = CLEAN.assign(x1=CLEAN["x1"].mask(CLEAN.index.isin(SLIPS), 999))
+
+
+@pytest.mark.parametrize("species", R["subsets"])
+def test_the_raw_subset_is_as_tight_as_robustbases(iris, species):
+    x = iris[iris["species"] == species].drop(columns="species").to_numpy()
+    y, w = np.zeros(50, dtype=int), np.ones(50)
+    ours, theirs = Trimming(robust_scores(x, y, w), y, w).raw() > 0, np.array(R["subsets"][species])
+    assert ours.sum() == len(theirs)
+    log_dets = [np.linalg.slogdet(np.cov(x[rows].T))[1] for rows in (ours, theirs - 1)]
+    assert log_dets[0] == pytest.approx(log_dets[1], abs=0.05)
+
+
+def test_the_estimates_are_near_rrcovs(tumours):
+    data, spoilt = tumours[R["columns"]].copy(), np.array(R["spoilt"]) - 1
+    data.iloc[spoilt, 0] *= 10
+    fit = formda.discriminant("diagnosis ~ .", data, robust=True)
+    sds = np.sqrt(np.diagonal(R["covariance"]))
+    assert set(spoilt) <= set(fit.outliers)
+    assert abs((fit.means - np.array(R["means"])) / sds).max(axis=None) < 0.1
+    assert_allclose(np.sqrt(np.diagonal(fit.pooled_cov)), sds, rtol=0.1)
+    assert (fit.predict() == R["predicted"]).mean() > 0.99
+
+
+@pytest.mark.parametrize("covariance", ["pooled", "separate"])
+def test_slips_are_set_aside_and_the_rule_is_that_of_the_clean_data(covariance):
+    fit = formda.discriminant("group ~ .", DIRTY, robust=True, covariance=covariance)
+    clean = formda.discriminant("group ~ .", CLEAN, covariance=covariance)
+    assert set(SLIPS) <= set(fit.outliers)
+    assert len(fit.outliers) < 15
+    assert_allclose(fit.means, DIRTY.drop(fit.outliers).groupby("group").mean())
+    assert (fit.predict(CLEAN) == clean.predict(CLEAN)).mean() > 0.9
+    assert fit.wilks_test()["pvalue"].isna().all()
+    assert (fit.typicality().loc[SLIPS] < 1e-9).all(axis=None)
+    assert "minimum covariance determinant" in fit.describe()
+    assert "set aside" in str(fit.summary(full=True)) + str(fit.assumptions())
+
+
+def test_the_covariance_of_normal_rows_is_not_too_small():
+    data = simulate(20_000, 3, 2)
+    robust, plain = (formda.lda("group ~ .", data, robust=r) for r in (True, False))
+    assert_allclose(robust.pooled_cov, plain.pooled_cov, atol=0.02)
+    assert len(robust.outliers) == pytest.approx(500, rel=0.15)
+
+
+@given(st.integers(0, 1000))
+def test_a_robust_fit_takes_frequencies_for_rows_and_ignores_units(seed):
+    data, counts = simulate(50, 3, 2, seed), np.random.default_rng(seed).integers(1, 4, 50)
+    repeated = data.loc[data.index.repeat(counts)].assign(x0=lambda d: 1e4 - 30 * d["x0"])
+    weighted = formda.lda("group ~ .", data, robust=True, weights=counts)
+    assert set(weighted.outliers) == set(formda.lda("group ~ .", repeated, robust=True).outliers)
+    x = data.iloc[:, :3].to_numpy()
+    assert_allclose(medians_of(x, counts), np.median(x.repeat(counts, axis=0), axis=0))
+
+
+def test_a_rare_level_is_no_outlier():
+    data = CLEAN.assign(kind=["rare"] * 3 + ["usual"] * 97, flag=[0] * 96 + [1] * 4)
+    for robust in (False, True):
+        found, without = (formda.lda("group ~ .", d, robust=robust).outliers for d in (data, CLEAN))
+        assert found.equals(without)
+        coded = data.assign(flag=data["flag"].mask(data.index == 50, 99))
+        assert 50 in formda.lda("group ~ .", coded, robust=robust).outliers
+
+
+def test_too_few_cases_for_a_robust_estimate_are_refused():
+    small = pd.concat([CLEAN, CLEAN[:3].assign(group="few")])
+    with pytest.raises(FormdaError, match="4 cases in each group, and 'few' has only 3"):
+        formda.lda("group ~ .", small, robust=True)
+    with pytest.raises(FormdaError, match="10 cases in each group, and 'g1' has only"):
+        formda.qda("group ~ .", pd.concat([CLEAN[CLEAN["group"] == "g0"], CLEAN[:12]]), robust=True)
+    with pytest.raises(FormdaError, match="30 predictors needs 64 cases"):
+        formda.lda("group ~ .", simulate(50, 30, 2), robust=True)
+    twin = CLEAN.assign(x3=CLEAN["x0"].mask(CLEAN.index < 10, CLEAN["x3"]))
+    with pytest.raises(FormdaError, match="agree exactly in 'x0', 'x3'"):
+        formda.lda("group ~ .", twin, robust=True)
+    with pytest.raises(FormdaError, match="rows in memory"):
+        formda.lda("group ~ .", iter([CLEAN]), robust=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"shrinkage": "cv"}, {"missing": "keep"}])
+def test_the_default_summary_names_slips_that_hide_each_other(options):
+    data = DIRTY.assign(case=[f"c{i}" for i in range(100)])
+    if "missing" in options:
+        data = with_gaps(data, 0.1).assign(x1=data["x1"])
+    fit = formda.lda("group ~ .", data, id="case", **options)
+    assert fit.outliers.tolist() == SLIPS
+    assert "'c7', 'c31', 'c58'" in " ".join(str(fit.summary()).split())
+    assert "outliers" not in str(formda.lda("group ~ .", CLEAN, **options).summary())
+
+
+def test_a_row_that_is_odd_only_as_a_whole_is_named():
+    data = CLEAN.assign(x1=CLEAN["x0"] + 0.05 * CLEAN["x1"])
+    data.loc[40, "x1"] += 1
+    assert formda.lda("group ~ .", data).outliers.tolist() == [40]
+
+
+def test_shares_maximize_the_likelihood_of_the_mixture():
+    data = simulate(3000, 2, 3, effect=0.8)
+    fit, new = formda.lda("group ~ .", data[:600], priors="equal"), data[600:]
+    new = new[(new["group"] != "g0") | (new.index % 6 == 0)]
+    densities = np.exp(-fit.mahalanobis(new).to_numpy() / 2)
+
+    def loss(logits):
+        return -np.log(densities @ np.exp(logits) / np.exp(logits).sum()).mean()
+
+    best = np.exp(optimize.minimize(loss, np.zeros(3), jac="3-point", tol=1e-10).x)
+    shares, truth = fit.group_shares(new.drop(columns="group")), new["group"].value_counts(True)
+    assert_allclose(shares["estimate"], best / best.sum(), atol=1e-5)
+    assert ((shares["lower"] < truth[fit.groups]) & (truth[fit.groups] < shares["upper"])).all()
+    assert fit.without_data().group_shares(new)["lower"].isna().all()
