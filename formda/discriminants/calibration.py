@@ -15,6 +15,8 @@ from formda.validation.tuning import Path, Tuning, tune
 C = TypeVar("C")
 
 HOTTEST = 1e12
+# What is kept of log densities that luck explains: enough to rank the cases.
+LEAST_SHARE = 0.05
 
 
 def tune_calibrated(
@@ -23,6 +25,7 @@ def tune_calibrated(
     path: Path,
     *,
     folds: Iterable[Split] | None = None,
+    luck: float = 0,
     **options: Any,
 ) -> tuple[Tuning[C], float]:
     """Choose among candidates, each judged once its posteriors are calibrated.
@@ -42,6 +45,9 @@ def tune_calibrated(
         priors, and −inf for a group that the fold lacks.
     folds : iterable of (train, test) positions, optional
         By default ``sample.folds(5, part_copies=True)``.
+    luck : float
+        The squared z that the chosen candidate may owe to having been chosen, such as 4. Its log
+        densities are shrunk further by James and Stein's factor, 1 − luck / z².
     **options
         `loss`, `margin` and `prefer`, as for `tune`.
 
@@ -80,7 +86,29 @@ def tune_calibrated(
         return (None if d is None else posterior(d.T / t, sample.priors).T for d, t in pairs)
 
     tuning = tune(sample, candidates, calibrated, folds=folds, **options)
-    return tuning, temperatures[tuning.chosen]
+    temperature = temperatures[tuning.chosen]
+    parts = [part for fold in found if (part := fold[tuning.chosen]) is not None]
+    if luck and len(parts) == len(folds):
+        at = np.concatenate([test for _, test in folds])
+        z2 = _squared_z(sample, np.vstack(parts), at, weights)
+        temperature /= max(1 - luck / max(z2, luck), LEAST_SHARE)
+    return tuning, temperature
+
+
+def _squared_z(sample: Sample, densities: Array, at: Array, weights: Array) -> float:
+    """Of how far the cases' own groups lead in log density; subjects count as wholes."""
+    known = np.isfinite(densities).all(axis=1) & (weights > 0)
+    densities, at, weights = densities[known], at[known], weights[known]
+    y = sample.y[at]
+    leads = densities[np.arange(len(y)), y] - densities @ sample.priors
+    if (total := weights @ leads) <= 0:
+        return 0.0
+    leads -= total / weights.sum()
+    if sample.units is None:
+        variance = weights * sample.case_weights[at] * sample.class_weights[y] @ leads**2
+    else:
+        variance = (np.bincount(sample.units[at], weights * leads) ** 2).sum()
+    return float(total**2 / max(variance, 1e-12 * total**2))
 
 
 def _temperature(densities: Array, y: Array, weights: Array, priors: Array) -> float:

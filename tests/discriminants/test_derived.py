@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
@@ -106,3 +107,20 @@ def test_profiles_use_the_numbers_in_names_only_if_they_are_in_order():
 
     assert axes(np.linspace(4000, 3980.5, 40)).get_xlim() == (4000, 3980.5)
     assert len(axes(np.roll(np.arange(40), 1)).patches) == 25
+
+
+@pytest.mark.parametrize("subjects", [None, np.arange(40) // 2])
+@pytest.mark.parametrize("shift", [1.0, -1.0])
+def test_luck_shrinks_log_densities_by_james_and_steins_factor(shift, subjects, rng):
+    y = np.arange(40) // 20
+    leads = shift + rng.standard_normal(40)
+    data = pd.DataFrame({"x": leads * (2 * y - 1), "g": y})
+    sample = formda.linear("g ~ x", data, subject=subjects).sample
+
+    def path(train, test):
+        yield sample.x[test] * [-9, 9]
+
+    plain, wary = (tune_calibrated(sample, "a", path, luck=luck)[1] for luck in (0, 4))
+    units = leads if subjects is None else leads.reshape(20, 2).sum(axis=1)
+    z2 = len(units) * units.mean() ** 2 / units.var()
+    assert plain / wary == pytest.approx(1 - 4 / z2 if shift > 0 else 0.05)
