@@ -12,6 +12,7 @@ from formda_cart.results import ClassificationTreeResults
 from formda_ensemble.results import EnsembleResults
 from formda_hierarchical.model import Linkage
 from formda_hierarchical.results import HierarchicalResults
+from formda_kernel.results import KernelResults
 from formda_kmeans.results import KMeansResults
 from formda_kmedoids.results import KMedoidsResults
 from formda_knn.results import NeighborsResults
@@ -19,6 +20,7 @@ from formda_linear.results import LinearResults
 from formda_logistic.results import LogisticResults
 from formda_mds.results import MDSResults
 from formda_mlp.results import NetworkResults
+from formda_sparse.results import SparseResults
 
 def discriminant(
     formula: str,
@@ -69,6 +71,20 @@ def hierarchical(
     **shared: Unpack[SharedOptions],
 ) -> HierarchicalResults:
     """Hierarchical clustering: merge the two nearest clusters until one is left, then cut."""
+
+def kernel(
+    formula: str,
+    data: Any,
+    *,
+    kernel: Literal["rbf", "laplacian", "poly", "linear"] = "rbf",
+    width: float | Literal["cv"] = "cv",
+    penalty: float | Literal["cv"] = "cv",
+    degree: int = 2,
+    n_landmarks: int = 500,
+    standardize: bool = True,
+    **shared: Unpack[SharedOptions],
+) -> KernelResults:
+    """Kernel Fisher discriminant analysis, for groups with curved boundaries."""
 
 def kmeans(
     formula: str,
@@ -185,6 +201,16 @@ def rda(
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Regularized discriminant analysis, between the linear and the quadratic."""
+
+def sparse(
+    formula: str,
+    data: Any,
+    *,
+    n_selected: int | Literal["cv"] = "cv",
+    shrinkage: float | Literal["auto"] = "auto",
+    **shared: Unpack[SharedOptions],
+) -> SparseResults:
+    """Sparse discriminant analysis: shrunk LDA on the best few of many predictors."""
 
 def stepwise(
     formula: str,

@@ -32,10 +32,11 @@ from formda.numerics.arrays import Array, blocks, check_size
 from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.distributions import chi2_tail
-from formda.numerics.gaussian import LinearClassifier
+from formda.numerics.gaussian import Gaussians, LinearClassifier
 from formda.numerics.moments import Moments
 from formda.numerics.scaling import classical_scaling
 from formda.numerics.threads import one_thread, restoring_threads
+from formda.numerics.whitening import Whitener, ledoit_wolf
 from formda.plots import Axes
 from formda.progress import progress
 from formda.registry import find_method
@@ -64,6 +65,7 @@ __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wr
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
+__all__ += ["Whitener", "ledoit_wolf", "Gaussians"]
 __all__ += ["one_thread", "restoring_threads", "progress"]
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
 NAMES = (
     "lda qda rda stepwise logistic linear cart mlp knn ensemble kmeans kmedoids hierarchical mds"
+    " sparse kernel"
 ).split()
 each_method = pytest.mark.parametrize("name", NAMES)
 ALL = simulate(200, 3, 3, seed=2, effect=1.5).round(3)
@@ -128,9 +129,8 @@ def test_equal_group_means_give_the_priors_on_average(name):
 def test_factors_in_new_rows_and_rare_levels_in_folds(name):
     kinds = np.where(DATA.index % 2, "u", "v")
     data = DATA.assign(kind=np.where(DATA.groupby("group").cumcount() == 0, "rare", kinds))
-    fit = formda.fit(
-        name, "group ~ .", data, **({"keep": ["kind", "x0"]} if name == "stepwise" else {})
-    )
+    keep_all = {"stepwise": {"keep": ["kind", "x0"]}, "sparse": {"n_selected": 5}}
+    fit = formda.fit(name, "group ~ .", data, **keep_all.get(name, {}))
     assert fit.cross_validate(3).proba.notna().all(axis=None)
     assert_allclose(fit.predict_proba(data[5:6]), fit.predict_proba(data)[5:6], atol=1e-6)
     for cause, new in {
@@ -151,7 +151,7 @@ def test_which_methods_refuse_what(name):
     expected = {
         "hierarchical": ["weights"],
         "mds": ["weights"],
-        **{n: ["without_data"] for n in ("knn", "kmedoids", "ensemble")},
+        **{n: ["without_data"] for n in ("knn", "kmedoids", "ensemble", "kernel")},
     }
     refused = []
     for what, attempt in attempts.items():

@@ -133,7 +133,8 @@ def test_printed_statistics_give_the_same_posteriors(covariance):
 
 @pytest.mark.parametrize("cv", [5, KFold(4, shuffle=True, random_state=0), "loo"], ids=str)
 @pytest.mark.parametrize(
-    "name", ["lda", "qda", "rda", "stepwise", "logistic", "linear", "cart", "knn"]
+    "name",
+    ["lda", "qda", "rda", "stepwise", "logistic", "linear", "cart", "knn", "sparse", "kernel"],
 )
 def test_frequencies_validate_and_tune_as_repeated_rows(name, cv, rng):
     data = DATA[: 30 if cv == "loo" else 70].assign(w=lambda d: rng.integers(1, 4, len(d)))

@@ -21,6 +21,12 @@ class Gaussians:
     """Groups with means (g, p) and either one common covariance or one each.
 
     A point with NaN is judged by the marginal distribution of the values that it has.
+
+    Examples
+    --------
+    >>> groups = Gaussians(np.array([[0.0], [3]]), (Whitener.identity(1),))
+    >>> np.diff(groups.log_densities(np.array([[1.0]])), axis=0)
+    array([[-1.5]])
     """
 
     means: Array

@@ -17,6 +17,13 @@ class Whitener:
 
     Points are columns. With fewer eigenpairs than columns the other eigenvalues of R are 0.
     Leading axes, if any, stack several matrices.
+
+    Examples
+    --------
+    >>> from formda.plugin import Moments
+    >>> moments = Moments.of(np.array([[0.0], [4], [8]]), np.zeros(3, dtype=int))
+    >>> Whitener(*moments.spectrum(np.array([1 / moments.df]))).whiten(np.array([[8.0]]))
+    array([[2.]])
     """
 
     sd: Array
@@ -95,6 +102,11 @@ def ledoit_wolf(values: Array, p: int, n: float, fourth_moment: float) -> float:
     """Ledoit and Wolf's shrinkage for a correlation matrix with these eigenvalues.
 
     `fourth_moment` is the mean of |z|⁴ over the n rows z, scaled to a mean square of 1.
+
+    Examples
+    --------
+    >>> ledoit_wolf(np.array([1.5, 0.5]), p=2, n=20, fourth_moment=8.5)
+    0.6
     """
     squared_norm = float((values**2).sum())
     distance = squared_norm - p

@@ -46,6 +46,8 @@ JOBS = {
     ),
     "logistic": (100_000, predicted("logistic")),
     "linear": (100_000, predicted("linear")),
+    "sparse": (20_000, predicted("sparse")),
+    "kernel": (5000, predicted("kernel")),
     "cart": (10_000, predicted("cart")),
     "mlp": (12_000, predicted("mlp")),
     "knn (n²)": (5000, predicted("knn")),

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import softmax
 
 import formda
 from formda.api import fit_method
 from formda.discriminants.regularization import tune_amounts
 from formda.plugin import Spec, brier, cross_predict, find_method, tune
-from formda.validation.resampling import by_shortcut
+from formda.validation.resampling import by_shortcut, refit
 from formda.validation.schemes import Scheme
+from formda_sparse.model import log_densities
 from tests.support import simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
@@ -58,6 +60,17 @@ def test_the_path_of_rda(shared):
         sample, grid, find_method("rda"), folds=sample.folds(5, part_copies=True), loss="brier"
     )
     assert_allclose(quick.losses, plain.losses)
+
+
+@each_setting
+def test_the_path_of_sparse(shared):
+    sample = formda.sparse(FORMULA, DATA, **shared).sample
+    for split in sample.folds(3, part_copies=True):
+        for size, densities in enumerate(log_densities(sample, [1, 2, 3], None, *split), 1):
+            spec = Spec.of(find_method("sparse"), n_selected=size)
+            plain, held_out = refit(spec, sample, lambda *both: both, split)
+            densities = densities / plain.parameters.analysis.temperature + np.log(sample.priors)
+            assert_allclose(softmax(densities, axis=1), plain.posteriors(held_out))
 
 
 @each_setting
