@@ -12,9 +12,10 @@ import pandas as pd
 
 from formda.errors import FormdaError, printed
 from formda.files import numbers
-from formda.files.cells import MARKS
-from formda.files.heading import Row
+from formda.files.columns import MARKS
 from formda.files.options import Options
+from formda.files.page import Row
+from formda.numerics.arrays import Array
 
 FOOT_ROWS = 20
 _REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)|```|\(\d+ \w+\)$")
@@ -27,7 +28,7 @@ _SURE, _SURE_IF_LABELED, _SUSPECT = 1e-4, 0.05, 3e-3
 
 def count_footnotes(last_rows: Sequence[Row]) -> int:
     """How many last rows are remarks, such as "Source: …", or lone cells after an empty row."""
-    filled = [[cell for cell in row if str(cell).strip(" \t\x1a")] for row in last_rows]
+    filled = [[cell for cell in row if str(cell).strip()] for row in last_rows]
     if (width := max(map(len, filled), default=0)) < 2:
         return 0
     end = len(filled)
@@ -46,7 +47,7 @@ def count_footnotes(last_rows: Sequence[Row]) -> int:
     return len(filled) - end
 
 
-def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options) -> int:
+def count_statistics(data: pd.DataFrame, lines: Array, options: Options) -> int:
     """How many last rows are totals, means and the like, as their values show."""
     texts = [column for _, column in data.items() if column.dtype == "str"]
     numeric = [column for _, column in data.items() if column.dtype.kind in "if"]
@@ -61,12 +62,12 @@ def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options)
     k = min(chances, key=lambda k: (k - 2 * len(chances[k]), np.prod(chances[k]), k))
     if not chances[k]:
         # Rows that an empty line sets off are suspect, whatever their values.
-        gaps = np.diff(lines[len(data) - most - 1 : len(data)])[::-1] > 1
+        gaps = np.diff(lines[-most - 1 :])[::-1] > 1
         if not gaps.any():
             return 0
         k = int(gaps.argmax()) + 1
     chance, odd = np.prod(chances[k]), any(_stands_out(column, k) for column in texts)
-    found = list(lines[len(data) - k : len(data)])
+    found = lines[-k:].tolist()
     if len(chances[k]) == k and chance < (_SURE_IF_LABELED if odd else _SURE):
         options.notes.append(f"Lines {found} hold statistics of the rows above, and were left out.")
         return k
@@ -78,7 +79,7 @@ def count_statistics(data: pd.DataFrame, lines: Sequence[int], options: Options)
     return 0
 
 
-def refuse_subtotals(data: pd.DataFrame, lines: Sequence[int], options: Options) -> None:
+def refuse_subtotals(data: pd.DataFrame, lines: Array, options: Options) -> None:
     """Refuse rows, each with a label of its own, that sum or average the group of rows above."""
     numeric = data.select_dtypes("number").iloc[:, :_JUDGED_COLUMNS]
     if options.skip is not None or numeric.empty or len(data) > _ALWAYS_JUDGED:
@@ -94,7 +95,7 @@ def refuse_subtotals(data: pd.DataFrame, lines: Sequence[int], options: Options)
             if end - start > 1 and _sums_up(values[end], values[start:end])
         ]
         if len(found) > 1 and 2 * len(found) >= len(alone):
-            rows = [lines[i] for i in alone.tolist() if i in found or i > found[-1]]
+            rows = [int(lines[i]) for i in alone.tolist() if i in found or i > found[-1]]
             raise FormdaError(
                 f"it seems to have subtotals among its cases. Pass skip={rows} to leave them out, "
                 "or skip=[] if they are cases."

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from formda.errors import printed
-from formda.files.cells import without_codes
+from formda.files.columns import without_codes
 from formda.files.options import Options, described, doubt
 
 _NINES = re.compile(r"9+[789]")

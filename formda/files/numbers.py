@@ -24,7 +24,7 @@ _PLAIN = re.compile(r"-?\d+\.\d+")
 # Most cells, at a tenth of the cost: whole numbers, and fractions that cannot be thousands.
 _USUAL = re.compile(r"-?\d+(?:([.,])(?:\d\d?|\d{4,}))?")
 # Converting these would lose their leading zeros, their plus or their last digits.
-CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
+_CODE = re.compile(r"0\d+|\d{16,}|\+\d{8,}")
 
 
 def tidy(cell: str) -> str:
@@ -65,8 +65,10 @@ def common_decimals(cells: Sequence[str]) -> set[str]:
             continue
         marks &= decimals_for(cell)
         units.update(unit.strip() for unit in _UNIT.findall(cell))
-        if not marks or CODE.fullmatch(cell) or len(units) > 1:
+        if not marks or len(units) > 1:
             return set()
+    if len(marks) == 2 and any(map(_CODE.fullmatch, cells)):
+        return set()
     # Labels such as (1) and (2) are no debts.
     return set() if cells and all(re.fullmatch(r"\(\d+\)", cell) for cell in cells) else marks
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from formda.checks import check_choice, check_count, check_flag
 from formda.errors import FormdaError, printed, suggestion
+from formda.numerics.arrays import Array
 
 
 @dataclass
@@ -42,9 +43,9 @@ class Options:
         else:
             self.labels = check_flag("labels", self.labels)
 
-    def skips(self, line: int) -> bool:
-        """Whether the user asked to leave a line out."""
-        return self.skip is not None and line in self.skip
+    def kept(self, lines: Array) -> Array:
+        """Those of some lines that the user did not ask to leave out."""
+        return lines[[line not in self.skip for line in lines.tolist()]] if self.skip else lines
 
     @property
     def by_column(self) -> bool:

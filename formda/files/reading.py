@@ -10,12 +10,13 @@ import pandas as pd
 
 from formda.checks import checked
 from formda.errors import FormdaError, import_extra, quote_all, warn
-from formda.files.delimited import read_delimited
+from formda.files.delimited import TextPage
 from formda.files.options import Options
 from formda.files.packing import PACKED, signature, unpacked
 from formda.files.r_data import R_FILES, read_r
-from formda.files.sheets import read_sheet
+from formda.files.sheets import SheetPage
 from formda.files.spss import READERS, read_spss
+from formda.files.table import Table, read_table
 from formda.numerics.arrays import MAX_BYTES
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
@@ -96,10 +97,8 @@ def read(
     given = {name: value for name, value in locals().items() if name in SCOPES}
     options = Options(**given)
     with _opened(path, given) as (file, kind):
-        if kind in TEXT:
-            data = read_delimited(file, options).table.data
-        elif kind in SHEETS:
-            data = read_sheet(file, options).table.data
+        if kind in TEXT + SHEETS:
+            data = _table(file, kind, options).data
         elif kind in READERS:
             data = read_spss(file, options)
         elif kind in R_FILES:
@@ -134,12 +133,15 @@ def original_cells(
         decimal mark. None for a file that is neither text nor a workbook.
     """
     with _opened(path, options) as (file, kind):
-        if kind in SHEETS:
-            return read_sheet(file, Options(**options)).cells(), ",", "."
-        if kind not in TEXT or not as_text:
+        if kind not in SHEETS and not (kind in TEXT and as_text):
             return None
-        found = read_delimited(file, Options(**options))
-        return found.cells(), found.sep, found.table.decimal
+        table = _table(file, kind, Options(**options))
+        sep = table.page.sep
+        return table.cells(), sep or ",", table.decimal if sep else "."
+
+
+def _table(file: Path, kind: str, options: Options) -> Table:
+    return read_table((TextPage if kind in TEXT else SheetPage)(file, options), options)
 
 
 @contextmanager
@@ -156,6 +158,11 @@ def _opened(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[tup
                 yield inner, _kind(inner, given)
     except FormdaError as error:
         raise FormdaError(f"Cannot read {file.name!r}: {error}") from error
+    except UnicodeError as error:
+        raise FormdaError(
+            f"Cannot read {file.name!r}: it is not {given.get('encoding') or 'Unicode'} text "
+            "throughout. Name its encoding with encoding=."
+        ) from error
     except OSError as error:
         raise FormdaError(f"Cannot read {file.name!r}: {error.strerror or error}.") from error
     except Exception as error:  # each library has its own errors for a damaged file

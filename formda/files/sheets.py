@@ -1,25 +1,24 @@
 """Excel and OpenDocument workbooks."""
 
+from __future__ import annotations
+
 import datetime
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError, import_extra, quote_all, suggestion
-from formda.files.cells import Conventions, convert
-from formda.files.footer import FOOT_ROWS, count_footnotes
-from formda.files.heading import HEAD_ROWS, find_heading
+from formda.files.columns import Column
 from formda.files.options import Options
 from formda.files.packing import PASSWORD
-from formda.files.table import Table, assemble, column_names
-from formda.numerics.arrays import MAX_BYTES
+from formda.files.page import Row, is_comment
+from formda.numerics.arrays import MAX_BYTES, Array
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -27,44 +26,50 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class SheetTable:
-    """A sheet's table, with the rows that it came from."""
+class SheetPage:
+    """The rows of the chosen sheet, or of the only one that has any."""
 
-    table: Table
-    rows: list[list[Any]]
+    sep: str | None = None
 
-    def cells(self) -> pd.DataFrame:
-        """The table's cells, each of its own type, with any row names as a first column."""
-        rows = self.rows[: len(self.table.data)]
-        kept = [[_whole(row[j]) for j in self.table.places] for row in rows]
-        return pd.DataFrame(kept, columns=self.table.headings, dtype=object)
+    def __init__(self, file: Path, options: Options) -> None:
+        self._options = options
+        self._rows, (self._top, self._left), self._merges = _load(file, options.sheet)
+        rows = dict(enumerate(self._rows, self._top + 1))
+        self.lines = np.array([line for line, row in rows.items() if _holds_any(row)], int)
+        self.comments = [n for n, row in rows.items() if is_comment(row) and not any(row[1:])]
+
+    def rows(self, lines: Array) -> list[Row]:
+        """The cells of a few lines."""
+        return [self._rows[line - self._top - 1] for line in lines.tolist()]
+
+    def written(self, lines: Array, width: int, places: list[int]) -> dict[int, pd.Series[Any]]:
+        """Some columns, each cell of its own type. One that is merged down belongs to each row."""
+        cells = np.array(self._rows, dtype=object)
+        for (first, column), (last, _) in self._merges:
+            if first >= self._top and column >= self._left:
+                j = column - self._left
+                merged = cells[first - self._top : last - self._top + 1, j : j + 1]
+                merged[:] = merged[:1]
+        cells = cells[lines - self._top - 1]
+        return {j: pd.Series(list(map(_whole, cells[:, j])), dtype=object) for j in places}
+
+    def is_quoted(self, text: str) -> bool:
+        """Never: a sheet has no quotation marks."""
+        return False
+
+    def columns(self, lines: Array, names: list[str]) -> list[Column]:
+        """All columns of the table on these lines."""
+        written = self.written(lines, len(names), list(range(len(names))))
+        return [
+            Column.of(
+                name, pd.Series(list(map(_plain, cells.tolist())), dtype=object), self._options
+            )
+            for name, cells in zip(names, written.values(), strict=True)
+        ]
 
 
-def read_sheet(file: Path, options: Options) -> SheetTable:
-    """The table on the chosen sheet, or on the only one that has any."""
-    rows, (top, left), merges = _load(file, options.sheet)
-    page = {line: row for line, row in enumerate(rows, top + 1) if not options.skips(line)}
-    heading = find_heading(dict(islice(page.items(), HEAD_ROWS)), options)
-    # A cell that is merged down over cases, as a group's name often is, belongs to each.
-    for (first, column), (last, _) in merges:
-        if first >= max(heading.end, top) and first - top < len(rows) and column >= left:
-            for row in rows[first - top + 1 : last - top + 1]:
-                at = slice(column - left, column - left + 1)
-                row[at] = rows[first - top][at]
-    lines = [line for line in page if line > heading.end]
-    lines = lines[: len(lines) - count_footnotes([page[line] for line in lines[-FOOT_ROWS:]])]
-    lines = [line for line in lines if any(str(cell).strip() for cell in page[line])]
-    if not lines:
-        raise FormdaError("it has no rows of data.")
-    body = [page[line] for line in lines]
-    columns = [pd.Series(list(map(_plain, c)), dtype=object) for c in zip(*body, strict=True)]
-
-    def load(n: int | None) -> tuple[dict[int, Any], Conventions]:
-        conventions, names = Conventions(options), column_names(heading, len(columns))
-        return convert({j: c[:n] for j, c in enumerate(columns)}, names, conventions), conventions
-
-    return SheetTable(assemble(load, heading, lines, options), body)
+def _holds_any(row: Row) -> bool:
+    return any(str(cell).strip() for cell in row)
 
 
 def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, int], list[Merge]]:
@@ -141,7 +146,7 @@ def _plain(cell: Any) -> Any:
     """A number, a time stamp or text: spreadsheets hold dates with or without a time."""
     if isinstance(cell, datetime.date):
         return pd.Timestamp(cell)
-    return str(cell) if isinstance(cell, bool) else _whole(cell)
+    return str(cell) if isinstance(cell, bool) else cell
 
 
 def _whole(cell: Any) -> Any:

@@ -2,17 +2,19 @@
 
 import csv
 
+import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
 import formda
+from formda.files import parsing
 from formda.files.reading import original_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
 CLEAN = formda.datasets.load("penguins")
-# Too few rows for a file to be parsed as it is, and enough.
+# Few rows, and more than are sampled or scanned at once.
 LENGTHS = pytest.mark.parametrize("n", [5, 70_000])
 
 
@@ -38,6 +40,62 @@ def test_ditto_marks_swallow_no_rows(read, n):
         "g,x,note\n" + "a,1,fine\n" * n + 'b,2,"\nc,3,ok\nd,4,"\ne,5,"two\nlines"\nf,6,"5\n'
     )
     assert data["note"][n:].tolist() == ['"', "ok", '"', "two\nlines", '"5']
+
+
+PLAIN = {
+    "whole": ["1", "20", "300"],
+    "gappy": ["1", "20", ""],
+    "marked": ["1", "20", "NA"],
+    "fractions": ["1.5", "2.25", "NA"],
+    "thousandths": ["1.025", "2.125"],
+    "truths": ["TRUE", "false"],
+    "labels": ["a", "None", "NA"],
+    "names": [f"p{i}" for i in range(900)],
+}
+ODD = [
+    *("007", "+4930123456", "1" * 17, "1.000", "1.250", "2.0", '"1,5"', '"1,250"', "1e3", "12%"),
+    *("None", "NA", "?", "#ЗНАЧ!", "two", " p1", "p1\xa0", "'=1", '"', '5" disk', '"a\nb"', "inf"),
+]
+
+
+@pytest.mark.parametrize("odd", ODD)
+def test_the_quick_parse_gives_what_a_look_at_every_cell_does(read, monkeypatch, odd):
+    def outcome(text):
+        try:
+            data = read(text)
+        except formda.FormdaError as error:
+            return str(error)
+        return data.dtypes.tolist(), data.to_csv(), data.attrs
+
+    texts = []
+    for i, (name, cells) in enumerate(PLAIN.items()):
+        column = np.resize(np.array(cells, dtype=object), 900)
+        column[451] = odd  # which no sample has
+        rows = zip([name, *column], ["g", *["a", "None", "NA"] * 300], strict=True)
+        texts.append("".join(",;\t"[i % 3].join(row) + "\n" for row in rows))
+    quick = list(map(outcome, texts))
+    monkeypatch.setattr(parsing, "_is_plain", lambda *_: False)
+    assert quick == list(map(outcome, texts))
+
+
+@pytest.mark.parametrize("cell", ["02134", "+4930123456"])
+def test_a_code_deep_in_a_long_file_keeps_its_column_text(read, cell):
+    rows = "90210,10\n" * 70_001
+    assert read(f"zip,x\n{rows}{cell},1\n{rows}{rows}")["zip"][70_001] == cell
+
+
+def test_ditto_marks_side_by_side_deep_in_a_long_file(read):
+    rows = "a,b,1\n" * 100_000
+    assert read(f'g,h,x\n{rows}",",2\n{rows}').iloc[100_000].tolist() == ['"', '"', 2]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?", "#WERT!", "#ДЕЛ/0!", "#Δ/Υ"])
+def test_a_spreadsheets_error_is_missing_in_any_language(read, error):
+    assert read(f"g,x\na,1\n{error},2\n#win!,{error}\nb,9\n").count().tolist() == [3, 3]
+
+
+def test_the_users_decimal_comma_holds_in_a_comma_separated_file(read):
+    assert read("g,x\na,1.250\nb,2.125\n", decimal=",")["x"].tolist() == [1250, 2125]
 
 
 def test_ditto_marks_side_by_side(read):

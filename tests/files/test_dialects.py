@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import formda
-from formda.files import delimited
 from formda.files.reading import original_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
@@ -112,12 +111,9 @@ def check(saved, path):
 
 
 @settings(max_examples=150)
-@given(st.integers(0, 2**32), st.booleans())
-def test_a_table_is_read_right_or_refused(tmp_path_factory, seed, as_if_long):
-    with pytest.MonkeyPatch.context() as patch:
-        if as_if_long:
-            patch.setattr(delimited, "BLOCK_BYTES", 0)
-        check(save(np.random.default_rng(seed)), tmp_path_factory.mktemp("t") / "t.csv")
+@given(st.integers(0, 2**32))
+def test_a_table_is_read_right_or_refused(tmp_path_factory, seed):
+    check(save(np.random.default_rng(seed)), tmp_path_factory.mktemp("t") / "t.csv")
 
 
 def test_few_tables_are_refused(tmp_path):

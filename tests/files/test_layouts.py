@@ -106,6 +106,15 @@ def test_a_long_preamble(read):
     assert_frame_equal(read(f"{preamble}{TEXT}(30 rows)\n"), CLEAN)
 
 
+def test_names_far_down_are_found_by_their_line(read):
+    assert_frame_equal(read("setting,1\n" * 500 + TEXT, header=501), CLEAN)
+    assert_frame_equal(read("# setting 1\n" * 500 + TEXT), CLEAN)
+
+
+def test_a_remark_with_as_many_words_as_there_are_columns(read):
+    assert_frame_equal(read(TEXT.replace(",", " ") + "\nSource: own data\n"), CLEAN)
+
+
 def test_cases_that_start_with_a_hash(read):
     data = read('g,x\n#1,1\n"# of cats",5\n# old,3\n####,2\n')
     assert data["g"].tolist() == ["#1", "# of cats", "####"]
