@@ -9,6 +9,7 @@ from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
 from formda.numerics.arrays import Array
 from formda.options import SharedOptions
 from formda_cart.results import ClassificationTreeResults
+from formda_components.results import PCAResults, PLSResults
 from formda_ensemble.results import EnsembleResults
 from formda_hierarchical.model import Linkage
 from formda_hierarchical.results import HierarchicalResults
@@ -178,6 +179,26 @@ def mlp(
     **shared: Unpack[SharedOptions],
 ) -> NetworkResults:
     """A multilayer perceptron: a neural network with tanh units and weight decay."""
+
+def pca_lda(
+    formula: str,
+    data: Any,
+    *,
+    n_components: int | Sequence[int] | Literal["cv"] = "cv",
+    standardize: bool = True,
+    **shared: Unpack[SharedOptions],
+) -> PCAResults:
+    """Linear discriminant analysis of the first principal components, also called DAPC."""
+
+def plsda(
+    formula: str,
+    data: Any,
+    *,
+    n_components: int | Sequence[int] | Literal["cv"] = "cv",
+    standardize: bool = True,
+    **shared: Unpack[SharedOptions],
+) -> PLSResults:
+    """Partial least squares discriminant analysis, for many correlated predictors."""
 
 def qda(
     formula: str,

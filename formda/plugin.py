@@ -34,6 +34,7 @@ from formda.numerics.dissimilarities import Metric
 from formda.numerics.distributions import chi2_tail
 from formda.numerics.gaussian import Gaussians, LinearClassifier
 from formda.numerics.moments import Moments
+from formda.numerics.principal_axes import principal_axes
 from formda.numerics.scaling import classical_scaling
 from formda.numerics.threads import one_thread, restoring_threads
 from formda.numerics.whitening import Whitener, ledoit_wolf
@@ -47,6 +48,7 @@ from formda.results.base import Drawing, Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
+from formda.results.lazy import lazy_on_dask
 from formda.results.regression import RegressionResults
 from formda.validation.metrics import brier, log_loss
 from formda.validation.predictions import Predictions
@@ -65,11 +67,12 @@ __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wr
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
-__all__ += ["Whitener", "ledoit_wolf", "Gaussians"]
+__all__ += ["Whitener", "ledoit_wolf", "Gaussians", "principal_axes"]
 __all__ += ["one_thread", "restoring_threads", "progress"]
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
 __all__ += ["Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
+__all__ += ["lazy_on_dask"]
 
 if not TYPE_CHECKING:
 

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
 NAMES = (
     "lda qda rda stepwise logistic linear cart mlp knn ensemble kmeans kmedoids hierarchical mds"
-    " sparse kernel"
+    " plsda pca_lda sparse kernel"
 ).split()
 each_method = pytest.mark.parametrize("name", NAMES)
 ALL = simulate(200, 3, 3, seed=2, effect=1.5).round(3)

@@ -21,6 +21,8 @@ VARIANTS = [
     ("lda", {"shrinkage": "auto"}),
     *(("logistic", {"penalty": penalty}) for penalty in ("cv", 1)),
     ("cart", {"cp": 0.01}),
+    ("plsda", {}),
+    ("pca_lda", {"n_components": 2}),
     ("mlp", {"hidden": [3, 2], "decay": 1}),
     ("knn", {"k": 3, "metric": "manhattan"}),
     ("ensemble", {"methods": ["lda", ("knn", {"k": 3})], "combine": "stack"}),

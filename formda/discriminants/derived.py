@@ -14,6 +14,10 @@ from formda.discriminants.solver.settings import Settings
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
+from formda.numerics.principal_axes import principal_axes
+
+# The most directions of the residuals that are damped.
+MAX_DAMPED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +54,7 @@ class DerivedDiscriminant:
     _: KW_ONLY
     center: Array  # their overall means
     loadings: Array | None = None
+    damping: Array | None = None  # what to take off the residuals' largest directions
     chosen: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
@@ -92,18 +97,15 @@ class DerivedDiscriminant:
         squares, center = w @ within**2, w @ x / w.sum()
         spreads = np.sqrt(np.outer(squares, w @ scores**2))
         structure = within.T @ (w[:, None] * scores) / np.where(spreads > 0, spreads, np.nan)
-        sd, loadings = np.sqrt(squares / analysis.moments.df), None
+        sd = np.sqrt(squares / analysis.moments.df)
         # The signs are read in the predictors, as in any other analysis.
         leaning = np.nansum(structure, 0)
         if isinstance(features, np.ndarray):
             leaning = sd @ features[:, analysis.used] @ analysis.params[1:]
-            root = np.sqrt(w)
-            loadings = (np.linalg.pinv((z - moments.mean) * root[:, None]) * root @ (x - center)).T
+            fields |= _subspace((x - center) * np.sqrt(w)[:, None], features, sd)
         signs = np.where(leaning < 0, -1, 1)
         analysis = replace(analysis, signs=signs, temperature=temperature)
-        return cls(
-            features, analysis, structure * signs, sd, center=center, loadings=loadings, **fields
-        )
+        return cls(features, analysis, structure * signs, sd, center=center, **fields)
 
     @property
     def params(self) -> Array | None:
@@ -128,14 +130,15 @@ class DerivedDiscriminant:
     def residuals(self, x: Array) -> Array | None:
         """Each row's squared distance off the features' subspace, or None if there is none.
 
-        For linear features it is what `loadings` leave of the row, in units of the pooled
-        variances' sum. A subclass may supply its own on a like scale, or omit it.
+        For linear features it is what `loadings` leave of the row, as a mean square in pooled
+        sds. A subclass may supply its own on a like scale, or omit it.
         """
-        if self.loadings is None:
+        if self.loadings is None or self.damping is None:
             return None
         left = x - self.center
-        left -= left @ self.features @ self.loadings.T
-        return np.asarray(np.einsum("ij,ij->i", left, left) / (self.sd @ self.sd))
+        left = _in_sds(left - left @ self.features @ self.loadings.T, self.sd)
+        squares = (left**2).sum(axis=1) - ((left @ self.damping) ** 2).sum(axis=1)
+        return np.asarray(np.maximum(squares, 0) / len(self.sd))
 
     def scores(self, x: Array) -> Array:
         """Each row's canonical scores."""
@@ -144,6 +147,24 @@ class DerivedDiscriminant:
     def predict_proba(self, x: Array) -> Array:
         """Each row's posteriors."""
         return self.analysis.predict_proba(self.derive(x))
+
+
+def _subspace(x: Array, features: Array, sd: Array) -> dict[str, Array]:
+    """The loadings and the damping, from centered rows times the roots of their weights.
+
+    Features made to tell groups apart may leave large common variation, such as a spectrum's
+    baseline, which would drown all else in the residuals. It is damped to the size of the rest.
+    """
+    z = x @ features
+    loadings = np.linalg.pinv(z) @ x
+    values, axes = principal_axes(_in_sds(x - z @ loadings, sd), 2 * MAX_DAMPED)
+    k = len(values) // 2
+    damping = axes[:, :k] * np.sqrt(1 - values[k : k + 1] / values[:k])
+    return {"loadings": loadings.T, "damping": damping}
+
+
+def _in_sds(x: Array, sd: Array) -> Array:
+    return np.asarray(x / np.where(sd > 1e-12 * sd.max(), sd, np.inf))
 
 
 def _derive(features: Any, x: Array) -> Array:

@@ -40,7 +40,7 @@ def arrows(ax: Axes, structure: Array, names: Sequence[str], reach: float) -> No
     shafts = np.linspace(0, 0.93, 20)[:, None, None] * tips
     groups.annotate(ax, tips, [names[j] for j in shown], shafts.reshape(-1, 2), fontsize=9)
     which = f" (the {MAX_ARROWS} largest)" if len(names) > MAX_ARROWS else ""
-    groups.caption(ax, f"Arrows are structure correlations{which} times {reach:.2g}.")
+    groups.caption(ax, f"Arrows are structure correlations{which} times {reach:,g}.")
 
 
 def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
@@ -84,8 +84,12 @@ def profiles(
     if len(names) > MAX_BARS and (axis := _numbers_in(names)) is not None:
         numbers, pattern = axis
         resize(ax, 6.5, 3.6)
+        # A line suits a spectrum; between numbered genes it would be a scribble.
+        smooth = np.diff(values, axis=0).var() <= values.var()
         for h, curve in enumerate(values.T):
-            ax.plot(numbers, curve, **style.line(h))[0].set_linewidth(1.1)
+            dots = {"linestyle": "", "marker": style.marker(h), "markersize": 2}
+            look: dict[str, Any] = style.line(h) | ({"linewidth": 1.1} if smooth else dots)
+            ax.plot(numbers, curve, **look)
         ax.axhline(0, color=style.FAINT, linewidth=0.6, zorder=0)
         ax.set(xlabel=f"Predictor ({pattern})" if pattern else "Predictor", ylabel=label)
         ax.set_xlim(numbers[0], numbers[-1])

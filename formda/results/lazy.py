@@ -11,7 +11,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def lazy_on_dask(method: F) -> F:
-    """Map a method of `newdata` over partitions. After a fit to Dask data, that is the default."""
+    """Map a method of `newdata` over partitions. After a fit to Dask data, that is the default.
+
+    Examples
+    --------
+    >>> from formda.plugin import ClassifierResults
+    >>> class Results(ClassifierResults):
+    ...     @lazy_on_dask
+    ...     def lengths(self, newdata=None):
+    ...         return self._evaluate(lambda x: (x**2).sum(axis=1), newdata, ["length"])
+    """
 
     @functools.wraps(method)
     def call(self: Any, newdata: Any = None, *arguments: Any, **options: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Regions from validated distances, for methods that derive features and for shrunk fits."""
+"""Methods that derive features; and regions from validated distances, for shrunk fits too."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ import formda
 from formda.api import fit_method
 from formda.plugin import CanonicalResults, DerivedDiscriminant, Method
 from tests.calibration import populations
-from tests.calibration.harness import coverage, power, simulate
+from tests.calibration.harness import coverage, mean, power, simulate, size
 
 
 def contrasts_and_axes(sample):
@@ -59,6 +59,11 @@ AUTO = {"method": "lda", "options": {"shrinkage": "auto"}}
         "lognormal": {"sizes": (40, 40), "p": 50, "shape": lambda x: np.exp(x / 2)},
         "10/10 subjects of 4 rows": {"sizes": (10, 10), "p": 100, "rows": 4},
         "survey weights": {"sizes": (40, 40), "p": 50, "weighted": True},
+        "plsda, 200 predictors": {"sizes": (30, 30), "p": 200, "method": "plsda"},
+        "plsda, noise": {"sizes": (20, 20, 20), "p": 200, "delta": 0, "method": "plsda"},
+        "plsda, subjects": {"sizes": (10, 10), "p": 100, "rows": 4, "method": "plsda"},
+        "pca_lda, 200 predictors": {"sizes": (30, 30), "p": 200, "method": "pca_lda"},
+        "pca_lda, 8/8/8, 10 predictors": {"sizes": (8, 8, 8), "p": 10, "method": "pca_lda"},
         "shrunk, 200 predictors": {"sizes": (30, 30), "p": 200, **AUTO},
         "shrunk, 8/8/8": {"sizes": (8, 8, 8), "p": 50, **AUTO},
         "shrunk, subjects": {"sizes": (10, 10), "p": 100, "rows": 4, **AUTO},
@@ -86,3 +91,36 @@ def validated_regions(rng, sizes, p, method="derived", options=(), weighted=Fals
         new.iloc[:, :p] += 2 * np.sqrt(p) * off / np.linalg.norm(off)
         none = (CanonicalResults.typicality(fit, new) < 0.05).all(axis=1)
         yield power("Validated regions: a foreign sample is in none", none.mean(), 0.8)
+
+
+KINDS = {
+    "30/30, 500 predictors, signal": {"sizes": (30, 30), "p": 500, "delta": 4},
+    "30/30, 500 predictors, noise": {"sizes": (30, 30), "p": 500, "delta": 0},
+    "45/15, 100 predictors, noise": {"sizes": (45, 15), "p": 100, "delta": 0},
+    "40/40/40, 10 predictors, noise": {"sizes": (40, 40, 40), "p": 10, "delta": 0},
+    "60/30/30, 30 predictors, signal": {"sizes": (60, 30, 30), "p": 30, "delta": 2},
+}
+METHODS = {
+    "plsda": ("plsda", {}),
+    "plsda of five": ("plsda", {"n_components": 5}),
+    "pca_lda": ("pca_lda", {}),
+}
+
+
+@simulate(
+    {
+        f"{name}, {kind}": {"method": method, "options": options, **settings}
+        for name, (method, options) in METHODS.items()
+        for kind, settings in KINDS.items()
+    },
+    runs=100,
+    quick=10,
+)
+def components(rng, method, options, sizes, p, delta):
+    data, new = (populations.normal_groups(rng, np.multiply(sizes, k), p, delta) for k in (1, 8))
+    fit = formda.fit(method, "g ~ .", data, **options)
+    proba = fit.predict_proba(new)
+    gap = proba.max(axis=1).mean() - (proba.idxmax(axis=1) == new["g"].astype(str)).mean()
+    yield mean("Components: posterior less hit rate", gap, -0.06, 0.06)
+    if not delta:
+        yield size("Components: a Q² over .2 on noise", fit.tuning["q2"][fit.n_components] > 0.2)

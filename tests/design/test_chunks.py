@@ -45,7 +45,10 @@ def assert_same(fit, expected, data):
     assert_allclose(fit.params, expected.params, rtol=1e-9, atol=1e-9)
     assert_allclose(fit.box_m(), expected.box_m(), rtol=1e-9)
     assert_allclose(fit.predict_proba(data), expected.predict_proba(data), rtol=0, atol=1e-9)
-    assert_allclose(cases_tables(fit.fitted_model, False)[0].data, cases_tables(expected.fitted_model, False)[0].data)
+    assert_allclose(
+        cases_tables(fit.fitted_model, False)[0].data,
+        cases_tables(expected.fitted_model, False)[0].data,
+    )
 
 
 @given(

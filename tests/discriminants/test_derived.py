@@ -42,7 +42,8 @@ def test_flexible_features_are_reported_by_validated_scores(rng):
     fit = fit_method(method(fit_bumps), "g ~ .", normal_groups(rng, (40, 40), 3), {})
     assert fit.model.size == 7
     assert fit.canonical_correlations.item() > 0.5 > 0.3 > fit.validated_correlations.item()
-    assert "canonical_correlation" not in fit.summary()["Eigenvalues"]
+    assert "Eigenvalues" not in fit.summary()
+    assert fit.summary()["Canonical correlations"].iloc[0, 0] == fit.validated_correlations.item()
     assert "cross-validated" in fit.plot("scores").axes[0].get_xlabel()
     assert "calibrated" in fit.describe()
     assert "canonical correlation" not in fit.describe()
@@ -64,6 +65,13 @@ def test_a_wild_training_row_and_rows_with_gaps(rng):
     assert not regions.loc[0].any()
     assert regions.isna().any(axis=1).tolist() == [i == 1 for i in range(60)]
     assert regions.loc[2:29, "a"].mean() > 0.85
+
+
+def test_regions_are_withheld_after_imputation(rng):
+    data = normal_groups(rng, (20, 20), 8, 2)
+    data.loc[::3, "x1"] = np.nan
+    with pytest.raises(formda.FormdaError, match="egions"):
+        fit_method(DERIVED, "g ~ .", data, {"missing": "keep"}).regions()
 
 
 def test_a_group_of_two_has_no_region(rng):

@@ -11,7 +11,7 @@ from scipy.special import softmax
 import formda
 from formda.api import fit_method
 from formda.discriminants.regularization import tune_amounts
-from formda.plugin import Spec, brier, cross_predict, find_method, tune
+from formda.plugin import Spec, brier, cross_predict, find_method, tune, tune_calibrated
 from formda.validation.resampling import by_shortcut, refit
 from formda.validation.schemes import Scheme
 from formda_sparse.model import log_densities
@@ -154,3 +154,24 @@ def test_the_tuner_stops_when_patience_runs_out_and_skips_what_fails(iris):
 def test_a_pickled_fit_keeps_its_closed_form(iris, method):
     fit = pickle.loads(pickle.dumps(formda.fit(method, "species ~ .", iris)))
     assert fit.validation.label == "Leave-one-out"
+
+
+@each_setting
+@pytest.mark.parametrize("name", ["plsda", "pca_lda"])
+def test_the_components_that_share_one_decomposition(name, shared):
+    fit = formda.fit(name, FORMULA, DATA, **shared)
+    sample, sizes = fit.sample, fit.tuning.index.tolist()
+
+    def path(train, test):
+        for k in sizes:
+            fold, whole = (fit.method.fit(s, n_components=k) for s in (sample.take(train), sample))
+            fold_size, size = (1 + m.analysis.canonical.eigenvalues.sum() for m in (fold, whole))
+            yield (
+                -0.5
+                * fold.analysis.squared_distances(fold.derive(sample.x[test]))
+                * size
+                / fold_size
+            )
+
+    plain, _ = tune_calibrated(sample, sizes, path, folds=sample.folds(part_copies=True))
+    assert_allclose(fit.tuning["log_loss"], plain.losses)

@@ -14,8 +14,9 @@ from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results import tables, validated_scores
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.solver.discriminant import Discriminant
-from formda.errors import AbsentError, Unavailable, attempt
+from formda.errors import AbsentError, FormdaError, Unavailable, attempt
 from formda.numerics.arrays import Array
+from formda.numerics.moments import Moments
 from formda.plots import Axes
 from formda.report.table import Table
 from formda.report.wording import ALPHA, bounded
@@ -179,6 +180,9 @@ class CanonicalResults(ClassifierResults[Model]):
 
     @cached_property
     def _membership(self) -> Membership:
+        # Rows that were filled in lie closer to the fit than whole new rows will.
+        if self.fitted_model.case_counts.n_incomplete:
+            raise FormdaError("Validated regions and typicality need complete training rows.")
         return Membership.of(self.fitted_model, self.sample)
 
     @lazy_on_dask
@@ -199,17 +203,33 @@ class CanonicalResults(ClassifierResults[Model]):
     def _tables(self, full: bool) -> list[Table]:
         strength = np.nan_to_num(abs(self.model.structure).max(axis=1))
         shown, note = tables.most_telling(strength, "correlations")
-        return [self._eigenvalue_table(), *self._function_tables(shown, note)]
+        *predictors, centroids = self._function_tables(shown, note)
+        if not self.scores_flatter:
+            return [self._eigenvalue_table(), *predictors, centroids]
+        return [*self._validated_tables(), *predictors]
+
+    def _validated_tables(self) -> list[Table]:
+        """In place of eigenvalues and centroids that would show groups even in noise."""
+        if isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
+            return []
+        moments = Moments.of(self._validated, self.sample.y, self.sample.weights)
+        sds = np.sqrt(np.diagonal(moments.pooled_cov))
+        means = moments.means / np.where(sds > 0, sds, 1)
+        centroids = pd.DataFrame(means, self.groups.rename(None), self.functions)
+        note = "From the scores of cases held out in ten folds; the fitted ones flatter."
+        headings = {"validated_correlation": "Validated r"}
+        return [
+            Table("Canonical correlations", found.to_frame(), "fixed", [note], headings),
+            Table("Validated centroids", centroids, "fixed", ["In pooled sds of those scores."]),
+        ]
 
     def _eigenvalue_table(self) -> Table:
         shown, notes = {"canonical_correlation": self.canonical_correlations}, []
         if self.scores_flatter:
-            cause = (
-                "such flexible features" if self._flexible else "so many predictors for the cases"
+            notes.append(
+                "With so many predictors for the cases, even noise gives large eigenvalues."
             )
-            notes.append(f"With {cause}, even noise gives large eigenvalues.")
-            derived = isinstance(self.model, DerivedDiscriminant)
-            if derived or self.objection("manova") or self.objection("bootstrap"):  # no test of it
+            if self.objection("manova") or self.objection("bootstrap"):  # no test could judge it
                 shown.clear()
             if not isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
                 shown["validated_correlation"] = found
@@ -233,7 +253,9 @@ class CanonicalResults(ClassifierResults[Model]):
 
     def _plots(self) -> dict[str, Drawing]:
         first = "scores" if self.has_rows else "territory"
-        kinds = (first, "scores", "territory", "biplot", "scree")
+        kinds = [first, "scores", "territory", "biplot", "scree"]
+        if isinstance(self.model, DerivedDiscriminant) and self.scores_flatter and self.has_rows:
+            kinds = ["scores", "biplot"]  # the others draw the fitted separation
         return {**{kind: partial(self._draw, kind) for kind in kinds}, **super()._plots()}
 
     def _draw(self, kind: str, ax: Axes) -> None:
