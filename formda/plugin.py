@@ -43,13 +43,14 @@ from formda.progress import progress
 from formda.registry import find_method
 from formda.report.formats import Format, p_equals, show
 from formda.report.table import Table
-from formda.report.wording import bounded, in_words, series
+from formda.report.wording import ALPHA, bounded, in_words, series
 from formda.results.base import Drawing, Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.lazy import lazy_on_dask
 from formda.results.regression import RegressionResults
+from formda.validation.bootstrapping import first_of_each_subject
 from formda.validation.metrics import brier, log_loss
 from formda.validation.predictions import Predictions
 from formda.validation.resampling import cross_predict
@@ -68,10 +69,10 @@ __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
 __all__ += ["Whitener", "ledoit_wolf", "Gaussians", "principal_axes"]
-__all__ += ["one_thread", "restoring_threads", "progress"]
+__all__ += ["one_thread", "restoring_threads", "progress", "first_of_each_subject"]
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
-__all__ += ["Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
+__all__ += ["ALPHA", "Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
 __all__ += ["lazy_on_dask"]
 
 if not TYPE_CHECKING:

@@ -35,6 +35,21 @@ def unit_numbers(sample: Sample) -> Array:
     return np.unique(sample.units, return_inverse=True)[1]
 
 
+def first_of_each_subject(sample: Sample, rows: Array) -> Array:
+    """Some rows in their order, less those whose subject has come before.
+
+    Examples
+    --------
+    >>> import formda
+    >>> homes = formda.datasets.load("homes")
+    >>> sample = formda.lda("group ~ price", homes, subject=homes.index // 4).sample
+    >>> first_of_each_subject(sample, np.array([5, 0, 4, 9, 1])).tolist()
+    [5, 0, 9]
+    """
+    firsts = np.unique(unit_numbers(sample)[rows], return_index=True)[1]
+    return np.asarray(rows[np.sort(firsts)])
+
+
 def draw_counts(sample: Sample, size: int, rng: np.random.Generator) -> Array:
     """How often each case is drawn, (size, n): subjects whole, within their groups."""
     unit_of = unit_numbers(sample)

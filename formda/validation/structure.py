@@ -27,7 +27,7 @@ from formda.numerics.copula import unclustered
 from formda.numerics.threads import one_thread
 from formda.numerics.valleys import MAX_SCALE_POINTS, valley_pvalue
 from formda.report.wording import ALPHA
-from formda.validation.bootstrapping import unit_numbers
+from formda.validation.bootstrapping import first_of_each_subject
 from formda.validation.resampling import resample
 
 N_REFERENCES = 24
@@ -150,8 +150,7 @@ def _independent_cases(sample: Sample, most: int, rng: np.random.Generator) -> A
         return np.searchsorted(copies, picks, side="right")
     # Priority sampling: as many rows as the weights are worth, each with a chance in proportion.
     rows = np.argsort(rng.random(len(w)) / w)[: round(w.sum() ** 2 / (w @ w))]
-    firsts = np.unique(unit_numbers(sample)[rows], return_index=True)[1]
-    return np.asarray(rows[np.sort(firsts)[:most]])
+    return first_of_each_subject(sample, rows)[:most]
 
 
 def _is_table_of_counts(sample: Sample) -> bool:

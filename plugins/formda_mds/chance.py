@@ -7,13 +7,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, FormdaError, Objects, Sample, progress
+from formda.plugin import Array, FormdaError, Objects, Sample, first_of_each_subject, progress
 from formda_mds.maps import fit_map
 from formda_mds.measures import measure
 from formda_mds.pairs import Dissimilarities, condense
 from formda_mds.settings import Settings
 
-LEVEL = 0.05
 N_REFERENCES = 29
 MAX_OBJECTS = 100
 # Random matrices converge slowly, and the last digits of their stress decide nothing.
@@ -23,9 +22,8 @@ ROUGH = 1e-4
 def stress_test(sample: Sample, metric: object, settings: Settings, n: int) -> "pd.Series[float]":
     """Map the objects and n shuffles of their data alike, and rank the stress among them."""
     rng = np.random.default_rng(settings.seed)
-    rows = rng.permutation(len(sample))
-    if sample.units is not None:  # one row of each subject, as shuffling takes rows for independent
-        rows = rows[np.sort(np.unique(sample.units[rows], return_index=True)[1])]
+    # Shuffling takes the rows for independent.
+    rows = first_of_each_subject(sample, rng.permutation(len(sample)))
     sample = sample.take(np.sort(rows[:MAX_OBJECTS]))
     needed = len(sample) - 1 if sample.given is not None else min(len(sample) - 1, _width(sample))
     if needed <= settings.n_dims:

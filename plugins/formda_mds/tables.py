@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Format, Table, p_equals, plural, show
-from formda_mds.chance import LEVEL
+from formda.plugin import ALPHA, Array, Format, Table, p_equals, plural, show
 from formda_mds.maps import Map
 from formda_mds.measures import NAMES
 from formda_mds.pairs import Dissimilarities
@@ -21,7 +20,7 @@ def verdict(test: pd.Series[float], n_objects: int) -> str:
     which = "The stress"
     if test["objects"] < n_objects:
         which = f"For {test['objects']:.0f} of the objects, the stress ({test['stress']:.3f})"
-    lower = "is lower" if test["pvalue"] < LEVEL else "is not shown to be lower"
+    lower = "is lower" if test["pvalue"] < ALPHA else "is not shown to be lower"
     return (
         f"{which} {lower} than that of the same data shuffled at random (mean "
         f"{test['reference']:.3f}, {p_equals(test['pvalue'])})."
