@@ -46,6 +46,30 @@ def _f_test(value: float, df1: float, df2: float) -> dict[str, float]:
     return {"F": value, "df": df1, "df2": df2, "pvalue": float(fdtrc(df1, df2, value))}
 
 
+def pillai_test(cases: Likelihood) -> dict[str, float]:
+    """The score statistic is n times Pillai's trace, whose F allows for a small n.
+
+    Both df are scaled to give the trace its exact variance over all shuffles of the groups (Mardia
+    1971). Heavy tails raise that variance when a group is small.
+    """
+    z, counts = cases.z[1:], cases.counts
+    n, p, q = counts.sum(), len(z), cases.n_groups - 1
+    if n <= max(3, p + 1):
+        return {}
+    trace = ((cases.weigh(cases.own) @ z.T) ** 2).sum(axis=1) @ (1 / counts) / (n - 1)
+    leverages = np.einsum("ji,ji->i", z, z) / (n - 1)
+    excess_x = n * (n + 1) * cases.weigh(leverages**2).sum() - (n - 1) * p * (p + 2)
+    excess_y = n * (n + 1) * counts @ (1 / counts - 1 / n) ** 2 - (n - 1) * q * (q + 2)
+    normal = 2 * p * q * (n - 1 - p) * (n - 1 - q) / (n - 1)
+    variance = (normal + excess_x * excess_y / (n * (n - 3))) / ((n**2 - 1) * (n - 2))
+    mean, most = p * q / (n - 1), min(p, q)
+    if not 1e-9 < variance / mean**2 < most / mean - 1 - 1e-9:  # shuffles give one value, or two
+        return {}
+    df = 2 * (mean * (most - mean) / variance - 1)
+    value = trace / max(most - trace, 1e-15) * (most - mean) / mean
+    return _f_test(value, df * mean / most, df * (1 - mean / most))
+
+
 def _type_two(columns: Sequence[Column]) -> Iterator[tuple[str, frozenset[str]]]:
     """Each term, with the interactions that contain it."""
     variables: dict[str, set[int]] = {}
@@ -75,7 +99,7 @@ class Inference:
             gain = self._firth_loss(frozenset(self._terms)) - self._firth.loss
             return ModelTest("Firth's penalized likelihood-ratio test", ratio_test(gain, n_slopes))
         if self._ampleness < AMPLE_FOR_MODEL or self.model.divergence is not None:
-            return ModelTest("Score test (Pillai's F)", self._pillai())
+            return ModelTest("Score test (Pillai's F)", pillai_test(self._likelihood))
         gain = self._plain_loss(frozenset(self._terms)) - self.model.loss
         return ModelTest("Likelihood-ratio test", ratio_test(gain, n_slopes))
 
@@ -192,15 +216,6 @@ class Inference:
                 cells = np.bincount(levels * g + sample.y, sample.weights, len(distinct) * g)
                 thin += [term] if cells.min() < MIN_CELL - 1e-6 else []
         return thin
-
-    def _pillai(self) -> dict[str, float]:
-        """The score statistic is n times Pillai's trace, whose F allows for a small n."""
-        cases = self._likelihood
-        n, p, g = cases.counts.sum(), len(cases.z) - 1, cases.n_groups
-        sums, s = cases.weigh(cases.own) @ cases.z[1:].T, min(p, g - 1)
-        trace = (sums**2).sum(axis=1) @ (1 / cases.counts) / (n - 1)
-        df1, df2 = p * (g - 1), s * (n - g - p + s)
-        return _f_test(trace / max(s - trace, 1e-15) * df2 / df1, df1, df2) if df2 > 0 else {}
 
     def _plain_loss(self, dropped: frozenset[str]) -> float:
         """The least loss without some terms."""

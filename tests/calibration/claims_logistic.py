@@ -57,17 +57,29 @@ def claims(fit, name, slope, powers=(), terms=True, model=True):
         "48 + 12, 20 predictors": {"sizes": [48, 12], "p": 20},
         "100 + 100, 20 predictors, signal": {"sizes": [100, 100], "p": 20, "delta": 1},
         "three groups of 20, 10 predictors": {"sizes": [20, 20, 20], "p": 10},
+        "90 + 10, 10 skewed predictors": {"sizes": [90, 10], "p": 10, "shape": np.exp},
     },
     runs=120,
     quick=20,
 )
-def many_predictors(rng, sizes, p, delta=0, powers=()):
-    fit = formda.logistic("g ~ .", normal_groups(rng, sizes, p, delta))
+def many_predictors(rng, sizes, p, delta=0, powers=(), shape=None):
+    fit = formda.logistic("g ~ .", normal_groups(rng, sizes, p, delta, shape=shape))
     yield from claims(fit, "Logistic", delta, powers, model=False)
 
 
 @simulate(
     {
+        "90 + 10, 10 skewed predictors": {"sizes": [90, 10], "p": 10, "shape": np.exp},
+        "290 + 10, 10 skewed predictors": {"sizes": [290, 10], "p": 10, "shape": np.exp},
+        "50 + 50, 10 skewed predictors": {"sizes": [50, 50], "p": 10, "shape": np.exp},
+        "80 + 10 + 10, 10 skewed predictors": {"sizes": [80, 10, 10], "p": 10, "shape": np.exp},
+        "300 + 30, 3 skewed predictors": {"sizes": [300, 30], "p": 3, "shape": np.exp},
+        "90 + 10, 10 skewed predictors, signal": {
+            "sizes": [90, 10],
+            "p": 10,
+            "shape": np.exp,
+            "delta": 3,
+        },
         "30 + 30, 20 predictors": {"sizes": [30, 30], "p": 20},
         "48 + 12, 20 predictors": {"sizes": [48, 12], "p": 20},
         "three groups of 20, 10 predictors": {"sizes": [20, 20, 20], "p": 10},
@@ -75,9 +87,10 @@ def many_predictors(rng, sizes, p, delta=0, powers=()):
     },
     runs=1000,
 )
-def whole_model(rng, sizes, p):
-    test = formda.logistic("g ~ .", normal_groups(rng, sizes, p)).model_test()
-    yield size("Logistic: test of the model", test["pvalue"] < 0.05)
+def whole_model(rng, sizes, **population):
+    test = formda.logistic("g ~ .", normal_groups(rng, sizes, **population)).model_test()
+    name, rejected = "Logistic: test of the model", test["pvalue"] < 0.05
+    yield power(name, rejected, 0.7) if "delta" in population else size(name, rejected)
 
 
 @simulate(

@@ -1,5 +1,6 @@
 """Firth's penalty, robust errors, and the choice of the tests that a summary prints."""
 
+import itertools
 import re
 
 import numpy as np
@@ -165,13 +166,25 @@ def test_with_few_cases_the_summary_prints_firths_figures():
         upper = firth.params + 1.96 * firth.bse
         upper = np.exp(upper.where(firth.params < 0, np.maximum(upper, fit.conf_int()["upper"])))
         assert_allclose(printed["95% upper"][1:], upper[1:], rtol=1e-3)
-    pillai = formda.lda("group ~ .", data).wilks_test()
-    assert summary["Model fit"]["pvalue"].item() == pytest.approx(
-        stats.f.sf((1 / pillai["wilks_lambda"].item() - 1) * 47 / 12, 12, 47)
-    )
+    wilks = formda.lda("group ~ .", data).wilks_test()["wilks_lambda"].item()
+    assert summary["Model fit"]["F"].item() == pytest.approx((1 / wilks - 1) * 47 / 12)
     assert_allclose(
         np.sort(fit.plot().axes[0].lines[0].get_xdata()), np.sort(firth.odds_ratios[1:]), 1e-3
     )
+
+
+@pytest.mark.parametrize("groups", ["aaaaabb", "aaaabbc"])
+def test_the_score_tests_df_give_the_moments_of_every_shuffle(groups):
+    x = np.random.default_rng(0).lognormal(size=(7, 3))
+    basis = np.linalg.qr(x - x.mean(axis=0))[0]
+    traces = [
+        sum((basis[order == g].sum(axis=0) ** 2).sum() / groups.count(g) for g in set(groups))
+        for order in map(np.array, set(itertools.permutations(groups)))
+    ]
+    data = pd.DataFrame(x, columns=[*"uvw"]).assign(g=[*groups])
+    test = formda.logistic("g ~ .", data).model_test()
+    reference = stats.beta(test["df"] / 2, test["df2"] / 2, scale=len(set(groups)) - 1)
+    assert_allclose(reference.stats(), [np.mean(traces), np.var(traces)])
 
 
 def test_with_many_cases_only_a_thin_term_takes_firths_penalty():
