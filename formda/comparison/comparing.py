@@ -12,6 +12,8 @@ from formda.comparison.hold_out import read_test
 from formda.comparison.ranking import Ranking
 from formda.comparison.results import Comparison
 from formda.design.frames import as_pandas
+from formda.design.model_frame import Roles
+from formda.design.subsets import subset_frame
 from formda.errors import FormdaError, warn
 from formda.options import SHARED, SharedOptions, with_shared_options
 from formda.progress import progress
@@ -94,7 +96,8 @@ def compare(
     assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
     if test is not None:
         fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
-        cases, notes = read_test(sample, fits, as_pandas(test), options["missing"])
+        source, _ = subset_frame(as_pandas(data), options["subset"], Roles())
+        cases, notes = read_test(sample, fits, source, as_pandas(test), options["missing"])
         n = len(cases) if cases.case_counts.sampling else cases.counts.sum()
         phrase = f"on {show(n, 'count')} held-out cases"
         assess = partial(assess_cases, cases=cases, procedure=HOLD_OUT.noting(*notes))

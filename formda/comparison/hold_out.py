@@ -14,7 +14,11 @@ from formda.validation.overlap import overlap
 
 
 def read_test(
-    sample: Sample, fits: Iterable[FittedModel], test: pd.DataFrame, missing: str
+    sample: Sample,
+    fits: Iterable[FittedModel],
+    source: pd.DataFrame,
+    test: pd.DataFrame,
+    missing: str,
 ) -> tuple[ModelFrame, list[str]]:
     """The rows that every method can predict, and notes on what they lack."""
     subject = sample.blueprint.roles.subject
@@ -27,7 +31,7 @@ def read_test(
         raise FormdaError("No row of the test data has both a group and all the predictors.")
     if cases.case_counts.n_subjects == 1:
         raise FormdaError("The test rows are of one subject, which is too few to test differences.")
-    if shared := overlap(blueprint, sample.frame, cases):
+    if shared := overlap(blueprint, sample.frame, cases, test, source):
         raise FormdaError(f"{shared}, which would flatter every method. Hold them out of the data.")
     absent, notes = sample.groups[cases.counts == 0], []
     if len(absent) > len(sample.groups) - 2:

@@ -43,11 +43,12 @@ class RegressionResults(Results[Model]):
         New rows are weighted if the fit's weights are a column that they have too.
         """
         own = newdata is None
-        cases = self.sample.frame if own else labeled_rows(self.encoder, as_pandas(newdata))
+        table = pd.DataFrame() if own else as_pandas(newdata)
+        cases = self.sample.frame if own else labeled_rows(self.encoder, table)
         if cases.y is None or not len(cases):
             raise FormdaError("No new row has both a response and all the predictors.")
         predicted = _predict(self.fitted_model, cases.design)
-        shared = own or overlap(self.encoder, self.model_frame, cases)
+        shared = own or overlap(self.encoder, self.model_frame, cases, table)
         procedure = TRAINING if own else NOT_HELD_OUT if shared else HOLD_OUT
         return _errors(cases.y, predicted, cases.weights, procedure.label)
 

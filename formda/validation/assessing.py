@@ -37,9 +37,9 @@ def assess_new(fitted: FittedModel, data: Any, training: ModelFrame | Unavailabl
     if is_chunked(data):
         counted = _count_chunks(fitted, fitted.encoder, data, training)
         return Assessment(fitted, _hold_out(fitted, counted, training), counted.tally)
-    cases = labeled_rows(fitted.encoder, as_pandas(data))
+    cases = labeled_rows(fitted.encoder, table := as_pandas(data))
     found = Predictions.by(fitted, cases)
-    procedure = _hold_out(fitted, _Count.of(fitted, cases, found, training), training)
+    procedure = _hold_out(fitted, _Count.of(fitted, cases, found, training, table), training)
     return Assessment(fitted, procedure, [found], cases.design.index)
 
 
@@ -115,13 +115,14 @@ class _Count:
         cases: ModelFrame,
         found: Predictions,
         training: ModelFrame | Unavailable,
+        table: pd.DataFrame,
     ) -> _Count:
         totals = np.zeros(len(fitted.encoder.columns))
         if fitted.means is not None:
             for block in blocks(len(cases), len(totals)):
                 totals += fitted.encoder.read(cases.design.take(block)) @ found.frequencies[block]
         lost = cases.case_counts.dropped.total()
-        return _Count(found.tally, lost, overlap(fitted.encoder, training, cases), totals)
+        return _Count(found.tally, lost, overlap(fitted.encoder, training, cases, table), totals)
 
     def __add__(self, other: _Count) -> _Count:
         shared = "Some of the test rows are training rows" if self.shared or other.shared else None
@@ -134,7 +135,8 @@ def _count_chunks(
     fitted: FittedModel, blueprint: Blueprint, data: Any, training: ModelFrame | Unavailable
 ) -> _Count:
     labels = blueprint.formula.require_response().columns
-    needed = [*blueprint.sources, *labels, blueprint.roles.weights, blueprint.roles.subject]
+    roles = blueprint.roles
+    needed = [*blueprint.sources, *labels, roles.weights, roles.subject, roles.id]
     return add_up(partial(_count, fitted, blueprint, training), data, needed)
 
 
@@ -145,4 +147,4 @@ def _count(
     chunk: pd.DataFrame,
 ) -> _Count:
     cases = labeled_rows(blueprint, chunk)
-    return _Count.of(fitted, cases, Predictions.by(fitted, cases), training)
+    return _Count.of(fitted, cases, Predictions.by(fitted, cases), training, chunk)

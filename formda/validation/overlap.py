@@ -1,18 +1,27 @@
 """Find out whether rows that are offered as new are among those that a rule was fitted to."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from formda.design.blueprint import Blueprint
+from formda.design.frames import without_attrs
 from formda.design.model_frame import ModelFrame
 from formda.errors import Unavailable, quote_all
 from formda.numerics.arrays import Array, blocks
 from formda.numerics.distributions import binomial_tail
+from formda.validation.repeats import (
+    COINCIDENCE,
+    Rows,
+    by_design,
+    by_label,
+    hash_factors,
+    in_order,
+    in_pairs,
+)
 
-# More matches than chance gives once in this many times are no coincidence.
-COINCIDENCE = 1e-4
 # Values this close, as a share of their column's spread, differ only by a file's rounding.
 RESOLUTION = 1e-4
 
@@ -32,9 +41,16 @@ class Grid(NamedTuple):
 
 
 def overlap(
-    blueprint: Blueprint, training: ModelFrame | Unavailable, new: ModelFrame
+    blueprint: Blueprint,
+    training: ModelFrame | Unavailable,
+    new: ModelFrame,
+    table: pd.DataFrame,
+    source: pd.DataFrame | None = None,
 ) -> str | None:
-    """What the new cases share with the training cases, as a sentence without its full stop."""
+    """What the new cases share with the training cases, as a sentence without its full stop.
+
+    The new cases are from `table`. The training cases are from `source`, if that is still at hand.
+    """
     if isinstance(training, Unavailable) or not len(new):
         return None
     subject = blueprint.roles.subject
@@ -54,33 +70,40 @@ def overlap(
         high > low, high - low, np.ptp(some, axis=1, keepdims=True) + 1e-300
     )
     grid = Grid(center + step / np.pi, step)  # with no edge at a round number
-    (known_x, known), (met_x, met) = (_signatures(blueprint, grid, c) for c in (training, new))
-    repeated = met.isin(known).sum()
+    known, met = (_rows(blueprint, grid, cases) for cases in (training, new))
+    repeated = met.xy.isin(known.xy).sum()
     if not repeated:
         return None
     # Predictors that come up again with another outcome show that values repeat by themselves.
-    conflicts = met_x.isin(known_x).sum() - repeated
-    rate = _repeat_rate(training, known, grid.cells(some)) + 2 * conflicts / len(met)
-    if binomial_tail(repeated, len(met), min(rate, 1)) > COINCIDENCE:
-        repeated = _same_label_and_row(training, known, new, met)
-    return f"{repeated:,} of the {len(met):,} test rows are training rows" if repeated else None
+    conflicts = met.x.isin(known.x).sum() - repeated
+    rate = _repeat_rate(known, grid.cells(some))
+    planned = rate >= 3 / len(training) and by_design(known, met)  # fine measurements never are
+    too_many = binomial_tail(repeated, len(new), min(rate + 2 * conflicts / len(new), 1))
+    if too_many < COINCIDENCE and not planned:
+        return f"{repeated:,} of the {len(new):,} test rows are training rows"
+    for at in _same_labels(blueprint, training, new, table, source):
+        if by_label(known, met, at) and _weigh_alike(training, new, at):
+            return f"{(at >= 0).sum():,} of the {len(new):,} test rows are training rows"
+    if not planned and (in_order(known, met) or in_pairs(known, met)):
+        return "Some of the test rows are training rows"
+    return None
 
 
-def _signatures(blueprint: Blueprint, grid: Grid, cases: ModelFrame) -> tuple[pd.Index, pd.Index]:
-    """A hash of each case's predictors, and one with its outcome."""
+def _rows(blueprint: Blueprint, grid: Grid, cases: ModelFrame) -> Rows:
     p = len(blueprint.columns)
-    factors = np.random.default_rng(0).integers(1, 2**63, p + 1, dtype=np.int64)
+    factors = hash_factors(p + 1)
     parts = (blueprint.read(cases.design.take(block)) for block in blocks(len(cases), p))
     x = np.concatenate([factors[:p] @ grid.cells(part) for part in parts])
     outcomes = np.asarray(cases.y, dtype=np.float32).view(np.int32)
-    return pd.Index(x), pd.Index(x + factors[p] * outcomes)
+    return Rows(pd.Index(x), pd.Index(x + factors[p] * outcomes), cases.copies)
 
 
-def _repeat_rate(training: ModelFrame, known: pd.Index, some: Array) -> float:
+def _repeat_rate(known: Rows, some: Array) -> float:
     """At most how often a truly new case would repeat a training case, by the rule of three."""
-    n, twins = len(known), known.duplicated(keep=False) | (training.copies > 1)
+    n, twins = len(known.xy), known.xy.duplicated(keep=False) | (known.copies > 1)
     if twins.any():
-        return float(np.average(twins, weights=training.copies) + 3 / n)
+        rate = np.average(twins, weights=known.copies)
+        return float(rate + 3 / n + 3 * np.sqrt(2 * rate * (1 - rate) / n))  # twins come in twos
     # Finely measured columns would all have to agree at once.
     rates = [
         n / len(x) * (pd.Index(x).duplicated(keep=False).sum() + 3) / len(x) for x in some[:20]
@@ -88,22 +111,49 @@ def _repeat_rate(training: ModelFrame, known: pd.Index, some: Array) -> float:
     return float(min(3 / n, np.prod([rate for rate in rates if rate < 0.25])))
 
 
-def _same_label_and_row(
-    training: ModelFrame, known: pd.Index, new: ModelFrame, met: pd.Index
-) -> int:
-    """Where rows repeat anyway, count those that also kept their id or label, if all such did."""
-    by_id = training.design.frame.id and new.design.frame.id
-    labels, offered = (c.design.case_names if by_id else c.design.index for c in (training, new))
-    at = labels.get_indexer(offered) if labels.is_unique else np.full(len(new), -1)
-    shared = np.flatnonzero(at >= 0)
-    if not len(shared) or not known[at[shared]].equals(met[shared]):
-        return 0
-    if training.weights is not None and new.weights is not None:
-        ratios = new.weights[shared] / training.weights[at[shared]]
-        if not np.allclose(ratios, ratios[0]):
-            return 0
-    elif training.weights is not None or new.weights is not None:
-        return 0
-    # In sorted data neighbours are alike, and so are two files that are numbered from 0.
-    alike = ((known[1:] == known[:-1]).sum() + 1) / len(known)
-    return len(shared) if alike ** len(shared) < COINCIDENCE and alike < 0.75 else 0
+def _same_labels(
+    blueprint: Blueprint,
+    training: ModelFrame,
+    new: ModelFrame,
+    table: pd.DataFrame,
+    source: pd.DataFrame | None,
+) -> Iterator[Array]:
+    """For each way of telling the training rows apart, where the new rows are among them.
+
+    These are the index, any column outside the formula that does it alone, and the rest together.
+    """
+    if training.design.index.is_unique:
+        yield training.design.index.get_indexer(new.design.index)
+    old = training.design.frame.series if source is None else _columns(source)
+    used = {*blueprint.sources, *blueprint.formula.require_response().columns}
+    n, m, together = len(training), len(new), np.zeros(len(training) + len(new), dtype=np.int64)
+
+    def places(codes: Array, is_id: bool = False) -> Iterator[Array]:
+        at = pd.Index(codes[:n]).get_indexer(pd.Index(codes[n:]))
+        # A measurement may match by chance, and bring the predictors that follow from it along.
+        if is_id or binomial_tail((at >= 0).sum(), m, min(3 / n, 1)) < COINCIDENCE:
+            yield at
+
+    for name, column in _columns(table).items():
+        if name in used or name not in old:
+            continue
+        cells = [old[name].iloc[training.design.positions], column.iloc[new.design.positions]]
+        codes = pd.concat([c.astype(str) if c.dtype == object else c for c in cells]).factorize()[0]
+        if (labels := pd.Index(codes[:n])).is_unique:
+            yield from places(codes, name == training.design.frame.id)
+        elif labels.isin(codes[n:]).any():  # not a column that names the table
+            together = pd.factorize(together * (n + m + 1) + codes)[0]
+    if pd.Index(together[:n]).is_unique:
+        yield from places(together)
+
+
+def _columns(table: pd.DataFrame) -> dict[str, "pd.Series[Any]"]:
+    return {str(name): column for name, column in without_attrs(table).items()}
+
+
+def _weigh_alike(training: ModelFrame, new: ModelFrame, at: Array) -> bool:
+    """Whether the matched rows kept their weights, as the cells of another table would not."""
+    if training.weights is None or new.weights is None:
+        return training.weights is new.weights
+    ratios = new.weights[at >= 0] / training.weights[at[at >= 0]]
+    return np.allclose(ratios, ratios[0])

@@ -7,12 +7,17 @@ from tests.calibration import populations
 from tests.calibration.harness import coverage, mean, power, simulate, size
 
 CHANCE = "Validation: test against chance"
+FOUND = "Hold-out: training rows found"
 COSTS = {("b", "a"): 5}
 MEASURES = ["balanced_accuracy", "kappa", "auc", "log_loss", "brier"]
 
 
 def binary(x):
     return (x > 0) * 1.0
+
+
+def five_point(x):
+    return np.clip(x.round(), -2, 2)
 
 
 def judged(validated, truth, signal, at_least, measures=()):
@@ -165,7 +170,7 @@ def auc_after_leave_one_out(rng):
 
 @simulate(
     {
-        "five-point items": {"shape": lambda x: np.clip(x.round(), -2, 2), "p": 3},
+        "five-point items": {"shape": five_point, "p": 3},
         "one binary predictor": {"shape": binary, "p": 1},
         "one decimal": {"shape": lambda x: x.round(1), "p": 2},
     },
@@ -174,8 +179,80 @@ def auc_after_leave_one_out(rng):
 )
 def overlap(rng, **population):
     data, test = (populations.normal_groups(rng, (60, 40), **population) for _ in range(2))
-    fit, name = formda.discriminant("g ~ .", data), "Hold-out: training rows found"
+    fit, name = formda.discriminant("g ~ .", data), FOUND
     yield size(name, fit.assess(test).label != "Hold-out")
     data = data.sample(frac=1, random_state=rng)
     found = formda.discriminant("g ~ .", data[:70]).assess(data).label != "Hold-out"
     yield power(name, found, 0.99)
+
+
+def is_found(data, test, formula="g ~ .", **options):
+    """Both tables are numbered from 0, so that the index tells nothing."""
+    data, test = (rows.reset_index(drop=True) for rows in (data, test))
+    return formda.discriminant(formula, data, **options).assess(test).label != "Hold-out"
+
+
+@simulate(
+    {
+        "20 rows in order, three five-point items": {},
+        "60 rows in order, two binary predictors": {"shape": binary, "p": 2, "shared": 60},
+        "50 rows shuffled, five five-point items": {"p": 5, "shared": 50, "shuffled": True},
+        "10 rows shuffled, with an id": {"shared": 10, "shuffled": True, "id": "id"},
+    },
+    runs=300,
+    quick=30,
+)
+def partial_overlap(rng, p=3, shape=five_point, shared=20, shuffled=False, id=None):
+    data = populations.normal_groups(rng, (120, 80), p, shape=shape).sample(
+        frac=1, random_state=rng
+    )
+    data = data.assign(id=np.arange(200)) if id else data
+    test = data[100 - shared : 200 - shared]
+    test = test.sample(frac=1, random_state=rng) if shuffled else test
+    formula = "g ~ . - id" if id else "g ~ ."
+    yield power(FOUND, is_found(data[:100], test, formula, id=id), 0.9)
+    yield size(FOUND, is_found(data[:100], data[100:], formula, id=id))
+
+
+@simulate(
+    {
+        "sorted by every column": {"sort": True},
+        "sorted, five items": {"sort": True, "p": 5},
+        "sorted, one binary predictor": {"sort": True, "p": 1, "shape": binary},
+        "the predictors give the group, and the test is large": {"delta": 5, "times": 10},
+        "the same experiment again": {"planned": True, "delta": 1},
+        "the same experiment again, a strong effect": {"planned": True, "delta": 3},
+    },
+    runs=300,
+    quick=30,
+)
+def lookalikes(rng, p=3, shape=five_point, sort=False, planned=False, delta=0, times=1):
+    """Two independent tables that resemble each other, down to an id that numbers their rows."""
+
+    def draw(times):
+        data = populations.normal_groups(rng, (60 * times, 40 * times), p, delta, shape=shape)
+        if planned:
+            x = np.indices((5, 5, 4)).reshape(3, -1).T - 2.0
+            data = populations.frame(x, 1 * (rng.logistic(delta * x[:, 0]) > 0))
+        data = data.sort_values([*data]) if sort else data
+        return data.assign(id=np.arange(len(data)))
+
+    yield size(FOUND, is_found(draw(1), draw(times), "g ~ . - id", id="id"))
+
+
+@simulate({"20 rows shuffled, ten unused items": {}}, runs=100, quick=5)
+def overlap_in_a_comparison(rng):
+    data = populations.normal_groups(rng, (120, 80), 12, shape=five_point)
+    data = data.sample(frac=1, random_state=rng)
+
+    def refused(test):
+        test = test.sample(frac=1, random_state=rng, ignore_index=True).assign(part="test")
+        own = data[:100].reset_index(drop=True).assign(part="training")
+        try:
+            formda.compare("g ~ x0 + x1", own, ["lda"], test=test)
+        except formda.FormdaError as error:
+            return "are training rows" in str(error)
+        return False
+
+    yield power(FOUND, refused(data[80:180]), 0.9)
+    yield size(FOUND, refused(data[100:]))

@@ -144,6 +144,35 @@ def test_rows_that_include_training_rows_are_no_hold_out(method, offered):
     assert np.isnan(found.chance["pvalue"])
 
 
+def items(n, p):
+    """Answers from 1 to 5, which tell nothing of the group."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.integers(1, 6, (n, p))).add_prefix("x")
+    return data.assign(group=rng.choice([*"ab"], n), id=rng.permutation(n))
+
+
+def test_an_id_shows_an_overlap_that_the_index_hides():
+    data = items(200, 1)
+    test = data[92:].sample(frac=1, random_state=0, ignore_index=True)
+    fit = formda.lda("group ~ x0", data[:100], id="id")
+    assert "8 of the 108 test rows are training rows" in str(fit.assess(test).summary())
+    assert fit.assess(test.drop(columns="id")).label == "Hold-out"
+
+
+def test_a_run_of_training_rows_shows_an_overlap():
+    data = items(200, 2)
+    fit = formda.lda("group ~ x0 + x1", data[:100])
+    labels = [fit.assess(data[start:].reset_index(drop=True)).label for start in (85, 100)]
+    assert labels == ["Training rows", "Hold-out"]
+
+
+def test_a_comparison_finds_an_overlap_by_the_columns_outside_its_formula():
+    data = items(300, 12).drop(columns="id").assign(tags=[["a", "list"]] * 300)
+    test = data[180:].sample(frac=1, random_state=0, ignore_index=True)
+    with pytest.raises(formda.FormdaError, match="20 of the 120 test rows are training rows"):
+        formda.compare("group ~ x0", data[:200], ["lda"], test=test, subset=np.arange(200) >= 50)
+
+
 def test_another_table_of_counts_is_a_hold_out():
     table = pd.DataFrame({"x": [*"aabbccdd"], "g": [*"ynynynyn"], "n": [9, 2, 3, 7, 5, 4, 2, 8]})
     fit = formda.lda("g ~ x", table, weights="n")
