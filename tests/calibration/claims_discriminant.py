@@ -4,6 +4,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import formda
 from formda.discriminants.results import analysis
@@ -66,6 +67,13 @@ def normal_noise(rng, sizes, p=3, weighted=False):
         "100/15, sd ratio 1.5, 20 predictors": {"sizes": (100, 15), "sds": (1, 1.5), "p": 20},
         "80/20, skewed": {"sizes": (80, 20), "shape": np.exp},
         "50/50, skewed": {"sizes": (50, 50), "shape": np.exp},
+        "90/10, 10 skewed predictors": {"sizes": (90, 10), "p": 10, "shape": np.exp},
+        "90/10, 10 skewed predictors, signal": {
+            "sizes": (90, 10),
+            "p": 10,
+            "shape": np.exp,
+            "delta": 5,
+        },
         "80/20, binary": {"sizes": (80, 20), "shape": binary},
         "50/50, binary": {"sizes": (50, 50), "shape": binary},
         "30/30, normal": {"sizes": (30, 30)},
@@ -222,6 +230,73 @@ def bootstrap(rng, sizes, p, centroids):
             yield size("Bootstrap: given and wrong, for functions alike", (given & ~inside).mean())
         elif given.any():
             label = name.replace("standardized_params", "coefficients")
+            yield coverage(f"Bootstrap: {label}", inside[given].mean())
+
+
+def lognormal(rng, means):
+    return means + (rng.lognormal(size=means.shape) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
+
+
+# For each: how to draw, and a column's mean and variance, all given where the group lies on it.
+SHAPES = {
+    "lognormal": (lognormal, lambda at: (at, 1 + 0 * at)),
+    "lognormal, groups in a ratio": (
+        lambda rng, at: rng.lognormal(at),
+        lambda at: (np.exp(at + 0.5), np.exp(2 * at + 1) * (np.e - 1)),
+    ),
+    "exponential": (
+        lambda rng, at: at + rng.exponential(size=at.shape),
+        lambda at: (at + 1, 1 + 0 * at),
+    ),
+    "t5": (lambda rng, at: at + rng.standard_t(5, at.shape), lambda at: (at, 5 / 3 + 0 * at)),
+    "binary": (
+        lambda rng, at: 1.0 * (rng.logistic(at) > 0.8),
+        lambda at: (expit(at - 0.8), expit(at - 0.8) * expit(0.8 - at)),
+    ),
+}
+LAYOUTS = {
+    "40/40": ((40, 40), [[0, 0, 0, 0], [2, 0, 0, 0]]),
+    "80/20": ((80, 20), [[0, 0, 0], [1.5, 0.7, 0]]),
+    "15/15": ((15, 15), [[0, 0, 0], [2.5, 0, 0]]),
+    "300/300": ((300, 300), [[0, 0, 0], [1.5, 0.5, 0]]),
+    "40/40/40": ((40, 40, 40), [[-2, 0, 0, 0], [0, 1.2, 0, 0], [2, 0, 0, 0]]),
+    "60/30/15": ((60, 30, 15), [[0, 0, 0], [1.5, 1.2, 0], [3, 0, 0]]),
+}
+
+
+@simulate(
+    {f"{s}, {layout}": {"shape": s, "layout": layout} for s in SHAPES for layout in LAYOUTS},
+    runs=400,
+    quick=40,
+)
+def non_normal_bootstrap(rng, shape, layout):
+    """The truth is the canonical analysis of the population, whose columns are independent."""
+    (draw, moments), (sizes, places) = SHAPES[shape], LAYOUTS[layout]
+    y, s = np.repeat(np.arange(len(sizes)), sizes), len(sizes) - 1
+    places = np.array(places, dtype=float)
+    means, variances = moments(places)
+    sd, center = np.sqrt(variances[y].mean(axis=0)), means[y].mean(axis=0)
+    _, roots, axes = np.linalg.svd((means[y] - center) / sd, full_matrices=False)
+    values, axes = roots[:s] ** 2 / len(y), axes[:s].T
+    try:
+        fit = formda.discriminant("g ~ .", populations.frame(draw(rng, places[y]), y))
+        resamples = fit.bootstrap(300)
+        limits = resamples.conf_int("eigenvalues")
+    except formda.FormdaError:  # a binary column that is constant within the groups
+        return
+    for h, inside in enumerate((limits["lower"] <= values) & (values <= limits["upper"])):
+        yield coverage(f"Bootstrap: {'a later' if h else 'first'} eigenvalue, or its r", inside)
+    axes = axes * np.sign((axes * sd[:, None] * fit.params[1:].to_numpy()).sum(axis=0))
+    slopes = axes / sd[:, None]
+    for name, label, truth in [
+        ("structure", "structure", axes),
+        ("standardized_params", "coefficients", axes),
+        ("params", "raw coefficients", np.vstack([-center @ slopes, slopes])),
+        ("centroids", "centroids", (means - center) @ slopes),
+    ]:
+        lower, upper = np.hsplit(resamples.conf_int(name).to_numpy(), 2)
+        if (given := ~np.isnan(lower)).any():
+            inside = (lower <= truth) & (truth <= upper)
             yield coverage(f"Bootstrap: {label}", inside[given].mean())
 
 

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import formda
+from formda.discriminants.inference.tails import allowance
 from formda.validation.bootstrapping import draw_counts, drawn_moments
 from tests.support import simulate
 
@@ -117,6 +119,15 @@ def test_bootstrap_intervals_have_the_width_of_the_sampling_spread():
     intervals = [fit.bootstrap(300).conf_int("structure") for fit in fits[:10]]
     widths = np.mean([(i["upper"] - i["lower"])["LD1"] for i in intervals], axis=0)
     assert_allclose(widths, 3.92 * spread, rtol=0.25)
+
+
+def test_skewed_scores_widen_the_intervals_and_normal_ones_do_not():
+    normal = stats.norm.ppf(np.linspace(0.01, 0.99, 80))
+    scores = np.array([normal, np.exp(normal) - np.exp(normal).mean()])
+    found = allowance(scores, 80, 0.05)
+    assert_allclose(found.reach, [1, stats.t.ppf(0.975, 2) / 1.96], rtol=1e-3)
+    assert found.eigenvalues[0, 1] < 0.6 < 0.9 < found.eigenvalues[0, 0]
+    assert_allclose(allowance(scores, 1e6, 0.05).eigenvalues, 1, atol=1e-3)
 
 
 def test_the_632_plus_error_is_not_fooled_by_overfitting(rng):

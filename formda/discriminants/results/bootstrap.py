@@ -8,6 +8,7 @@ import pandas as pd
 
 from formda.checks import check_alpha, check_choice, check_count
 from formda.discriminants.inference.significance import eigenvalue_limits
+from formda.discriminants.inference.tails import allowance
 from formda.discriminants.results.hypothesis_tests import Fit
 from formda.discriminants.results.verdicts import heteroscedastic_test
 from formda.discriminants.solver.canonical import Canonical, correlations_with
@@ -60,7 +61,7 @@ class Bootstrap:
             raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
     def conf_int(self, name: str = "structure", alpha: float = 0.05) -> pd.DataFrame:
-        """Intervals that allow for the bias of the estimates.
+        """Intervals that allow for the bias of the estimates, and for skew and heavy tails.
 
         A function whose eigenvalue may be 0, or equal to another's, has no direction of its own,
         so its other intervals are NaN.
@@ -80,12 +81,14 @@ class Bootstrap:
         check_choice("name", name, TITLES)
         alpha, like = check_alpha(alpha), getattr(self._fit, name)
         limits = self._eigenvalue_limits(alpha)
-        if name == "canonical_correlations":
-            limits = np.sqrt(limits / (1 + limits))
-        elif name != "eigenvalues":
+        tails = allowance(self._residuals, count_units(self._sample.frame), alpha)
+        if name in {"eigenvalues", "canonical_correlations"}:
+            limits *= tails.eigenvalues
+            limits = limits if name == "eigenvalues" else np.sqrt(limits / (1 + limits))
+        else:
             # Resamples stray from the estimate as it does from the truth, on either side.
             reach = np.quantile(abs(self._replicates[name] - like.to_numpy()), 1 - alpha, axis=0)
-            reach *= self._widening(limits)
+            reach *= self._widening(limits) * tails.reach
             limits = np.array([like - reach, like + reach])
         lower, upper = limits.clip(-1, 1) if name == "structure" else limits
         return pd.concat({"lower": 0 * like + lower, "upper": 0 * like + upper}, axis=1)
@@ -120,6 +123,13 @@ class Bootstrap:
         """Efron and Tibshirani's estimate of the error rate, from up to 200 refits."""
         n = min(self._n, ERROR_RESAMPLES)
         return error_632plus(self._fit.fitted_model, self._sample, n, self._seed)
+
+    @cached_property
+    def _residuals(self) -> Array:
+        """The scores about their groups' centroids, (functions, rows)."""
+        model, sample = self._fit.model, replace(self._sample, blueprint=self._fit.encoder)
+        v, means = model.canonical.coefficients, model.moments.means
+        return np.hstack([v.T @ (sample.read(b) - means[sample.y[b]].T) for b in sample.blocks()])
 
     @cached_property
     def _replicates(self) -> dict[str, Array]:
