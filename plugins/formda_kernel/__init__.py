@@ -14,9 +14,17 @@ from formda.plugin import (
     check_count,
     check_number,
     check_size,
+    quote_all,
 )
 from formda_kernel.kernels import Kernel, Name, distinct_rows
-from formda_kernel.model import Expansion, KernelDiscriminant, borne_out, indicators, temperature
+from formda_kernel.model import (
+    Expansion,
+    KernelDiscriminant,
+    borne_out,
+    indicators,
+    temperature,
+    with_spread,
+)
 from formda_kernel.results import KernelResults
 from formda_kernel.search import WIDTHS, Search
 
@@ -89,11 +97,13 @@ def fit(
     used = Kernel(kernel, widths.best[0] if widths else given_width or 1.0, degree)
     ridge, penalties, values, _ = search.final(used, landmarks)
     directions, values = borne_out(sample, search.targets, values)
+    values = with_spread(sample, values)
     coefficients = ridge.coefficients(penalties.best) @ directions
     return KernelDiscriminant.fit(
         sample,
         Expansion(used, center, landmarks, ridge.offsets, coefficients),
         values=values,
+        shrinkage=1e-8,  # a combination of the values may be exact
         temperature=temperature(sample, values),
         chosen={"width": used.width, "penalty": penalties.best},
         widths=widths,
@@ -109,8 +119,14 @@ def _given(name: str, value: object) -> float | None:
 
 
 def _check_cases(sample: Sample) -> None:
-    if sample.units is not None and not np.ptp(sample.units):
-        raise FormdaError("kernel leaves out one subject at a time, so it needs at least two.")
+    firsts = np.unique(sample.y, return_index=True)[1][sample.y]
+    if sample.units is not None and (sample.units == sample.units[firsts]).all():
+        raise FormdaError("kernel leaves out one subject at a time, so a group needs at least two.")
+    if (sample.x == sample.x[firsts]).all():
+        raise FormdaError(
+            f"{quote_all(sample.names)} is constant within each group, so it may be a copy of the "
+            "label, and leaves no spread to estimate."
+        )
 
 
 METHOD = Method(

@@ -84,10 +84,24 @@ def borne_out(sample: Sample, targets: Array, values: Array) -> tuple[Array, Arr
     directions = directions[:, ::-1][:, :kept] * np.sqrt(w.sum())
     values = values @ directions
     if slopes[-1] < 0:
-        means = np.bincount(sample.y, w * values[:, 0]) / sample.counts
-        gaps = means - np.average(means, weights=sample.counts)
-        values = values - (1 + TRACE) * gaps[sample.y, None]
+        values = values - (1 + TRACE) * (_group_means(sample, values) - w @ values / w.sum())
     return directions, values
+
+
+def with_spread(sample: Sample, values: Array) -> Array:
+    """Factors may give a whole group one fitted value; a trace of the rows' spread is then lent."""
+    flat = np.ptp(values - _group_means(sample, values), axis=0) < 1e-6 * np.ptp(values, axis=0)
+    if not flat.any():
+        return values
+    within = sample.x - _group_means(sample, sample.x)
+    lent = within @ np.random.default_rng(0).standard_normal((within.shape[1], len(flat)))
+    return np.asarray(values + TRACE * flat * np.ptp(values, axis=0) * lent / np.ptp(lent, axis=0))
+
+
+def _group_means(sample: Sample, values: Array) -> Array:
+    """For each case, its own group's."""
+    members = (sample.y == np.arange(len(sample.groups))[:, None]) * sample.frequencies
+    return np.asarray((members @ values / sample.counts[:, None])[sample.y])
 
 
 def temperature(sample: Sample, values: Array) -> float:

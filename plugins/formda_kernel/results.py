@@ -97,7 +97,7 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
 
     def _conventions(self) -> list[str]:
         return [
-            f"Eigenvalues, structure and centroids are of {self._scheme} fitted values. Each "
+            f"The functions and their structure come from {self._scheme} fitted values. Each "
             "training row shapes the rule near itself, so the original hit rate flatters.",
             *super()._conventions(),
         ]

@@ -75,6 +75,10 @@ def _check_cases(sample: Sample, varying: Array) -> None:
         raise FormdaError(
             f"{n:g} cases in {len(sample.groups)} groups leave nothing to estimate a variance from."
         )
+    if sample.units is not None and not np.ptp(sample.units):
+        raise FormdaError(
+            "sparse calibrates on subjects that are held out, so it needs two or more."
+        )
     # In a fold a rare value may happen to mark one group, which must not sink the validation.
     if len(varying) < (1 if sample.in_fold else len(sample.columns)):
         names = quote_all(np.delete(sample.names, varying).tolist())

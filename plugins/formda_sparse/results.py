@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from formda.plugin import (
+    Array,
     Axes,
     CanonicalResults,
     Drawing,
@@ -103,16 +104,16 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
         }
 
     def _tables(self, full: bool) -> list[Table]:
-        n_shown = self.n_selected if full else min(self.n_selected, MAX_ROWS)
-        shown, notes = self.predictors.get_indexer(self._ranked[:n_shown]), []
-        if n_shown < self.n_selected:
-            notes.append(f"The best {n_shown} of the {self.n_selected:,} selected predictors.")
-        return [
-            *([self._tuning_table()] if self.tuned else []),
-            self._ranking_table(max(n_shown, MAX_ROWS)),
-            self._eigenvalue_table(),
-            *self._function_tables(shown, notes),
-        ]
+        ranking = self._ranking_table(max(self.n_selected if full else 0, MAX_ROWS))
+        return [*([self._tuning_table()] if self.tuned else []), ranking, *super()._tables(full)]
+
+    def _function_tables(self, shown: Array, notes: list[str]) -> list[Table]:
+        """In the order of the ranking."""
+        best = self.predictors.get_indexer(self._ranked[: self.n_selected])
+        if len(best) <= 2 * MAX_ROWS:
+            return super()._function_tables(best, [])
+        note = f"The best {MAX_ROWS} of the {len(best):,} selected predictors."
+        return super()._function_tables(best[:MAX_ROWS], [note])
 
     def _tuning_table(self) -> Table:
         data = self.tuning.set_index("n_selected").rename_axis("Predictors")

@@ -57,16 +57,16 @@ RINGS = {"rings, 60/60": {"sizes": (60, 60), "p": 2, "delta": 2, "rings": True}}
 
 @simulate(
     situations("kernel", **NOISE, **SIGNAL, **RINGS) | situations("sparse", **NOISE, **SIGNAL),
-    runs=100,
+    runs=50,
     quick=20,
 )
 def posteriors(rng, method, **kind):
     fit, new = fit_and_new(rng, method, **kind)
     gap = fit.predict_proba(new).max(axis=1).mean() - (fit.predict(new) == new["g"]).mean()
-    yield mean(f"{NAMES[method]}: posterior less hit rate", gap, -0.06, 0.06)
+    yield mean(f"{NAMES[method]}: posterior less hit rate", gap, -0.05, 0.05)
 
 
-@simulate(situations("kernel", **NOISE) | situations("sparse", **NOISE), runs=100, quick=5)
+@simulate(situations("kernel", **NOISE) | situations("sparse", **NOISE), runs=50, quick=5)
 def on_noise(rng, method, **kind):
     fit = fit_and_new(rng, method, **kind)[0]
     yield size(f"{NAMES[method]}: better than chance", fit.validation.chance["pvalue"] < 0.05)
@@ -75,7 +75,7 @@ def on_noise(rng, method, **kind):
 
 @simulate(
     situations("kernel", **SIGNAL, **RINGS, **NOISE) | situations("sparse", **SIGNAL, **NOISE),
-    runs=100,
+    runs=50,
     quick=8,
 )
 def regions(rng, method, **kind):

@@ -175,10 +175,20 @@ def test_tiny_groups_and_twin_columns(name, sizes, rng):
 
 
 @pytest.mark.parametrize("name", PEERS)
-def test_a_table_of_counts_with_an_interaction(name):
-    table = pd.DataFrame({"a": [*"uuvv"], "b": [*"uvuv"], "group": [*"yzzy"], "n": [30, 20, 25, 9]})
-    fit = formda.kernel("group ~ a * b", table, weights="n", kernel=name)
+@pytest.mark.parametrize("groups", ["yzzy", "xyzz"])
+@pytest.mark.parametrize("counts", [[30, 20, 25, 9], [20] * 4])
+def test_a_table_of_counts_that_settles_the_group(name, groups, counts):
+    table = pd.DataFrame({"a": [*"uuvv"], "b": [*"uvuv"], "group": [*groups]})
+    fit = formda.kernel("group ~ a * b", table, weights=counts, kernel=name)
     assert fit.cross_validate(3).accuracy == 1
+    assert fit.predict_proba().max(axis=1).min() > 0.9
+
+
+def test_a_table_without_association_gives_the_priors():
+    table = pd.DataFrame({"a": [*"uuvv"], "group": [*"yzyz"]})
+    assert_allclose(formda.kernel("group ~ a", table, weights=[50] * 4).predict_proba(), 0.5, 0.02)
+    with pytest.raises(formda.FormdaError, match="copy of the label"):
+        formda.kernel("group ~ a", table.assign(a=[*"uvuv"]), weights=[50] * 4)
 
 
 @pytest.mark.parametrize(
@@ -190,6 +200,7 @@ def test_a_table_of_counts_with_an_interaction(name):
         ({"width": 1e-4}, "far too small"),
         ({"n_landmarks": 1}, "n_landmarks must be"),
         ({"subject": np.zeros(45)}, "at least two"),
+        ({"subject": DATA["group"].to_numpy()}, "a group needs at least two"),
     ],
 )
 def test_bad_options(options, cause):

@@ -101,7 +101,7 @@ def test_tiny_groups_and_twin_columns(sizes, rng):
     fit = formda.sparse("group ~ .", data)
     assert_allclose(fit.predict_proba().sum(axis=1), 1)
     assert fit.ranking.loc["twin", "rank"] == fit.ranking.loc["x0", "rank"] + 1
-    assert "Ranking" in str(fit.summary())
+    assert fit.summary().table("Ranking").data.index.equals(fit.ranking.index[:25])
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,7 @@ def test_tiny_groups_and_twin_columns(sizes, rng):
     [
         ({"n_selected": 0}, "n_selected, unless 'cv', must be a whole number"),
         ({"n_selected": 5}, "only 4 columns"),
+        ({"n_selected": 2, "subject": np.zeros(150)}, "two or more"),
         ({"shrinkage": 2}, "shrinkage, unless 'auto', must be a number from 0 to 1"),
     ],
 )
