@@ -57,6 +57,10 @@ class FormdaWarning(UserWarning):
     """
 
 
+class Remark(str):
+    """A note for the summary alone: it says how the data was taken, and is no warning."""
+
+
 @dataclass(frozen=True)
 class Unavailable:
     """Stands in for what this fit cannot have, such as rows or a valid test, and says why.
@@ -189,7 +193,8 @@ def _is_library(frame: FrameType) -> bool:
 def warn(notes: Iterable[str]) -> None:
     """Raise each note as a warning at the user's own line."""
     for note in notes:
-        warnings.warn(note, FormdaWarning, stacklevel=caller()[1])
+        if not isinstance(note, Remark):
+            warnings.warn(note, FormdaWarning, stacklevel=caller()[1])
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

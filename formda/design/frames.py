@@ -182,7 +182,7 @@ class Frame:
             and self.series[name].isin(doubt["values"]).any()
         }
         if doubts:
-            raise FormdaError(join_reasons(doubts))
+            raise ColumnError(join_reasons(doubts), doubts)
 
     def own(self, by_column: Mapping[Any, T] | None) -> dict[str, T]:
         """The entries that are about this frame's columns."""

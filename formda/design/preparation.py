@@ -19,6 +19,7 @@ from formda.design.response import Response
 from formda.design.screening import (
     check_reference,
     is_row_number,
+    labels_as_numbers,
     not_numbers,
     refuse_shares,
     refuse_text,
@@ -127,6 +128,9 @@ def learn_blueprint(
             formula, response=replace(resolve(tokenize(text), text, labels), name=plain.name)
         )
     formula = formula.changing(lambda variable: variable.noting_codes(frame))
+    measured = [*formula.variables, *([formula.response] if numeric and formula.response else [])]
+    remarks = labels_as_numbers(frame, (c for v in measured for c in v.numbered_columns(frame)))
+    formula = replace(formula, notes=(*formula.notes, *remarks))
     left, name = _read_left(formula.response, frame, numeric), getattr(formula.response, "name", "")
     cases = find_cases(frame, formula.variables, left, name, roles)
     if cases.case_counts.n_incomplete:

@@ -3,15 +3,15 @@
 import datetime
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from formda.design.frames import Factor, Values
+from formda.design.frames import Factor, Frame, Values
 from formda.design.tokens import as_written
-from formda.errors import FormdaError, check_each, printed, quote_all, suggestion
+from formda.errors import FormdaError, Remark, check_each, printed, quote_all, suggestion
 from formda.numerics.arrays import Array
 
 MAX_LEVELS = 2000
@@ -66,6 +66,30 @@ def not_numbers(values: Factor, name: str, case_names: pd.Index) -> str:
 def are_dates(levels: pd.Index) -> bool:
     """Whether there are levels, and all are dates or times, perhaps as text."""
     return len(levels) > 0 and all(isinstance(x, _TIMES) or _DATE.fullmatch(str(x)) for x in levels)
+
+
+def year_of(name: str) -> str:
+    """The term that gives the years of a column of dates, whether or not they are text."""
+    return f"I({as_written(name)}.astype('datetime64[s]').dt.year)"
+
+
+def labels_as_numbers(frame: Frame, columns: Iterable[str]) -> list[str]:
+    """Say which labels count as which numbers, since "Don't know" may look like one more point."""
+    sharing = defaultdict(list)
+    for name in dict.fromkeys(columns):
+        if meanings := frame.value_labels.get(name):
+            held = set(frame.series[name].unique())
+            if taken := [(c, text) for c, text in meanings.items() if c in held or text in held]:
+                sharing[", ".join(f"{printed(c)} = {text!r}" for c, text in taken)].append(name)
+    remarks = [
+        f"Labels of {quote_all(names, 20)} taken as numbers: {taken}."
+        for taken, names in sharing.items()
+    ]
+    if remarks:
+        remarks.append(
+            "If a label is no point of its scale, read the file with its code in missing=."
+        )
+    return list(map(Remark, remarks))
 
 
 def check_reference(factor: Factor, name: str) -> None:

@@ -87,6 +87,13 @@ class Variable:
         found = re.findall(rf"(?<!\S)(_{view}(\d+))", self.code or "")
         return {alias: self.columns[int(i)] for alias, i in found if int(i) < len(self.columns)}
 
+    def numbered_columns(self, frame: Frame) -> list[str]:
+        """The labelled columns that it takes as numbers."""
+        plain = self.columns if self.code is None else self._viewed("column").values()
+        known = [column for column in plain if column in frame.value_labels]
+        numeric = [column for column in known if not isinstance(frame.values(column), Factor)]
+        return [*numeric, *self._viewed("numbers").values()]
+
     def noting_codes(self, frame: Frame) -> Variable:
         """A copy that knows the codes and labels of the columns in factor() and as.numeric()."""
         if self.code is None:

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from formda.errors import printed
 from formda.files.columns import without_codes
 from formda.files.options import Options, described, doubt
-
-_NINES = re.compile(r"9+[789]")
+from formda.files.scales import doubted_codes
 
 
 @dataclass(frozen=True)
@@ -32,37 +29,24 @@ def labeled_frame(
     variables: list[Variable], options: Options, weights: str | None = None
 ) -> pd.DataFrame:
     """The frame, with labelled codes as categories in code order, and the labels in its attrs."""
+    variables = [_cleaned(variable, options) for variable in variables]
+    items = [v for v in variables if v.meanings and v.values.dtype.kind in "iuf"]
+    doubted = doubted_codes({v.name: (_codes(v.values), v.meanings) for v in items})
     columns, value_labels, doubts = [], {}, {}
     for variable in variables:
-        # pyreadstat leaves Stata's whole numbers as objects if some are missing.
-        name, column = variable.name, variable.values.infer_objects()
-        is_text = pd.api.types.is_string_dtype(column) and column.dtype != "category"
-        column = column.str.strip().replace("", None) if is_text else column
-        column = without_codes(column, options.codes(name) or ())
-        meanings = {
-            _plain(code): text.strip()
-            for code, text in variable.meanings.items()
-            if isinstance(code, str) == is_text and pd.notna(code) and text.strip()
-        }
+        name, column, meanings = variable.name, variable.values, variable.meanings
         if isinstance(options.labels, list):
             as_category = name in options.labels and column.dtype != "category"
         else:
             as_category = options.labels and _is_categorical(column, meanings, variable.level)
-        if not _is_settled(name, options) and (apart := _codes_apart(column, meanings)):
-            shown = ", ".join(f"{printed(code)} ({meanings[code]!r})" for code in apart)
-            problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
-            doubts[name] = doubt(name, apart, problem)
         if as_category:
             codes = _codes(column)
             names = _distinct({code: printed(code) for code in codes} | meanings)
             categories = pd.Categorical(column, codes, ordered=variable.level == "ordinal")
             column = pd.Series(categories.rename_categories(names))
             meanings = names if meanings else {}
-            if name in doubts:  # as a category, "Refused" does no harm
-                doubts[name] |= {
-                    "values": [names[c] for c in doubts[name]["values"]],
-                    "as_numbers": True,
-                }
+        if doubted.get(name) and not _is_settled(name, options):
+            doubts[name] = _doubt(name, {c: meanings[c] for c in doubted[name]}, as_category)
         columns.append(column.rename(name))
         if meanings:
             value_labels[name] = dict(sorted(meanings.items()))
@@ -78,6 +62,30 @@ def labeled_frame(
         weights=weights,
         doubts=doubts,
     )
+
+
+def _cleaned(variable: Variable, options: Options) -> Variable:
+    """Without padding and the user's missing codes, and with only the labels that suit its type."""
+    # pyreadstat leaves Stata's whole numbers as objects if some are missing.
+    column = variable.values.infer_objects()
+    is_text = pd.api.types.is_string_dtype(column) and column.dtype != "category"
+    column = column.str.strip().replace("", None) if is_text else column
+    meanings = {
+        _plain(code): text.strip()
+        for code, text in variable.meanings.items()
+        if isinstance(code, str) == is_text and pd.notna(code) and text.strip()
+    }
+    column = without_codes(column, options.codes(variable.name) or ())
+    return replace(variable, values=column, meanings=meanings)
+
+
+def _doubt(name: str, meanings: dict[float, str], is_category: bool) -> dict[str, Any]:
+    shown = ", ".join(f"{printed(code)} ({text!r})" for code, text in meanings.items())
+    problem = f"Column {name!r} has labelled codes that may mean missing: {shown}."
+    found = doubt(name, meanings, problem)
+    if is_category:  # as which "Refused" does no harm
+        return found | {"values": list(meanings.values()), "as_numbers": True}
+    return found | {"message": f"{found['message']} With labels={[name]!r} it is a category."}
 
 
 def _is_settled(name: str, options: Options) -> bool:
@@ -111,29 +119,3 @@ def _is_categorical(column: pd.Series[Any], meanings: dict[Any, str], level: str
     return sum(code in meanings for code in codes) > len(codes) / 2 and bool(
         level == "nominal" or column.isin(meanings).sum() >= 0.9 * column.count()
     )
-
-
-def _codes_apart(column: pd.Series[Any], meanings: dict[Any, str]) -> list[float]:
-    """The labelled codes that lie off the scale: negative, beyond a gap, or such as 98 and 999."""
-    if not meanings or column.dtype.kind not in "iuf":
-        return []
-    codes = _codes(column)
-    points = np.array(sorted({*codes, *meanings}))
-    bare = [code for code in codes if code not in meanings]
-    if (points[0] != -points[-1]) and min(bare, default=0) >= 0:
-        points = points[points >= 0]
-    # The scale holds the unlabelled values, and any labelled ends such as 0 and 100.
-    ends = [end for end in (0, 1, 10, 100) if end in meanings]
-    core = [*bare, *(ends if bare and ends and ends[0] <= 1 < ends[-1] else [])]
-    inside = np.flatnonzero(np.isin(points, core or points[:2]))
-    scale = set()
-    if inside.size:
-        low, high, steps = inside[0], inside[-1], np.diff(points)
-        widest = steps[low:high].max(initial=1)
-        runs = np.r_[0, np.cumsum(steps > widest)]
-        scale = set(points[runs == runs[low]].tolist())
-    return [
-        code
-        for code in codes
-        if code in meanings and (code not in scale or _NINES.fullmatch(printed(code)))
-    ]

@@ -132,11 +132,34 @@ FIVE = dict(enumerate("abcde", 1))
         ([0, 41, 42, 100], {0: "Worst", 100: "Best"}, []),
         ([-2, -1, 0, 2], dict(enumerate("abcde", -2)), []),
         ([18, 19, 88, 89], {89: "89 or older"}, []),
+        (range(12), {11: "Refused"}, [11]),
+        (range(6), {0: "Refused"}, [0]),
+        (range(13), {11: "Refused", 12: "Unsure"}, [11, 12]),
+        (range(12), {0: "Worst", 10: "Best", 11: "Refused"}, [11]),
+        (range(1, 7), {1: "Low", 3: "Middle", 5: "High", 6: "Refused"}, [6]),
+        (range(9), {0: "Refused", 1: "Low", 7: "High", 8: "Unsure"}, [0, 8]),
+        (range(1, 7), {6: "Refused", 9: "Not asked"}, [6]),
+        (range(12), {-9: "Not asked", 11: "Refused"}, [11]),
+        (range(4, 8), {1: "Low", 7: "High"}, []),
+        (range(1, 5), {1: "Low", 7: "High"}, []),
+        ([1, 4, 5, 6, 7], {1: "Low", 7: "High"}, []),
+        (range(4), {-3: "Low", 3: "High"}, []),
+        ([0, 50, 100], {0: "None", 25: "Some", 50: "Half", 75: "Most", 100: "All"}, []),
+        ([*range(12), 99], {11: "Refused", 99: "Not asked"}, [11, 99]),
+        (range(11), {0: "Worst", 10: "Best", 11: "Refused"}, []),
+        (range(1, 8), {1: "Low", 4: "Middle", 7: "High"}, []),
+        (range(2, 8), {1: "Low", 7: "High"}, []),
+        (range(1, 6), {1: "a", 2: "b", 4: "d", 5: "e"}, []),
+        (range(1, 7), FIVE, []),
+        ([1, 2, 3.4, 5], FIVE, []),
+        (range(11), {10: "10+"}, []),
     ],
 )
 def test_labelled_codes_off_the_scale_are_in_doubt(tmp_path, values, meanings, doubted):
     path = tmp_path / "a.dta"
-    pyreadstat.write_dta(pd.DataFrame({"y": values}), path, variable_value_labels={"y": meanings})
+    pyreadstat.write_dta(
+        pd.DataFrame({"y": [*values]}), path, variable_value_labels={"y": meanings}
+    )
     found = formda.read(path, labels=False).attrs.get("doubts", {}).get("y", {})
     assert found.get("values", []) == doubted
     if doubted:
@@ -144,6 +167,20 @@ def test_labelled_codes_off_the_scale_are_in_doubt(tmp_path, values, meanings, d
         for codes in (doubted, []):
             data = formda.read(path, labels=False, missing={"y": codes})
             assert ("doubts" in data.attrs, data["y"].isna().sum()) == (False, len(codes))
+
+
+def test_a_label_that_repeats_its_code_is_in_doubt_too(tmp_path):
+    path, codes = tmp_path / "a.dta", {"y": {11: "11. Refused"}}
+    pyreadstat.write_dta(pd.DataFrame({"y": range(12)}), path, variable_value_labels=codes)
+    assert formda.read(path).attrs["doubts"]["y"]["values"] == [11]
+
+
+def test_a_label_that_is_off_one_scale_is_in_doubt_on_all(tmp_path):
+    data = pd.DataFrame({"q": range(1, 7), "age": range(20, 26)})
+    codes = {"q": FIVE | {6: "Don't know"}, "age": {999: "DON'T KNOW"}}
+    pyreadstat.write_dta(data, path := tmp_path / "a.dta", variable_value_labels=codes)
+    doubts = formda.read(path, labels=False).attrs["doubts"]
+    assert {name: found["values"] for name, found in doubts.items()} == {"q": [6]}
 
 
 def test_an_r_data_frame():

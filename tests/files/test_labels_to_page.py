@@ -51,6 +51,57 @@ def test_dont_know_is_a_category_but_never_a_number(tmp_path):
         formda.lda("g ~ as.numeric(q)", data)
 
 
+LIKERT = {1: "Never", 2: "Seldom", 3: "Sometimes", 4: "Often", 5: "Always", 6: "Don't know"}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("level", "formula", "options"),
+    [
+        ("scale", "g ~ .", {}),
+        ("scale", "g ~ log(q)", {}),
+        ("ordinal", "g ~ as.numeric(q)", {}),
+        ("nominal", "g ~ across(c(q), as.numeric)", {}),
+        ("ordinal", "g ~ q", {"labels": False}),
+    ],
+)
+def test_the_summary_shows_which_labels_became_numbers(tmp_path, level, formula, options):
+    labelled(path := tmp_path / "a.sav", [*LIKERT], LIKERT, level)
+    fit = formda.lda(formula, formda.read(path, **options))
+    shown = " ".join(str(fit.summary()).split())
+    assert "'q' taken as numbers: 1 = 'Never', 2 = 'Seldom'" in shown
+    assert '6 = "Don\'t know"' in shown
+    fit = formda.lda(formula, formda.read(path, missing={"q": [6]}, **options))
+    assert (fit.nobs, fit.notes[0].endswith("5 = 'Always'.")) == (50, True)
+
+
+def test_labels_that_stay_labels_need_no_note(tmp_path):
+    for level, right in ("ordinal", "q"), ("scale", "factor(q)"):
+        data = labelled(tmp_path / "a.sav", [*LIKERT], LIKERT, level)
+        assert formda.lda(f"g ~ {right}", data).notes == []
+
+
+def test_a_regression_shows_the_labels_of_its_left_side(tmp_path):
+    data = labelled(tmp_path / "a.sav", [*LIKERT], LIKERT, "scale")
+    assert "Don't know" in formda.cart("q ~ g", data, task="regression").notes[0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_scale_with_labelled_ends_is_a_number(tmp_path):
+    data = labelled(tmp_path / "a.sav", range(11), {0: "Worst", 10: "Best"}, "ordinal")
+    fit = formda.lda("g ~ q", data)
+    assert (fit.nobs, fit.predictors.tolist()) == (60, ["q"])
+
+
+@pytest.mark.parametrize("level", ["scale", "ordinal", "nominal"])
+def test_a_lone_label_that_continues_the_scale_is_refused(tmp_path, level):
+    data = labelled(path := tmp_path / "a.sav", range(12), {11: "Unsure"}, level)
+    with pytest.raises(formda.FormdaError, match=r"11 .'Unsure'.*missing=.*labels=.*g ~ . - q$"):
+        formda.lda("g ~ .", data.assign(x=np.arange(60) % 9))
+    assert formda.lda("g ~ q", formda.read(path, missing={"q": [11]})).nobs == 55
+    assert len(formda.lda("g ~ q", formda.read(path, labels=["q"])).predictors) == 11
+
+
 def test_new_rows_whose_codes_mean_otherwise_are_refused(tmp_path):
     old = labelled(tmp_path / "a.sav", [1, 2], {1: "Male", 2: "Female"}, "scale")
     new = labelled(tmp_path / "b.sav", [2, 1], {1: "Female", 2: "Male"}, "scale")
