@@ -64,11 +64,30 @@ def test_one_refusal_names_every_obstacle_and_a_formula_that_works(iris, name):
     assert formda.fit(name, formula, data).nobs == 149
 
 
-def test_the_formula_comes_with_the_option_that_it_needs():
-    data = simulate(20, 30, 2).assign(id=[f"p{i}" for i in range(20)])
+@pytest.mark.parametrize("extra", [{}, {"id": [f"p{i}" for i in range(20)]}])
+def test_too_many_predictors_get_the_option_and_a_formula_with_fewer(extra):
+    data = simulate(20, 30, 2).assign(**extra)
     reasons, formula = refusal(formda.discriminant, "group ~ .", data)
-    assert ('shrinkage="auto"' in reasons, formula) == (True, "group ~ . - id")
-    assert refusal(formda.compare, "group ~ .", data)[1] == formula
+    assert ('shrinkage="auto"' in reasons, "group ~ . - id" in reasons) == (True, bool(extra))
+    assert formda.discriminant(formula, data).predictors.tolist() == [f"x{j}" for j in range(15)]
+    if extra:
+        assert refusal(formda.compare, "group ~ .", data)[1] == "group ~ . - id"
+
+
+def test_a_wide_factor_is_the_first_to_go():
+    data = simulate(20, 10, 2).rename(columns={"group": "my group"})
+    data.insert(0, "site", [f"s{i}" for i in range(10) for _ in "ab"])
+    formula = refusal(formda.discriminant, "`my group` ~ .", data)[1]
+    assert "site" not in formula
+    assert formda.discriminant(formula, data).nobs == 20
+
+
+@pytest.mark.parametrize("dtype", [str, "datetime64[s]"])
+def test_dates_alone_are_offered_as_years(dtype):
+    days = pd.Series(pd.date_range("2001", periods=60, freq="100D"))
+    data = pd.DataFrame({"g": DATA["g"], "seen on": days.astype(dtype)})
+    fit = formda.discriminant(refusal(formda.discriminant, "g ~ .", data)[1], data)
+    assert_allclose(fit.means.to_numpy().ravel(), days.dt.year.groupby(data["g"]).mean())
 
 
 @pytest.mark.parametrize("right", ["id + day + x", ".^2", "id"])
