@@ -54,7 +54,7 @@ from formda.validation.bootstrapping import first_of_each_subject
 from formda.validation.metrics import brier, log_loss
 from formda.validation.predictions import Predictions
 from formda.validation.resampling import cross_predict
-from formda.validation.tuning import Tuning, tune
+from formda.validation.tuning import Tuning, choose_temperature, tempered, tune
 
 if TYPE_CHECKING:
     from formda.plots import kit as drawing
@@ -64,6 +64,7 @@ __all__ += ["Classifier", "Regressor", "Clusterer", "Embedding"]  # what a fit r
 __all__ += ["FormdaError", "check_choice", "check_count", "check_flag", "check_number"]  # refusing
 __all__ += ["check_size", "group_position", "plural", "quote_all"]
 __all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning
+__all__ += ["choose_temperature", "tempered"]
 __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing

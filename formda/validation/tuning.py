@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise, takewhile
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from formda.errors import Unavailable, attempt
 from formda.model import splits
+from formda.model.decision_rule import cheapest
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample
@@ -24,6 +26,9 @@ C = TypeVar("C")
 
 # For one split, the test cases' posteriors under each candidate in turn; None where one fails.
 Path = Callable[[Array, Array], Iterator[Array | None]]
+
+# The powers fall evenly from 1. The last is above 0, so that the likeliest group stays ahead.
+TEMPERATURES = [20 / steps for steps in range(20, 0, -1)] + [50.0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +137,57 @@ def tune(
         ):
             break
     return Tuning.of(candidates[: len(losses)], losses, margin, prefer)
+
+
+def choose_temperature(y: Array, proba: Array, weights: Array, priors: Array) -> float:
+    """The temperature, from 1 to 50, that gives held-out posteriors the least log loss.
+
+    Parameters
+    ----------
+    y : array (n,)
+        The true groups of cases that were held out.
+    proba : array (n, groups)
+        Their posteriors, under the priors.
+    weights : array (n,)
+        What each counts for under the priors.
+    priors : array (groups,)
+
+    References
+    ----------
+    Guo, C., Pleiss, G., Sun, Y., & Weinberger, K. Q. (2017). On calibration of modern neural
+    networks. *Proceedings of Machine Learning Research*, 70, 1321–1330.
+
+    Examples
+    --------
+    Posteriors of .9 that are right three times in four:
+
+    >>> y, proba = np.array([0, 0, 0, 1]), np.tile([0.9, 0.1], (4, 1))
+    >>> choose_temperature(y, proba, np.ones(4), np.array([0.5, 0.5]))
+    2.0
+    """
+    losses = (weights @ metrics.log_loss(y, tempered(proba, t, priors)) for t in TEMPERATURES)
+    # The loss is convex in 1 / temperature, so it is least where it first fails to fall.
+    falls = (later < loss * (1 - 1e-9) for loss, later in pairwise(losses))
+    return TEMPERATURES[sum(takewhile(bool, falls))]
+
+
+def tempered(proba: Array, temperature: float, priors: Array) -> Array:
+    """Draw each row of posteriors toward the priors, without changing its likeliest group.
+
+    The row keeps the weight 1 / temperature in a geometric mean with the priors, of which none
+    counts for more than that of the likeliest group.
+
+    Examples
+    --------
+    >>> tempered(np.array([[0.8, 0.2], [0.1, 0.9]]), 2, np.array([0.8, 0.2]))
+    array([[0.8 , 0.2 ],
+           [0.25, 0.75]])
+    """
+    if temperature == 1:
+        return proba
+    caps = np.where(cheapest(proba, None), priors, 1).min(axis=1, keepdims=True)
+    mixed = proba ** (1 / temperature) * np.minimum(priors, caps) ** (1 - 1 / temperature)
+    return np.asarray(mixed / mixed.sum(axis=1, keepdims=True))
 
 
 def _refits(

@@ -4,14 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, Sample, Tuning
+from formda.plugin import Array, Sample, Tuning, tempered
 from formda_cart.growing import Limits, grow
-from formda_cart.pruning import Subtrees, complexities, cross_validate, subtrees, survives
+from formda_cart.pruning import (
+    Subtrees,
+    calibrate,
+    complexities,
+    cross_validate,
+    grow_folds,
+    subtrees,
+    survives,
+)
 from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
 
-# The cases' worth of the priors that each leaf gets, so that a pure leaf is not certain.
-PRIOR_CASES = 2
+# On noise, one of many subtrees usually makes fewer errors than the root. Few gain this much
+# held-out log likelihood on it.
+MIN_GAIN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +39,8 @@ class Cart:
         The position of `tree` among them.
     held_out : array (2, subtrees) or None
         Their cross-validated losses and standard errors, if the choice needed them.
+    temperature : float
+        What the posteriors were flattened by.
     """
 
     tree: Tree
@@ -39,6 +50,7 @@ class Cart:
     subtrees: Subtrees
     chosen: int
     held_out: Array | None
+    temperature: float
 
     def predict_proba(self, x: Array) -> Array:
         """The posteriors in each row's leaf."""
@@ -59,33 +71,40 @@ class Cart:
 
 
 def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
-    """The best subtree at the limits' cp or, to tune, the one of least cross-validated loss."""
+    """The best subtree at the limits' cp or, to tune, the one that cross-validation chooses."""
     whole = [np.arange(len(sample))]
     grown = grow(sample, whole, limits)
     complexity = complexities(grown)
     nested = subtrees(grown, complexity, limits.cp)
-    chosen, held_out = len(nested.cp) - 1, None
+    chosen, held_out, temperature = len(nested.cp) - 1, None, 1.0
     if tune and chosen:
-        held_out = cross_validate(sample, limits, nested.typical_cp)
-        chosen = Tuning.of(nested.cp, held_out[0], margin=TIE * held_out[0].min()).chosen
+        chosen, held_out, temperature = _choose(sample, limits, nested.typical_cp)
     tree = grown.keeping(survives(complexity, nested.cp[chosen]))
     if len(tree) == 1:
         sample.note(
             f"The tree has no split: {_why_no_split(grown, limits, chosen < len(nested.cp) - 1)}."
         )
     predicted = target_of(sample, [whole[0][:0]]).predictions(tree.value)
-    posteriors = _posteriors(tree, sample.priors) if len(sample.groups) else None
-    return Cart(tree, predicted, posteriors, limits, nested, chosen, held_out)
+    posteriors = None
+    if len(sample.groups):
+        posteriors = tempered(tree.posteriors(sample.priors), temperature, sample.priors)
+    return Cart(tree, predicted, posteriors, limits, nested, chosen, held_out, temperature)
 
 
-def _posteriors(tree: Tree, priors: Array) -> Array:
-    counts = tree.value * tree.cases[:, None] + PRIOR_CASES * priors
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+def _choose(sample: Sample, limits: Limits, cps: Array) -> tuple[int, Array, float]:
+    """The subtree of least held-out loss, or else the root; all their losses; the temperature."""
+    forests = grow_folds(sample, limits)
+    held_out = cross_validate(sample, forests, cps)
+    chosen = Tuning.of(cps, held_out[0], margin=TIE * held_out[0].min()).chosen
+    if not (chosen and len(sample.groups)):
+        return chosen, held_out, 1.0
+    temperature, gain = calibrate(sample, forests, cps[chosen])
+    return (chosen, held_out, temperature) if gain > MIN_GAIN else (0, held_out, 1.0)
 
 
 def _why_no_split(grown: Tree, limits: Limits, by_validation: bool) -> str:
     if by_validation:
-        return "none lowered the cross-validated error. Give cp as a number to see a larger tree"
+        return "none did clearly better in cross-validation. Give cp as a number to see one"
     if grown.cases[0] < max(limits.min_split, 2 * limits.min_leaf):
         return (
             f"{grown.cases[0]:g} cases are too few for min_split={limits.min_split} and "

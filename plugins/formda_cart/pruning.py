@@ -1,10 +1,12 @@
 """Cost-complexity pruning: the nested best subtrees, and their cross-validated errors."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, Sample
+from formda.plugin import Array, Sample, choose_temperature, log_loss, tempered
 from formda_cart.growing import Limits, grow
 from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
@@ -70,26 +72,64 @@ def subtrees(tree: Tree, complexity: Array, cp: float) -> Subtrees:
     return Subtrees(np.append(steps[last], cp), n_splits, error)
 
 
-def cross_validate(sample: Sample, limits: Limits, cps: Array) -> Array:
-    """The held-out loss at each of some falling cps, and its standard error, as two rows."""
-    folds = sample.folds(part_copies=True)
-    step, sums = max(BATCH // sample.x.size, 1), np.zeros((2, len(cps)))
+class Forest(NamedTuple):
+    """The trees of some folds, and the cases that were held out of each."""
+
+    trees: Tree
+    complexity: Array
+    tests: Sequence[Array]
+
+    @property
+    def roots(self) -> Array:
+        """The tree that each held-out case belongs to."""
+        return np.arange(len(self.tests)).repeat([len(test) for test in self.tests])
+
+
+def grow_folds(sample: Sample, limits: Limits) -> list[Forest]:
+    """A tree for each of ten folds."""
+    folds, forests = sample.folds(part_copies=True), []
+    step = max(BATCH // sample.x.size, 1)
     for start in range(0, len(folds), step):
         trains, tests = zip(*folds[start : start + step], strict=True)
-        forest, target = grow(sample, trains, limits), target_of(sample, tests)
-        predicted, losses = target.predictions(forest.value), np.zeros((2, len(forest)))
-        roots = np.arange(len(tests)).repeat([len(test) for test in tests])
-        for rows, node in forest.descend(
-            sample.x[np.concatenate(tests)], np.arange(len(roots)), roots
-        ):
+        trees = grow(sample, trains, limits)
+        forests.append(Forest(trees, complexities(trees), tests))
+    return forests
+
+
+def cross_validate(sample: Sample, forests: Sequence[Forest], cps: Array) -> Array:
+    """The held-out loss at each of some falling cps, and its standard error, as two rows."""
+    sums = np.zeros((2, len(cps)))
+    for forest in forests:
+        (trees, complexity, tests), roots = forest, forest.roots
+        x, target = sample.x[np.concatenate(tests)], target_of(sample, tests)
+        predicted, losses = target.predictions(trees.value), np.zeros((2, len(trees)))
+        for rows, node in trees.descend(x, np.arange(len(x)), roots):
             loss = target.loss(rows, predicted[node])
             for total, values in zip(losses, (loss, loss**2), strict=True):
-                total += np.bincount(node, target.weigh(rows, values), len(forest))
+                total += np.bincount(node, target.weigh(rows, values), len(trees))
         # From the first cp that a split survives, its children's losses replace its own.
-        change = (losses[:, forest.children].sum(axis=2) - losses) * forest.splits
-        since = np.searchsorted(-cps, -complexities(forest) * (1 - TIE), side="right")
+        change = (losses[:, trees.children].sum(axis=2) - losses) * trees.splits
+        since = np.searchsorted(-cps, -complexity * (1 - TIE), side="right")
         sums += losses[:, : len(tests)].sum(axis=1, keepdims=True)
         sums += [np.bincount(since, part, len(cps) + 1)[:-1].cumsum() for part in change]
     n = sample.frequencies.sum()
     loss, squares = sums.clip(0)
     return np.array([loss, np.sqrt((squares - loss**2 / n).clip(0))])
+
+
+def calibrate(sample: Sample, forests: Sequence[Forest], cp: float) -> tuple[float, float]:
+    """The temperature for trees of this cp, and the log likelihood that they gain on the priors."""
+    parts = []
+    for forest in forests:
+        trees, complexity, tests = forest
+        kept, own = survives(complexity, cp)[:, None], np.arange(len(trees))[:, None]
+        pruned = replace(trees, children=np.where(kept, trees.children, own))
+        leaves = pruned.leaf_of(sample.x[np.concatenate(tests)], forest.roots)
+        parts.append(trees.posteriors(sample.priors)[leaves])
+    target = target_of(sample, [test for forest in forests for test in forest.tests])
+    y, proba = target.y, np.vstack(parts)
+    weights = target.weigh(np.arange(len(y)), sample.class_weights[y])
+    temperature = choose_temperature(y, proba, weights, sample.priors)
+    priors = np.broadcast_to(sample.priors, proba.shape)
+    gains = log_loss(y, priors) - log_loss(y, tempered(proba, temperature, sample.priors))
+    return temperature, sample.n_cases * float(np.average(gains, weights=weights))

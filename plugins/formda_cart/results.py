@@ -24,7 +24,7 @@ from formda.plugin import (
     show,
 )
 from formda_cart.model import Cart
-from formda_cart.pruning import cross_validate
+from formda_cart.pruning import cross_validate, grow_folds
 from formda_cart.wording import Branch, branches, decimal, fitting_depth
 
 if TYPE_CHECKING:
@@ -117,9 +117,10 @@ class TreeResults(Results[Cart], ABC):
         if model.held_out is not None or not self.has_rows:
             return model.held_out
         try:
-            return cross_validate(self.sample, model.limits, model.subtrees.typical_cp)
+            forests = grow_folds(self.sample, model.limits)
         except FormdaError:  # one subject makes no folds
             return None
+        return cross_validate(self.sample, forests, model.subtrees.typical_cp)
 
     def _header(self) -> dict[str, str]:
         how = " (10-fold)" if self.options["cp"] == "cv" else ""
@@ -175,7 +176,11 @@ class TreeResults(Results[Cart], ABC):
             f"smaller tree gives it too, such as the {self.cp:.3g} in the header."
         )
         if "xerror" in data and self.options["cp"] == "cv":
-            notes.append("The least cross-validated error chose the tree, so it is optimistic.")
+            notes.append(
+                "The least cross-validated error chose the tree, so it is optimistic."
+                if chosen
+                else "No tree did clearly better than the root; the least error is optimistic."
+            )
         if "xerror" in data and "xstd" not in data:
             notes.append("A subject's rows are not independent, so there is no standard error.")
         if len(data) > MAX_ROWS and not full:
@@ -232,6 +237,11 @@ class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):
 
     _error, _impurity = "misclassification costs", "Gini impurity"
 
+    @property
+    def temperature(self) -> float:
+        """How far the posteriors are drawn toward the priors; 1 leaves them alone."""
+        return self.model.temperature
+
     def _outcomes(self, nodes: list[int]) -> dict[str, Any]:
         codes, posteriors = self.model.predicted[nodes], np.asarray(self.model.posteriors)
         return {"predicted": self.groups[codes], "posterior": posteriors[nodes, codes]}
@@ -246,6 +256,8 @@ class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):
 
     def _conventions(self) -> list[str]:
         own = "A leaf's cases decide its group; its posteriors add two cases' worth of the priors."
+        if self.temperature > 1:
+            own += f" A cross-validated temperature of {self.temperature:.3g} flattens them."
         return [own, *super()._conventions()]
 
 

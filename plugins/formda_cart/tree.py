@@ -15,6 +15,9 @@ TIE = 1e-9
 # A node and a level make one key: node × LEVELS + level.
 LEVELS = 2**32
 
+# The cases' worth of the priors that each leaf gets, so that a pure leaf is not certain.
+PRIOR_CASES = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -69,6 +72,11 @@ class Tree:
         """Whether each node has children."""
         return np.asarray(self.children[:, 0] != np.arange(len(self)))
 
+    def posteriors(self, priors: Array) -> Array:
+        """Each node's shares, drawn a little toward the priors."""
+        counts = self.value * self.cases[:, None] + PRIOR_CASES * priors
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
     def levels_of(self, node: int) -> Array:
         """The levels that a split on subsets sends left."""
         start, stop = np.searchsorted(self.left_levels, [node * LEVELS, (node + 1) * LEVELS])
@@ -90,9 +98,9 @@ class Tree:
                 right[coded] = found != keys
             node = self.children.take(2 * node + right)
 
-    def leaf_of(self, x: Array) -> Array:
-        """The leaf that each row reaches from the first root."""
-        leaf = np.zeros(len(x), dtype=np.int64)
+    def leaf_of(self, x: Array, roots: Array | int = 0) -> Array:
+        """The leaf that each row reaches from its root."""
+        leaf = np.full(len(x), roots, dtype=np.int64)
         for rows, node in self.descend(x, np.arange(len(x)), leaf.copy()):
             leaf[rows] = node
         return leaf

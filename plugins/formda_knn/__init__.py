@@ -29,7 +29,8 @@ def fit(
     Parameters
     ----------
     k : int or "cv"
-        The number of neighbours. "cv" takes the least Brier score in leave-one-out.
+        The number of neighbours. "cv" takes the least Brier score in leave-one-out and, unless
+        `smoothing` is given, flattens the posteriors if they were too sure there.
     metric : str or callable
         "auto" is "euclidean" for numbers and "gower" when there is a factor. Others are
         "manhattan", "chebyshev", "mahalanobis", "cosine", "correlation", "canberra", "braycurtis",

@@ -6,7 +6,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, cheapest
+from formda.plugin import Array, FormdaError, cheapest, tempered
 from formda_knn.voters import TIE, Poll, Voters, signature
 
 
@@ -37,6 +37,7 @@ class Neighbors:
     priors: Array
     class_weights: Array
     costs: Array
+    temperature: float = 1
     trials: Trials | None = None  # if k was chosen,
     n_queries: int = 0  # and on how many rows
 
@@ -67,6 +68,7 @@ class Neighbors:
         ballots, g = poll.ballots(self.k), len(self.priors)
         votes = poll.tally(ballots, g)
         proba = shares(votes * self.class_weights[:, None], self.priors, self.smoothing)
+        proba = tempered(proba.T, self.temperature, self.priors).T
         leading = cheapest(proba.T, self.costs).T
         if leading.sum() > len(queries):
             total = poll.tally(ballots * poll.distances, g)

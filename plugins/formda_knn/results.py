@@ -31,6 +31,11 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         return self.model.smoothing
 
     @property
+    def temperature(self) -> float:
+        """How far the posteriors are drawn toward the priors; 1 leaves them alone."""
+        return self.model.temperature
+
+    @property
     def metric(self) -> str:
         """The name of the metric used."""
         return self.model.voters.search.metric.name
@@ -98,6 +103,8 @@ class NeighborsResults(ClassifierResults[Neighbors]):
     def _conventions(self) -> list[str]:
         added = f", with {self.smoothing:.3g} added to the count and shared by the priors"
         added = added if self.smoothing else ""
+        if self.temperature > 1:
+            added += f", flattened by a temperature of {self.temperature:.3g} from leave-one-out"
         return [
             f"Posteriors are shares of the neighbours' votes{added}. "
             "Cases tied with the last neighbour all vote; a tied vote goes to the nearer group.",

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, Tuning, brier, log_loss
+from formda.plugin import Array, FormdaError, Sample, Tuning, brier, choose_temperature, log_loss
 from formda_knn.model import Neighbors, Trials, shares
 from formda_knn.voters import Poll, Voters, signature
 
@@ -16,7 +16,7 @@ SMOOTHINGS = np.array([0.03, 0.1, 0.3, 1])
 def choose_k(model: Neighbors, sample: Sample, smoothing: float | None) -> Neighbors:
     """The model with the k of least Brier score, and with the table of those tried.
 
-    Unless it is given, each k has the smoothing of least log loss.
+    Unless it is given, each k has the smoothing of least log loss, and the best is tempered.
     """
     voters, g = model.voters, len(model.priors)
     if voters.units is not None and not np.ptp(voters.units):
@@ -35,7 +35,7 @@ def choose_k(model: Neighbors, sample: Sample, smoothing: float | None) -> Neigh
     order = np.concatenate([poll.rows for poll in polls])
     truth, weights = truth[order], weights[order]
 
-    scores = {}
+    scores, held_out = {}, []
     for k in ks.tolist():
         near = [_trimmed(poll, k) for poll in polls]
         votes = np.hstack([poll.tally(poll.ballots(k), g) for poll in near])
@@ -46,15 +46,20 @@ def choose_k(model: Neighbors, sample: Sample, smoothing: float | None) -> Neigh
         proba, rule = tried[best], replace(model, k=k, smoothing=smoothings[best])
         assigned = np.concatenate([rule.count(poll, queries[poll.rows])[1] for poll in near])
         hits, squares = weights @ (assigned == truth), weights @ brier(truth, proba.T)
+        held_out.append(proba.T)
         scores[k] = hits, squares, losses[best], smoothings[best]
 
     trials = Trials(ks, *np.transpose(list(scores.values())))
     best = _smoothest_best(trials.brier)
+    temperature = 1.0
+    if smoothing is None:
+        temperature = choose_temperature(truth, held_out[best], weights, model.priors)
     return replace(
         model,
         k=int(ks[best]),
         smoothing=float(trials.smoothing[best]),
         trials=trials,
+        temperature=temperature,
         n_queries=round((voters.weights / voters.row_weights)[own].sum()),
     )
 

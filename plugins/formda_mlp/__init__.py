@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -32,7 +33,8 @@ def fit(
         with over 10,000 cases, and at least two units for each group.
     decay : float or "auto"
         The summed log loss is penalized by decay / 2 times the sum of the squared weights. "auto"
-        chooses by cross-validation; with over 10,000 rows it is 1, since training stops early.
+        chooses by cross-validation, and flattens the posteriors if they were too sure there. With
+        over 10,000 rows it is 1, since training stops early.
 
     References
     ----------
@@ -55,7 +57,7 @@ def fit(
             f"The network had not converged after {network.iterations:,} iterations. It predicts, "
             "but another seed may predict differently; more decay or fewer units would steady it."
         )
-    return network
+    return replace(network, priors=sample.priors, class_weights=sample.class_weights)
 
 
 def _layers(hidden: object, sample: Sample) -> tuple[int, ...]:
@@ -80,5 +82,6 @@ METHOD = Method(
     encoding="indicators",
     scaled=True,
     weights=True,
+    priors=True,
     results=NetworkResults,
 )

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, Classifier, Tuning, log_loss, posteriors
+from formda.plugin import Array, Classifier, Tuning, log_loss, posteriors, tempered
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,9 @@ class Network:
     converged: bool
     iterations: int
     tuning: Tuning[float] | None = None  # of the decay
+    temperature: float = 1
+    priors: Array | None = None  # without them, the plain outputs are given
+    class_weights: Array | float = 1  # from the groups' shares to the priors
 
     @property
     def hidden(self) -> tuple[int, ...]:
@@ -28,15 +31,16 @@ class Network:
         return tuple(map(len, self.biases[:-1]))
 
     def predict_proba(self, x: Array) -> Array:
-        """The softmax of the outputs. Two groups have one output, the log odds of the second."""
+        """The softmax of the outputs, under the priors and tempered."""
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             x = x @ weights
             x += biases
             np.tanh(x, out=x)
         outputs = self.weights[-1].T @ x.T + self.biases[-1][:, None]
-        if len(outputs) == 1:
+        if len(outputs) == 1:  # the log odds of the second of two groups
             outputs = np.vstack([np.zeros_like(outputs), outputs])
-        return posteriors(outputs.T, np.ones(len(outputs)))
+        proba = posteriors(outputs.T, self.class_weights * np.ones(len(outputs)))
+        return proba if self.priors is None else tempered(proba, self.temperature, self.priors)
 
 
 class Cases(NamedTuple):

@@ -42,6 +42,11 @@ class NetworkResults(ClassifierResults[Network]):
         return self.model.decay
 
     @property
+    def temperature(self) -> float:
+        """How far the posteriors are drawn toward the priors; 1 leaves them alone."""
+        return self.model.temperature
+
+    @property
     def n_parameters(self) -> int:
         """The number of weights and biases."""
         return sum(array.size for array in self.model.weights + self.model.biases)
@@ -117,6 +122,8 @@ class NetworkResults(ClassifierResults[Network]):
             text += " A tenth of the cases was held out of training to decide when to stop."
         if self.decision_rule.source != "proportional":
             text += " The network's outputs are reweighted by the priors."
+        if self.temperature > 1:
+            text += f" A cross-validated temperature of {self.temperature:.3g} flattens posteriors."
         return [text, *self._why_no_importance, *super()._conventions()]
 
     def _plots(self) -> dict[str, Drawing]:

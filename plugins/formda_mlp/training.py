@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array, Sample, Tuning, one_thread, tune
+from formda.plugin import Array, Sample, Tuning, choose_temperature, one_thread, posteriors, tune
 from formda_mlp.network import Cases, Network
 
 MAX_LBFGS_ROWS = 10_000
@@ -68,9 +68,9 @@ def _by_lbfgs(
 ) -> Network:
     from sklearn.exceptions import ConvergenceWarning
 
-    tuning = None
+    tuning, temperature = None, 1.0
     if decay is None:
-        tuning = tune_decay(sample, cases, hidden)
+        tuning, temperature = tune_decay(sample, cases, hidden)
         decay = tuning.best
     classifier = _classifier(
         hidden, sample.seed, solver="lbfgs", alpha=decay, max_iter=MAX_ITERATIONS
@@ -79,16 +79,25 @@ def _by_lbfgs(
         classifier.fit(*cases)
     converged = not any(warning.category is ConvergenceWarning for warning in seen)
     weights, biases = tuple(classifier.coefs_), tuple(classifier.intercepts_)
-    return Network(weights, biases, decay, "lbfgs", converged, classifier.n_iter_, tuning)
+    return Network(
+        weights, biases, decay, "lbfgs", converged, classifier.n_iter_, tuning, temperature
+    )
 
 
-def tune_decay(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> Tuning[float]:
-    """Cross-validate decays from weak to strong, and take the strongest that is nearly best."""
+def tune_decay(
+    sample: Sample, cases: Cases, hidden: tuple[int, ...]
+) -> tuple[Tuning[float], float]:
+    """Cross-validate decays from weak to strong, and take the strongest that is nearly best.
+
+    With it comes the temperature that its held-out posteriors ask for.
+    """
     n, g = sample.n_cases, len(sample.groups)
     n_units = n if sample.units is None else len(np.unique(sample.units))
     case = sample.counts.sum() / n  # weights scale the loss that the decay is set against
     strongest = np.clip(_collapse(cases) / case / 2, 1, MAX_DECAY * n / n_units)
     decays = (case * DECAYS[strongest >= DECAYS]).tolist()
+
+    held_out: dict[float, list[Array]] = {decay: [] for decay in decays}
 
     def path(train: Array, test: Array) -> Iterator[Array]:
         known = cases.take(train, sample.take(train).weights)
@@ -96,11 +105,22 @@ def tune_decay(sample: Sample, cases: Cases, hidden: tuple[int, ...]) -> Tuning[
         for classifier.alpha in decays:
             proba, seen = np.zeros((len(test), g)), classifier.fit(*known).classes_
             proba[:, seen] = classifier.predict_proba(cases.x[test])[:, : len(seen)]
+            held_out[classifier.alpha].append(proba)
             yield proba
 
     folds = sample.folds(TUNING_FOLDS, part_copies=True)
     folds = folds[: math.ceil(TUNING_FOLDS * TUNING_ROWS / n)]
-    return tune(sample, decays, path, folds=folds, priors=False, margin=MARGIN / n, prefer="last")
+    tuning = tune(sample, decays, path, folds=folds, priors=False, margin=MARGIN / n, prefer="last")
+    tests = [test for _, test in folds]
+    return tuning, _temperature(sample, tests, np.vstack(held_out[tuning.best]))
+
+
+def _temperature(sample: Sample, tests: list[Array], outputs: Array) -> float:
+    """From the outputs for the folds' test cases, once they are reweighted by the priors."""
+    y, by_group = sample.y[np.concatenate(tests)], sample.class_weights
+    weights = np.concatenate([sample.take(test).frequencies for test in tests]) * by_group[y]
+    proba = posteriors(np.log(outputs + 1e-300), by_group)
+    return choose_temperature(y, proba, weights, sample.priors)
 
 
 def _collapse(cases: Cases) -> float:

@@ -10,8 +10,10 @@ from numpy.testing import assert_allclose
 
 import formda
 from formda import FormdaError, FormdaWarning
+from formda.plugin import tempered
 from formda.testing import check_method
 from formda_cart import growing, pruning, subsets
+from tests.calibration.populations import normal_groups
 from tests.support import frozen, reference_data, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore:The tree has no split")
@@ -294,6 +296,29 @@ def test_noise_validates_at_chance():
     assert np.mean([fit.cross_validate(cv=5).metrics["kappa"] for fit in fits]) < 0.05
 
 
+def test_noise_seldom_keeps_a_split(rng):
+    fits = [formda.cart("g ~ .", normal_groups(rng, [50, 50], 8)) for _ in range(40)]
+    assert sum(fit.cp_table["xerror"].idxmin() > 1 for fit in fits) > 20
+    assert sum(fit.n_leaves > 1 for fit in fits) < 10
+
+
+@pytest.mark.parametrize("priors", ["proportional", "equal"])
+def test_the_temperature_is_that_of_trees_refitted_in_the_folds(priors, monkeypatch):
+    data, found = mixed(1, 300), []
+    monkeypatch.setattr(pruning, "BATCH", 4000)
+    monkeypatch.setattr(pruning, "choose_temperature", lambda *given: found.extend(given) or 1.25)
+    fit = cart(data, priors=priors)
+    folds, plain = fit.sample.folds(), cart(data, cp=fit.cp, priors=priors)
+    refits = [cart(data.iloc[train], cp=fit.cp, priors=fit.priors) for train, _ in folds]
+    pairs = zip(refits, folds, strict=True)
+    y, proba, weights, shares = found
+    # A refit weighs the groups by the fold's own shares, which differ a little from the whole's.
+    gaps = proba - np.vstack([tree.predict_proba(data.iloc[test]) for tree, (_, test) in pairs])
+    assert np.quantile(abs(gaps), 0.9) < 0.01
+    assert_allclose(np.bincount(y, weights) / 300, fit.priors)
+    assert_allclose(fit.predict_proba(), tempered(plain.predict_proba().to_numpy(), 1.25, shares))
+
+
 def test_tuning_keeps_subjects_whole(rng):
     data = simulate(60, 3, 2, effect=0).rename_axis("id").reset_index()
     data = data.loc[data.index.repeat(8)]
@@ -309,7 +334,7 @@ def test_tuning_keeps_subjects_whole(rng):
         (mixed(0, 15), {}, "15 cases are too few"),
         (mixed(0), {"cp": 1}, "cp=1"),
         (mixed(0).assign(y=0.1), {}, "none lowers"),
-        (mixed(0).assign(y=np.random.default_rng(0).random(150)), {}, "cross-validated"),
+        (mixed(0).assign(y=np.random.default_rng(0).random(150)), {}, "cross-validation"),
     ],
 )
 def test_a_tree_without_a_split_says_why_and_still_reports(data, options, reason):

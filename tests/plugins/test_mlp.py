@@ -95,7 +95,7 @@ def test_noise_gives_no_confident_posteriors(rng, n, p):
 def test_the_chosen_decay_never_empties_the_network(rng):
     data = noise(rng, 60, 4)
     fit = formda.mlp("group ~ .", data)
-    assert fit.predict_proba()[0].std() > 0.01
+    assert formda.mlp("group ~ .", data, decay=fit.decay).predict_proba()[0].std() > 0.01
     limit = training._collapse(Cases(fit.sample.x, fit.sample.y, None))
     emptied = formda.mlp("group ~ .", data, decay=1.2 * limit)
     assert emptied.predict_proba()[0].std() < 1e-3
