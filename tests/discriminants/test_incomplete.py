@@ -184,5 +184,5 @@ def test_what_cannot_be_estimated_is_refused_by_name(monkeypatch):
     with pytest.raises(FormdaError, match="in memory"):
         fit(iter([DATA]))
     monkeypatch.setattr(incomplete, "MAX_CYCLES", 2)
-    with pytest.raises(FormdaError, match="EM did not converge.* emptiest column, 'x2'"):
+    with pytest.raises(FormdaError, match=r"EM did not converge.* emptiest column, 'x2'"):
         fit(FULL.assign(x2=FULL["x2"].mask(FULL.index > 15)))
