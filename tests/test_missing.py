@@ -63,6 +63,14 @@ def test_units_and_offsets_change_nothing(name):
     )
 
 
+def test_rs_own_missing_value_is_a_gap_like_any_other():
+    na = np.array([0x7FF00000000007A2], dtype=np.uint64).view(float)
+    x0 = np.where(DATA["x0"].isna(), na, DATA["x0"])
+    for name in ("lda", "linear"):
+        from_r = fit_with_gaps(name, DATA.assign(x0=x0))
+        assert from_r.predict_proba().equals(fit_with_gaps(name).predict_proba())
+
+
 def test_imputation_never_sees_the_label_or_the_held_out_rows():
     fit = fit_with_gaps("linear")
     shuffled = fit_with_gaps("linear", DATA.assign(group=DATA["group"].to_numpy()[::-1]))

@@ -157,6 +157,7 @@ class Frame:
         self.index = data.index
         self.series: dict[str, pd.Series[Any]] = {}
         self._values: dict[str, Values] = {}
+        self._suspect: set[str] = set()  # the numeric columns that may have gaps or infinities
         used = dict.fromkeys(names)
         # pandas gives all its columns faster than it looks each one up.
         columns: Any = dict(data.items()) if 2 * len(used) > len(labels) else data
@@ -211,7 +212,12 @@ class Frame:
     def values(self, name: str) -> Values:
         """A column as numbers, without a copy where possible, or as a factor."""
         if name not in self._values:
-            self._values[name] = read_values(self.series[name], name)
+            values = read_values(self.series[name], name)
+            if not isinstance(values, Factor) and not _is_finite(values):
+                # R's NA is a signaling NaN, which NumPy warns of and fmax does not pass over.
+                values = np.where(np.isnan(values), np.nan, values)
+                self._suspect.add(name)
+            self._values[name] = values
         return self._values[name]
 
     def gaps(self, name: str) -> Array | None:
@@ -219,11 +225,8 @@ class Frame:
         values = self.values(name)
         if isinstance(values, Factor):
             return values.codes < 0 if values.codes.min(initial=0) < 0 else None
-        if values.dtype.kind != "f":
+        if name not in self._suspect:
             return None
-        with np.errstate(all="ignore"):
-            if abs(float(values.sum())) < LARGEST:
-                return None
         self.refuse_rows(
             abs(values) > np.float64(LARGEST), f"{name!r} is infinite, or beyond {LARGEST:g},"
         )
@@ -235,6 +238,11 @@ class Frame:
         if bad.any():
             rows = f"{plural('row', bad.sum())} {quote_all(self.case_names[bad])}"
             raise FormdaError(f"{what} in {rows}. Correct those values or set them to missing.")
+
+
+def _is_finite(values: Array) -> bool:
+    with np.errstate(all="ignore"):
+        return values.dtype.kind != "f" or abs(float(values.sum())) < LARGEST
 
 
 def name_cases(index: pd.Index) -> pd.Index:

@@ -70,7 +70,8 @@ def _missing_table(fitted: FittedModel) -> Table:
     shown.insert(shown.shape[1], "% of rows", totals / (rows.used + rows.dropped).total(), True)
     more = (totals > 0).sum() - len(shown)
     notes = [f"The emptiest columns; {more:,} more have gaps."] if more else []
-    return Table("Missing values", shown, {"% of rows": "percent"}, notes)
+    formats: dict[str, Format] = dict.fromkeys(shown.columns, "count")
+    return Table("Missing values", shown, {**formats, "% of rows": "percent"}, notes)
 
 
 def _cases_table(fitted: FittedModel) -> Table:

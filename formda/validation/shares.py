@@ -26,13 +26,13 @@ def likeliest_shares(densities: Array, weights: Array) -> Array:
     return shares
 
 
-def share_limits(new: Predictions, validated: Predictions, alpha: float) -> Array:
+def share_limits(new: Predictions, validated: Predictions, priors: Array, alpha: float) -> Array:
     """Lower and upper limits that rest on no model, and allow for the error of the fit too.
 
     The mean posteriors of a mixture are the same mixture of each group's mean posteriors, which
     the validated cases estimate.
     """
-    g, w, proba = validated.proba.shape[1], validated.frequencies, validated.proba
+    g, w, proba = len(priors), validated.frequencies, _under_equal_priors(validated, priors)
     members = (validated.y == np.arange(g)[:, None]) * w
     counts = members.sum(axis=1)
     means = members @ proba / counts[:, None]
@@ -40,15 +40,23 @@ def share_limits(new: Predictions, validated: Predictions, alpha: float) -> Arra
         return np.array([np.zeros(g), np.ones(g)])
     unmix = np.linalg.inv(means)
     # Each row's own unbiased guess at its membership.
-    guesses, errors = new.proba @ unmix, (proba - means[validated.y]) @ unmix
+    guesses, errors = _under_equal_priors(new, priors) @ unmix, (proba - means[validated.y]) @ unmix
     shares = np.average(guesses, axis=0, weights=new.frequencies)
     errors *= (shares.clip(1 / g**2, 1) * w.sum() / counts)[validated.y, None]
-    # Folds share their cases, which about doubles the variance of what they estimate.
-    variances = _variances(new, guesses - shares) + 2 * _variances(validated, errors)
-    sizes = [run.unit_totals(np.ones(len(run.y))) for run in (new, validated)]
-    df = max(min(1 / (units @ units) for units in sizes) - g, 1)
+    variances = _variances(new, guesses - shares) + _variances(validated, errors)
+    df = max(min(_n_units(new), _n_units(validated) * counts.min() / w.sum()) - g, 1)
     reach = t_critical(alpha / 2, df) * np.sqrt(variances)
     return np.array([shares - reach, shares + reach]).clip(0, 1)
+
+
+def _under_equal_priors(run: Predictions, priors: Array) -> Array:
+    densities = run.proba / priors
+    return np.asarray(densities / densities.sum(axis=1, keepdims=True))
+
+
+def _n_units(run: Predictions) -> float:
+    """The effective number of independent cases or subjects."""
+    return float(1 / (run.unit_totals(np.ones(len(run.y))) ** 2).sum())
 
 
 def _variances(run: Predictions, centered: Array) -> Array:

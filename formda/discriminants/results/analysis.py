@@ -251,8 +251,13 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
     @cached_property
     def _permuted(self) -> tuple[float, float] | None:
-        """Wilks' lambda and its p-value by permutation, if the usual p-values do not hold."""
-        if not self.objection("pvalue") or not self.has_rows or self.sample.has_gaps:
+        """Wilks' lambda and its p-value by permutation, for subjects and a quick fit."""
+        slow = self.model.tuned or conditions_of(self.fitted_model) & {
+            "incomplete",
+            "imputed",
+            "trimmed",
+        }
+        if not self.objection("pvalue") or not self.has_rows or slow:
             return None
         spec, sample, n = self.fitted_model.spec, self.sample, SUMMARY_PERMUTATIONS
         test = attempt(lambda: permutation_test(spec, sample, [_wilks], n, sample.seed))
@@ -313,8 +318,9 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         if not why and (second := verdicts.heteroscedastic_test(self)) is not None:
             notes = ["These do not assume equal covariances. Claim a difference where both agree."]
             if "F" not in second:
-                cause = "rows are incomplete" if gaps else "groups are small"
-                notes.append(f"The {cause}, so this is the best predictor's Welch test, adjusted.")
+                notes.append(
+                    "The groups are small, so this is the best predictor's Welch test, adjusted."
+                )
             yield tables.sequential("Tests for unequal covariances", second, *notes)
 
     def _further_tables(self) -> Iterator[Table]:

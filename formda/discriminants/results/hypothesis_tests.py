@@ -12,7 +12,11 @@ import pandas as pd
 
 from formda.checks import check_alpha
 from formda.discriminants.inference import regions, significance, unequal
-from formda.discriminants.inference.incomplete import on_available_cases, wilks_by_likelihood
+from formda.discriminants.inference.incomplete import (
+    available_moments,
+    on_available_cases,
+    wilks_by_likelihood,
+)
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
 from formda.discriminants.solver.discriminant import Discriminant
@@ -89,11 +93,15 @@ def unequal_test(fit: Fit) -> pd.DataFrame | Unavailable:
         return Unavailable(
             "The smallest group has too few cases for this test of so many predictors."
         )
-    return as_table(fit, columns, fit.functions)
+    return as_table(
+        fit, columns, fit.functions, "pvalue" if incomplete_sample(fit) else "difference"
+    )
 
 
 def spread_moments(fit: Fit) -> Moments:
-    """The moments for tests without equal covariances; design-based, under sampling weights."""
+    """The moments for tests without equal covariances, allowing for gaps or sampling weights."""
+    if incomplete := incomplete_sample(fit):
+        return available_moments(incomplete)
     moments = fit.model.moments
     if (
         not (fit.has_rows and fit.sample.has_sampling_weights)

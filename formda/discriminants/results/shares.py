@@ -48,6 +48,6 @@ def group_shares(fit: Fit, newdata: Any, alpha: float = 0.05) -> pd.DataFrame:
     estimate = likeliest_shares(new.proba / priors, new.frequencies)
     lower = upper = np.nan * estimate
     if not isinstance(fit.validation, Unavailable):
-        lower, upper = share_limits(new, fit.validation.runs[0], alpha)
+        lower, upper = share_limits(new, fit.validation.runs[0], priors, alpha)
     limits = {"lower": np.minimum(lower, estimate), "upper": np.maximum(upper, estimate)}
     return pd.DataFrame({"estimate": estimate, **limits}, fit.groups)

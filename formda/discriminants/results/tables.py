@@ -40,8 +40,9 @@ def box_m(test: pd.Series[float] | Unavailable, log_dets: pd.Series[float]) -> l
         result = pd.DataFrame({"Result": ["not computable"]}, ["Equal covariances"])
         return [Table("Box's M", result, {}, [test.reason])]
     note = "The p-value is for normal data; assumptions() and describe() allow for other shapes."
+    notes = [] if np.isnan(test["pvalue"]) else [note]
     return [
-        Table("Box's M", _given(test.to_frame("Equal covariances").T), {"M": "statistic"}, [note]),
+        Table("Box's M", _given(test.to_frame("Equal covariances").T), {"M": "statistic"}, notes),
         Table("Log determinants", log_dets.to_frame("Log determinant"), "fixed"),
     ]
 

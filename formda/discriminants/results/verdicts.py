@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from formda.discriminants.inference import unequal
-from formda.discriminants.inference.incomplete import on_available_cases
 from formda.discriminants.results.hypothesis_tests import (
     Fit,
     box_test,
-    incomplete_sample,
     spread_moments,
     unequal_test,
     wilks_test,
@@ -64,16 +62,9 @@ def box_verdict(fit: Fit, pvalue: float) -> BoxVerdict:
 def heteroscedastic_test(fit: Fit) -> pd.DataFrame | None:
     """The test that Wilks' must agree with, unless it can be trusted alone or there is no other.
 
-    If a group is too small for the multivariate test, or rows are incomplete, the best single
-    predictor speaks for the first function, and none for the others.
+    If a group is too small for the multivariate test, the best single predictor speaks for the
+    first function, and none for the others.
     """
-    if sample := incomplete_sample(fit):
-        members = (sample.y == np.arange(len(fit.groups))[:, None]) * sample.frequencies
-        if all(map(unequal.is_balanced, (members @ ~np.isnan(sample.x)).T)):
-            return None
-        pvalues = on_available_cases(sample, lambda one: {"p": np.array([unequal.bonferroni(one)])})
-        least = min(np.fmin.reduce(pvalues["p"]) * len(fit.columns), 1)
-        return pd.DataFrame({"pvalue": [least]}, fit.functions[:1])
     model, box = fit.model, box_test(fit)
     alike = not isinstance(box, Unavailable) and box["pvalue"] >= ALPHA
     plain = alike and unequal.is_balanced(model.moments.counts)
