@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from formda.discriminants.regularization import is_wide
 from formda.errors import FormdaError
 from formda.method_list import read_methods
 from formda.model.fitted_model import FittedModel
@@ -17,6 +18,13 @@ from formda.validation.assessment import Assessment
 from formda.validation.resampling import FoldError
 
 DEFAULT = "lda qda logistic cart mlp knn kmeans kmedoids hierarchical mds".split()
+# For data with more than half as many predictors as cases, on which several of those cannot run.
+WIDE = {
+    "shrunk lda": ("lda", {"shrinkage": "cv"}),
+    **{name: name for name in ("plsda", "pca_lda", "sparse", "kernel")},
+    "ridge logistic": ("logistic", {"penalty": "cv"}),
+    **{name: name for name in ("cart", "knn")},
+}
 # Methods that cost n² are fitted on a sample of this size, unless their options say otherwise.
 SAMPLE_SIZE = 2000
 
@@ -30,11 +38,11 @@ BASELINE = Method(
 )
 
 
-def read_specs(methods: Any) -> dict[str, Spec]:
+def read_specs(methods: Any, sample: Sample) -> dict[str, Spec]:
     """The methods by label, with the baseline last."""
-    specs = read_methods(
-        DEFAULT if methods is None else methods, "compare()", sample_size=SAMPLE_SIZE
-    )
+    if methods is None:
+        methods = WIDE if is_wide(sample.n_asked, sample.counts) else DEFAULT
+    specs = read_methods(methods, "compare()", sample_size=SAMPLE_SIZE)
     if "baseline" in specs:
         raise FormdaError("The label 'baseline' is taken. Give each method its own in a mapping.")
     return {**specs, "baseline": Spec.of(BASELINE)}

@@ -47,7 +47,8 @@ def compare(
     methods : list or mapping, optional
         Names, or a mapping from a label to a name, a ``(name, options)`` pair or a scikit-learn
         classifier. By default lda, qda, logistic, cart, mlp, knn, kmeans, kmedoids, hierarchical
-        and mds.
+        and mds; or, with more than half as many predictors as cases, shrunk lda, plsda, pca_lda,
+        sparse, kernel, ridge logistic, cart and knn.
     cv : int, "loo" or a scikit-learn splitter
         The number of stratified folds. A small table of counts is left out case by case instead.
     repeats : int
@@ -79,11 +80,12 @@ def compare(
     >>> formda.compare("group ~ .", homes, ["lda", "qda"]).table.index.tolist()
     ['qda', 'lda', 'baseline']
     """
-    specs, options = read_specs(methods), dict[str, Any](SHARED, **shared)
+    options = dict[str, Any](SHARED, **shared)
     n_jobs = check_count("n_jobs", n_jobs or 1, -64, 1024)
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")
     sample = read_sample(formula, data, "classifier", options)
+    specs = read_specs(methods, sample)
     default = "accuracy" if sample.decision_rule.is_plain else "expected_cost"
     criterion = check_choice("rank_by", default if rank_by is None else rank_by, SIGNS)
     scheme = Scheme.default(sample) if (cv, repeats) == (10, 1) else Scheme.of(sample, cv, repeats)

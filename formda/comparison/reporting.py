@@ -170,14 +170,18 @@ def describe(ranking: Ranking) -> str:
     titles = {k: c.spec.method for k, c in ranking.candidates.items() if k != "baseline"}
     named = [_named(label, method) for label, method in titles.items()]
     blind = [label for label in titles if titles[label].unsupervised]
+    imputing = [label for label, fitted in ranking.fits.items() if fitted.blueprint.imputes]
+    learned = "scaling and tuning"
+    if imputing and ranking.sample.frame.case_counts.n_incomplete:
+        learned = f"imputation (for {series(imputing)}), {learned}"
     methods = [
         f"We compared {in_words(len(titles), 'method')} for classifying "
         f"{cases_phrase(ranking.fits['baseline'])}",
         f"The methods were {series(named)}." if len(named) > 1 else f"The method was {named[0]}.",
         f"The group labels were withheld when fitting {series(blind)}." if blind else "",
         priors_sentence(ranking.sample.decision_rule),
-        f"Performance was estimated {ranking.phrase}, with scaling and tuning confined to the "
-        "training cases.",
+        f"Performance was estimated {ranking.phrase}, with {learned} confined to the training "
+        "cases.",
         _tests_sentence(ranking),
     ]
     form, gaps = _format(ranking), ranking.against_best.drop(index="baseline", errors="ignore")

@@ -149,7 +149,7 @@ def _fit(
         pooling, shrinkage = tuning.best
         settings = replace(settings, shrinkage=shrinkage, pooling=pooling * settings.separate)
     model = fit_discriminant(sample, settings, among)
-    if model.pooled.shrinkage and not tuned and is_wide(sample):
+    if model.pooled.shrinkage and not tuned and is_wide(len(model.used), sample.counts):
         temperature = _temperature(model, sample)
     if not (sample.in_fold or model.pooled.shrinkage):
         failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)

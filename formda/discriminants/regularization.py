@@ -21,19 +21,19 @@ POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)
 SHRINKAGES = (1.0, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 0)
 
 
-def is_wide(sample: Sample) -> bool:
-    """Whether a shrunk fit's posteriors need calibrating.
-
-    Shrinkage treats the predictors as more independent than they are, and many small errors of
-    estimation then add up to certainty.
-    """
-    return len(sample.columns) > sample.moments.df / 2
+def is_wide(p: int, counts: Array) -> bool:
+    """Whether p predictors are too many for groups of these sizes without regularization."""
+    return bool(p > (counts.sum() - len(counts)) / 2)
 
 
 def tune_amounts(
     sample: Sample, poolings: Sequence[float], shrinkages: Sequence[float]
 ) -> tuple[Tuning[tuple[float, float]], float]:
-    """Pooling and shrinkage by the Brier score, which is smooth and bounded; the temperature."""
+    """Pooling and shrinkage by the Brier score, which is smooth and bounded; the temperature.
+
+    Shrinkage treats the predictors as more independent than they are, and in wide data many small
+    errors of estimation then add up to certainty, which the temperature undoes.
+    """
     pairs, folds = list(product(poolings, shrinkages)), sample.folds(5, part_copies=True)
     densities = partial(log_densities, sample, poolings, shrinkages)
 
@@ -41,7 +41,7 @@ def tune_amounts(
         found = densities(train, test)
         return (None if d is None else posterior(d.T, sample.priors).T for d in found)
 
-    if is_wide(sample):
+    if is_wide(len(sample.columns), sample.counts):
         tuning, temperature = tune_calibrated(sample, pairs, densities, folds=folds, loss="brier")
     else:
         tuning, temperature = tune(sample, pairs, path, folds=folds, loss="brier"), 1.0

@@ -33,11 +33,10 @@ class Grid(NamedTuple):
     step: Array
 
     def cells(self, block: Array) -> Array:
-        """The cell of each value in a (columns, rows) block."""
+        """The cell of each value in a (columns, rows) block; gaps have one of their own."""
         with np.errstate(over="ignore"):
-            return np.asarray(
-                np.floor((block - self.origin) / self.step).clip(-1e18, 1e18), np.int64
-            )
+            cells = np.floor((block - self.origin) / self.step).clip(-1e18, 1e18)
+        return np.asarray(np.fmax(cells, -2e18), np.int64)
 
 
 def overlap(
@@ -65,10 +64,9 @@ def overlap(
     some = blueprint.read(
         training.design.take(np.arange(0, len(training), len(training) // 1000 + 1))
     )
-    low, center, high = np.quantile(some, [0.1, 0.5, 0.9], axis=1)[..., None]
-    step = RESOLUTION * np.where(
-        high > low, high - low, np.ptp(some, axis=1, keepdims=True) + 1e-300
-    )
+    levels = pd.DataFrame(some.T).quantile([0, 0.1, 0.5, 0.9, 1]).fillna(0).to_numpy()
+    least, low, center, high, most = levels[..., None]
+    step = RESOLUTION * np.where(high > low, high - low, most - least + 1e-300)
     grid = Grid(center + step / np.pi, step)  # with no edge at a round number
     known, met = (_rows(blueprint, grid, cases) for cases in (training, new))
     repeated = met.xy.isin(known.xy).sum()
