@@ -25,7 +25,7 @@ Claim = Literal[
 
 _REPEATED = "A subject's rows are not independent, so the usual p-values are withheld."
 _SHRUNK = "Shrinkage invalidates Wilks' tests and the like; use permutation_test()."
-_SHRUNK_REGIONS = "Regions and typicality do not hold once covariances are shrunk."
+_SHRUNK_REGIONS = "The formula for regions does not hold once covariances are shrunk."
 _ALTERED: dict[Condition, str] = {
     "incomplete": "Tests and intervals that take the rows for complete are withheld.",
     "imputed": "Imputed values would pass for observed ones, so tests and intervals are withheld.",
@@ -48,10 +48,9 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
     "region": {
         "shrunk": _SHRUNK_REGIONS,
         "blended": _SHRUNK_REGIONS,
-        "screened": "Regions and typicality do not hold for terms picked from so many.",
-        "imputed": "Regions and typicality do not hold for imputed rows.",
-        "repeated": "Regions and typicality do not hold for repeated measures; average each "
-        "subject's rows.",
+        "screened": "The formula for regions does not hold for terms picked from so many.",
+        "imputed": "The formula for regions does not hold for imputed rows.",
+        "repeated": "The formula for regions does not hold for repeated measures.",
     },
     "bootstrap": {
         "shrunk": "Intervals need functions that are not shrunk, which biases them.",

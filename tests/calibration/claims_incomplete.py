@@ -111,6 +111,35 @@ def outliers(rng, sizes, p=4, sds=None):
 
 @simulate(
     {
+        "shrunk, 30/30": {"name": "lda", "sizes": (30, 30), "shrinkage": "cv"},
+        "shrunk, 45/15, 200 predictors": {
+            "name": "lda",
+            "sizes": (45, 15),
+            "p": 200,
+            "shrinkage": "auto",
+        },
+        "rda, 40/25/20, sd ratio 2": {"name": "rda", "sizes": (40, 25, 20), "sds": (1, 1.5, 2)},
+        "stepwise, 30/30, 50 predictors": {
+            "name": "stepwise",
+            "sizes": (30, 30),
+            "p": 50,
+            "max_steps": 4,
+        },
+    },
+    runs=100,
+    quick=5,
+)
+def validated_regions(rng, name, sizes, p=10, sds=None, **options):
+    data, new = (populations.normal_groups(rng, sizes, p, 3, sds, correlated) for _ in range(2))
+    inside = formda.fit(name, "g ~ .", data, **options).regions(new).to_numpy()
+    yield coverage(
+        "Validated regions of shrunk and stepwise fits",
+        inside[new.index, new["g"].cat.codes].mean(),
+    )
+
+
+@simulate(
+    {
         "50/50, 300 new": {"sizes": (50, 50), "shares": (0.2, 0.8), "n": 300},
         "80/20, 3,000 new": {"sizes": (80, 20), "shares": (0.3, 0.7), "n": 3000},
         "500/500, 30 new": {"sizes": (500, 500), "shares": (0.1, 0.9), "n": 30},

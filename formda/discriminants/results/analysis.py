@@ -26,7 +26,7 @@ from formda.discriminants.results import (
 )
 from formda.discriminants.results.assumptions import Assumptions, check_assumptions
 from formda.discriminants.results.bootstrap import Bootstrap
-from formda.discriminants.results.canonical_results import CanonicalResults
+from formda.discriminants.results.canonical_results import CanonicalResults, inside
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.discriminants.solver.settings import RULES
 from formda.errors import Unavailable, attempt
@@ -160,8 +160,11 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         """For each group, the chance that a member lies further from its mean than the row does.
 
         Training rows are judged by the fit without them. `n_functions` measures in the first
-        functions only, which covers too little in small samples.
+        functions only, which covers too little in small samples. Where the formula does not hold,
+        as under shrinkage, rows are held against cases that were left out in ten folds.
         """
+        if n_functions is None and self.objection("region") and self.has_rows:
+            return super().typicality(newdata)
         design, training = self._design(newdata), self.sample.frame if newdata is None else None
         values = distances.typicality(self.fitted_model, design, training, n_functions)
         return pd.DataFrame(values, design.index, self.groups, copy=False)
@@ -175,9 +178,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         A group's region holds a share 1 − alpha of its new members. If some row lacks a
         predictor, the columns are of pandas' nullable boolean type and that row is missing.
         """
-        typicality = self.typicality(newdata, n_functions)
-        inside, unknown = typicality >= check_alpha(alpha), typicality.isna()
-        return inside.astype("boolean").mask(unknown) if unknown.any(axis=None) else inside
+        return inside(self.typicality(newdata, n_functions), check_alpha(alpha))
 
     @lazy_on_dask
     def casewise(self, newdata: Any = None) -> pd.DataFrame:
