@@ -20,6 +20,8 @@ VARIANTS = [
     *((name, {}) for name in NAMES),
     ("lda", {"shrinkage": "auto"}),
     *(("logistic", {"penalty": penalty}) for penalty in ("cv", 1)),
+    ("lda", {"robust": True}),
+    ("linear", {"missing": "keep"}),
     ("cart", {"cp": 0.01}),
     ("plsda", {}),
     ("pca_lda", {"n_components": 2}),
@@ -85,9 +87,9 @@ def test_fits_to_dissimilarities(name, options):
     assert foreign(getattr(formda, name)(dissimilarities=square, **options).fitted_model) == []
 
 
-@pytest.mark.xfail(reason="The table of the k tried is kept as a DataFrame.")
-def test_a_clusterer_that_chose_its_k():
-    assert foreign(formda.kmeans("~ x0 + x1", DATA, k=[2, 3]).fitted_model) == []
+@pytest.mark.parametrize("k", [None, [2, 3]])
+def test_a_clusterer_that_chose_its_k(k):
+    assert foreign(formda.kmeans("~ x0 + x1", DATA, k=k).fitted_model) == []
 
 
 def test_a_function_of_the_users_is_kept_and_found():

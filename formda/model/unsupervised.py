@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,20 @@ DEFAULT_KS, MAX_KS = range(2, 11), 200
 MAX_SILHOUETTES = 5000
 
 
+class Trials(NamedTuple):
+    """The quality of the partition for each k that was tried."""
+
+    k: Array
+    within_ss: Array
+    silhouette: Array
+    calinski_harabasz: Array
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """With a row for each k."""
+        return pd.DataFrame(self._asdict()).set_index("k")
+
+
 @dataclass(frozen=True, eq=False)
 class Clustering:
     """A plugin's partition, with each cluster's share of each group if there are groups."""
@@ -33,11 +47,16 @@ class Clustering:
     k: int
     labels: Array | None  # of all cases, from 0
     sampled_rows: Array | None  # the cases that the plugin saw, if not all
-    selection: pd.DataFrame | None
+    trials: Trials | None  # if k was chosen
     placed: Array | None  # cases by group and by the cluster that they get as new rows
     shares: Array | None
     metric: Any  # what silhouettes are measured by
     structure: Any = None  # the test of structure, if it had a say in k
+
+    @property
+    def selection(self) -> pd.DataFrame | None:
+        """The table of the trials."""
+        return self.trials.table if self.trials else None
 
     def predict_proba(self, x: Array) -> Array:
         """The shares in each row's cluster."""
@@ -87,10 +106,10 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
         models.append(recut(k) if recut else method.fit(seen, k=k, **options))
     own = getattr(models[0], "metric", None)
     metric = own if isinstance(own, Metric) else options.get("metric", "auto")
-    best, selection = 0, None
+    best, trials = 0, None
     if len(ks) > 1:
-        selection = selection_table(seen, metric, ks, [m.labels for m in models])
-        best = int(selection["silhouette"].fillna(-1).to_numpy().argmax())
+        trials = judge_partitions(seen, metric, ks, [m.labels for m in models])
+        best = int(np.nan_to_num(trials.silhouette, nan=-1).argmax())
     model, k, placed, shares = models[best], ks[best], None, None
     labels = extend(np.asarray(model.labels), model.assign, sample, sampled_rows)
     if sample.rule is not None:
@@ -103,7 +122,7 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
         # One case's worth of the overall shares keeps a small cluster from being certain.
         counts = weighted + sample.counts / sample.counts.sum()
         shares = counts / counts.sum(axis=1, keepdims=True)
-    return Clustering(model, k, labels, sampled_rows, selection, placed, shares, metric)
+    return Clustering(model, k, labels, sampled_rows, trials, placed, shares, metric)
 
 
 def embed(spec: Spec, sample: Sample) -> Map:
@@ -132,9 +151,7 @@ def silhouettes(
     return rows, w, found
 
 
-def selection_table(
-    sample: Sample, metric: Any, ks: list[int], partitions: list[Array]
-) -> pd.DataFrame:
+def judge_partitions(sample: Sample, metric: Any, ks: list[int], partitions: list[Array]) -> Trials:
     """The sum of squares within clusters, mean silhouette and Calinski–Harabasz index by k."""
     _, w, found = silhouettes(sample, metric, partitions)
     objects, weights = Objects.of(sample, metric), sample.frequencies
@@ -148,9 +165,7 @@ def selection_table(
     widths = [np.average(q.silhouettes, weights=w) for q in found]
     with np.errstate(divide="ignore", invalid="ignore"):
         index = (total - within) / (k - 1) / (within / (n - k))
-    widths, index = np.where(k == 1, np.nan, [widths, index])
-    columns = {"within_ss": within, "silhouette": widths, "calinski_harabasz": index}
-    return pd.DataFrame(columns, pd.Index(ks, name="k"))
+    return Trials(k, within, *np.where(k == 1, np.nan, [widths, index]))
 
 
 def _unlabeled(spec: Spec, sample: Sample) -> tuple[Sample, Array | None]:

@@ -17,7 +17,7 @@ from formda.model.unsupervised import (
     Clustering,
     count_distinct,
     extend,
-    selection_table,
+    judge_partitions,
     silhouettes,
 )
 from formda.numerics.arrays import Array, whole
@@ -175,9 +175,8 @@ class ClusterResults(UnsupervisedResults[Model]):
     @property
     def selection(self) -> pd.DataFrame:
         """For each k tried: `within_ss`, the mean `silhouette` and `calinski_harabasz`."""
-        if self._clustering.selection is not None:
-            return self._clustering.selection.copy()
-        return selection_table(self.sample, self._clustering.metric, [self.k], [self._codes])
+        trials, metric = self._clustering.trials, self._clustering.metric
+        return (trials or judge_partitions(self.sample, metric, [self.k], [self._codes])).table
 
     @property
     def profile(self) -> pd.DataFrame:

@@ -77,7 +77,8 @@ def with_k_tested(fitted: FittedModel, sample: Sample) -> FittedModel:
         )
         if k != clustering.k:
             clustering = train(fitted.spec.changing(k=k), sample).parameters
-    return replace(fitted, parameters=replace(clustering, selection=tried, structure=found))
+    trials = fitted.parameters.trials
+    return replace(fitted, parameters=replace(clustering, trials=trials, structure=found))
 
 
 def structure_test(fitted: FittedModel, sample: Sample, n: int = N_REFERENCES) -> Structure:

@@ -156,10 +156,11 @@ def test_a_table_of_counts_validates_as_its_cases_do():
     assert shown.iloc[0, -1] == pytest.approx(cases.loo().accuracy)
 
 
-def test_regions_are_refused_for_repeated_measures(rng):
+def test_the_formula_for_regions_is_refused_for_repeated_measures(rng):
     fit = formda.discriminant("group ~ .", repeated_measures(rng), subject="id")
     with pytest.raises(formda.FormdaError, match="repeated measures"):
-        fit.regions()
+        fit.regions(n_functions=1)
+    assert fit.regions().any(axis=1).mean() > 0.9  # from subjects that were held out
     assert fit.casewise()["typicality"].isna().all()
     assert "Outliers" not in fit.assumptions()
 

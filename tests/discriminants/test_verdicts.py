@@ -58,10 +58,12 @@ def test_after_selection_only_the_test_of_all_candidates_is_printed(tumours):
     assert forced.wilks_test()["pvalue"].item() < 0.001
 
 
-def test_terms_picked_from_very_many_have_no_regions(rng):
+def test_terms_picked_from_very_many_have_validated_regions_only(rng):
     fit = formda.stepwise("g ~ .", normal_groups(rng, (20, 20), 100, 2), max_steps=3)
     with pytest.raises(formda.FormdaError, match="picked from so many"):
-        fit.regions()
+        fit.without_data().regions(normal_groups(rng, (5, 5), 100))
+    new = normal_groups(rng, (200, 200), 100, 2)
+    assert fit.regions(new)["a"][:200].mean() > 0.88
 
 
 def test_validated_scores_are_those_of_refits(rng):
