@@ -33,7 +33,7 @@ from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.distributions import chi2_tail
 from formda.numerics.gaussian import Gaussians, LinearClassifier
-from formda.numerics.moments import Moments
+from formda.numerics.moments import Moments, WideMoments
 from formda.numerics.principal_axes import principal_axes
 from formda.numerics.scaling import classical_scaling
 from formda.numerics.threads import one_thread, restoring_threads
@@ -69,7 +69,7 @@ __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wr
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
-__all__ += ["Whitener", "ledoit_wolf", "Gaussians", "principal_axes"]
+__all__ += ["Whitener", "ledoit_wolf", "Gaussians", "WideMoments", "principal_axes"]
 __all__ += ["one_thread", "restoring_threads", "progress", "first_of_each_subject"]
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]

@@ -132,6 +132,12 @@ class WideMoments(Moments):
     """Moments of more columns than rows, held as roots R_j with R_j′R_j the scatter.
 
     No p × p matrix exists unless one is asked for, so work grows with n²p.
+
+    Examples
+    --------
+    >>> x = np.array([[1.0, 0, 5], [3, 4, 5]])
+    >>> WideMoments.of_rows(x, np.array([0, 0]), 1, np.ones(2)).squares
+    array([[2., 8., 0.]])
     """
 
     def __init__(self, counts: Array, means: Array, roots: list[Array]) -> None:

@@ -50,7 +50,7 @@ def fit(
         amount = check_number("shrinkage, unless 'auto',", shrinkage, 0, 1)
     size = None if _is(n_selected, "cv") else check_count("n_selected, unless 'cv',", n_selected)
     cases = Cases(sample.x, sample.y, sample.frequencies)
-    _check_cases(sample, cases.varying())
+    _check_cases(sample, cases.varying)
     ranking = Ranking.of(cases, amount)
     p = len(ranking.columns)
     if size and size > p and not sample.in_fold:

@@ -64,7 +64,7 @@ def log_densities(
     fold = sample.take(train)
     present, y = np.unique(fold.y, return_inverse=True)
     cases, points = Cases(sample.x[train], y, fold.frequencies), sample.x[test]
-    can_rank = fold.counts.sum() > len(present) > 1 and len(cases.varying())
+    can_rank = fold.counts.sum() > len(present) > 1 and len(cases.varying)
     ranked = Ranking.of(cases, shrinkage).columns if can_rank else None
     for size in sizes:
         densities = np.full((len(points), len(sample.groups)), -np.inf)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from formda.plugin import Array, Moments, Whitener, ledoit_wolf
+from formda.plugin import Array, Moments, Whitener, WideMoments, ledoit_wolf
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Cases:
         """With some of the columns."""
         return Cases(self.x[:, columns], self.y, self.weights)
 
+    @cached_property
     def varying(self) -> Array:
         """The columns that vary within a group."""
         firsts = np.unique(self.y, return_index=True)[1]
@@ -28,11 +30,17 @@ class Cases:
 
     def pooled(self, shrinkage: float | None) -> tuple[Moments, Whitener]:
         """The pooled covariance, shrunk by an amount or else by Ledoit and Wolf's."""
-        moments = Moments.of(self.x, self.y, self.weights)
+        moments: Moments
+        if self.x.shape[1] > len(self.x):  # quicker, and these moments are not kept
+            moments = WideMoments.of_rows(self.x, self.y, self.y.max() + 1, self.weights)
+        else:
+            moments = Moments.of(self.x, self.y, self.weights)
         n, df = moments.n, moments.df
         sd, values, vectors = moments.spectrum(np.full(len(moments.counts), 1 / df))
         if shrinkage is None:
-            lengths = (self.x - moments.means[self.y]) ** 2 @ sd**-2
+            within = moments.means[self.y]
+            within -= self.x
+            lengths = np.square(within, out=within) @ sd**-2
             shrinkage = ledoit_wolf(values, len(sd), n, self.weights @ lengths**2 * n / df**2)
         return moments, Whitener(sd, values, vectors, max(shrinkage, 1e-6))
 
@@ -49,7 +57,7 @@ class Ranking:
     @staticmethod
     def of(cases: Cases, shrinkage: float | None) -> Ranking:
         """Decorrelate the t scores by the inverse square root of the shrunk correlations."""
-        columns = cases.varying()
+        columns = cases.varying
         moments, pooled = cases.select(columns).pooled(shrinkage)
         gaps = pooled.whiten(moments.between_root.T)
         scores = (gaps**2).sum(axis=1)
