@@ -20,6 +20,7 @@ from formda.discriminants.bayes_rule import BayesRule
 from formda.errors import FormdaError, FormdaWarning
 from formda.files.reading import read
 from formda.registry import methods, register
+from formda.report.blocks import Heading, Picture
 from formda.report.summary import Summary
 from formda.validation.assessment import Assessment
 
@@ -36,6 +37,8 @@ __all__ = [
     "FormdaError",
     "FormdaWarning",
     "FormulaClassifier",
+    "Heading",
+    "Picture",
     "Summary",
     "compare",
     "datasets",

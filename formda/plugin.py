@@ -41,7 +41,10 @@ from formda.numerics.whitening import Whitener, ledoit_wolf
 from formda.plots import Axes
 from formda.progress import progress
 from formda.registry import find_method
+from formda.report.blocks import Heading, Picture
 from formda.report.formats import Format, p_equals, show
+from formda.report.prose import paragraph, say, see
+from formda.report.summary import Passage
 from formda.report.table import Table
 from formda.report.wording import ALPHA, bounded, in_words, series
 from formda.results.base import Drawing, Results
@@ -74,7 +77,7 @@ __all__ += ["one_thread", "restoring_threads", "progress", "first_of_each_subjec
 __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResults"]  # reporting
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
 __all__ += ["ALPHA", "Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
-__all__ += ["lazy_on_dask"]
+__all__ += ["lazy_on_dask", "say", "see", "paragraph", "Heading", "Picture", "Passage"]
 
 if not TYPE_CHECKING:
 

@@ -117,7 +117,7 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
 
     # Everything is made before anything is written, so that a failure leaves no file.
     summary = results.summary(full=args.full)
-    files = {path: summary.as_file(path) for path in args.report}
+    files = {k: v for path in args.report for k, v in summary.as_files(path).items()}
     if args.plot:
         buffer = io.BytesIO()
         results.plot(args.kind).savefig(buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300)

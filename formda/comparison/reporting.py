@@ -7,7 +7,7 @@ import pandas as pd
 
 from formda.comparison.ranking import CRITERIA, Ranking
 from formda.model.method import Method
-from formda.report.document import Picture
+from formda.report.blocks import Picture
 from formda.report.formats import Format, p_equals, show
 from formda.report.summary import Summary
 from formda.report.table import Table
@@ -225,9 +225,10 @@ def _named(label: str, method: Method) -> str:
 
 def _pictures(ranking: Ranking) -> list[Picture]:
     from formda.comparison.figures import PLOTS
-    from formda.plots.canvas import png
 
     caption = f"Validated {CRITERIA[ranking.criterion]} of each method, with its 95% interval."
     return (
-        [Picture(caption, png(PLOTS["scores"](ranking, None)))] if len(ranking.ranked) > 1 else []
+        [Picture(caption, partial(PLOTS["scores"], ranking, None))]
+        if len(ranking.ranked) > 1
+        else []
     )

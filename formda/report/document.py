@@ -1,18 +1,19 @@
-"""What every renderer is given, and the methods that lead to the renderers."""
+"""What can be printed, saved and joined, and the way from there to the renderers."""
 
 from __future__ import annotations
 
 import importlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from formda.checks import check_count
 from formda.errors import FormdaError, quote_all
 from formda.files.writing import write_whole
-from formda.report.formats import one_line
+from formda.report.additions import as_blocks
+from formda.report.blocks import Block, Document, Picture, cited, compose
 from formda.report.grid import Grid
 
 RENDERERS = {
@@ -23,30 +24,9 @@ RENDERERS = {
     ".docx": "word",
     ".xlsx": "excel",
 }
-
-
-class Picture(NamedTuple):
-    """A figure as PNG bytes."""
-
-    caption: str
-    png: bytes
-
-
-@dataclass(frozen=True)
-class Document:
-    """A report in reading order. Prose and pictures are made only if a renderer asks."""
-
-    title: str = ""
-    prose: Callable[[], str] = str
-    header: tuple[tuple[str, str], ...] = ()
-    grids: tuple[Grid, ...] = ()
-    pictures: Callable[[], list[Picture]] = list
-    notes: tuple[str, ...] = ()
-
-    @property
-    def paragraphs(self) -> list[str]:
-        """The prose, paragraph by paragraph."""
-        return [" ".join(one_line(part).split()) for part in self.prose().split("\n\n") if part]
+# These have figures, true minus signs and one number of decimals in a column.
+TYPESET = {"html", "latex", "word"}
+MAX_DIGITS = 15
 
 
 def check_report_path(path: str | os.PathLike[str]) -> str:
@@ -64,12 +44,27 @@ def _renderer(name: str) -> Any:
 class Renderable(ABC):
     """The formats that a table and a summary share."""
 
+    __pandas_priority__ = 5000  # above a DataFrame's, so that frame + summary comes here
+
     @abstractmethod
-    def _documents(self) -> list[Document]: ...
+    def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
+        """In reading order, with or without the prose and pictures that only files get."""
+
+    def _document(self, name: str, saved: bool, digits: int | None = None) -> Document:
+        typeset = name in TYPESET
+        blocks = self._blocks(saved, saved and typeset)
+        cites = cited(blocks)
+        for i, block in enumerate(blocks):
+            if isinstance(block, Grid):
+                grid = block.rounded(digits) if typeset or digits is not None else block
+                grid = grid.with_minus_signs() if typeset else grid
+                blocks[i] = grid if name == "excel" else grid.paired()
+        several = len(blocks) > 1 or isinstance(blocks[0], Picture)
+        numbered = bool(cites) or name == "latex" or (saved and typeset and several)
+        return compose(blocks, digits, numbered)
 
     def _render(self, name: str) -> str:
-        bare = (replace(document, prose=str, pictures=list) for document in self._documents())
-        return "\n\n".join(map(_renderer(name).render, bare))
+        return str(_renderer(name).render(self._document(name, saved=False)))
 
     def as_text(self) -> str:
         """Plain text, at most 100 columns wide."""
@@ -80,23 +75,43 @@ class Renderable(ABC):
         return self._render("html")
 
     def as_latex(self) -> str:
-        """LaTeX to put inside a document that loads booktabs."""
+        """LaTeX to put inside a document that loads booktabs; a figure is left as a frame."""
         return self._render("latex")
 
     def as_markdown(self) -> str:
         """Markdown with pipe tables."""
         return self._render("markdown")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .txt, .md, .html, .tex, .docx or .xlsx file, whole or not at all."""
-        write_whole({path: self.as_file(path)})
+    def save(self, path: str | os.PathLike[str], digits: int | None = None) -> None:
+        """Write a .txt, .md, .html, .tex, .docx or .xlsx file, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            The figures of ``paper.tex`` are written beside it, as ``paper-figure1.png`` and so on.
+        digits : int, optional
+            The decimals of statistics in tables and prose. Counts, percentages, p-values and
+            equations keep theirs, and a column in the data's units keeps enough to show each value.
+        """
+        write_whole(self.as_files(path, digits))
+
+    def as_files(self, path: str | os.PathLike[str], digits: int | None = None) -> dict[str, bytes]:
+        """The bytes of each file that `save` would write, by path; the document comes last."""
+        name = check_report_path(path)
+        digits = None if digits is None else check_count("digits", digits, 0, MAX_DIGITS)
+        files = _renderer(name).files(self._document(name, True, digits), Path(path))
+        return {str(where): content for where, content in files.items()}
 
     def as_file(self, path: str | os.PathLike[str]) -> bytes:
         """The bytes that `save` would write to a file of this name."""
-        return bytes(_renderer(check_report_path(path)).file(self._documents()))
+        return self.as_files(path)[str(Path(path))]
 
-    def __add__(self, other: Renderable) -> Report:
-        return Report((self, other)) if isinstance(other, Renderable) else NotImplemented
+    def __add__(self, other: Any) -> Report:
+        part = other if isinstance(other, Renderable) else as_blocks(other)
+        return NotImplemented if part is None else Report((self, part))
+
+    def __radd__(self, other: Any) -> Report:
+        return NotImplemented if (part := as_blocks(other)) is None else Report((part, self))
 
     def __repr__(self) -> str:
         return self.as_text()
@@ -113,9 +128,13 @@ class Renderable(ABC):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Renderable):
-    """Summaries and tables joined by ``+``, to print or save as one document."""
+    """Summaries, tables, frames, figures and paragraphs joined by ``+``, as one document."""
 
-    parts: tuple[Renderable, ...]
+    parts: tuple[Renderable | list[Block], ...]
 
-    def _documents(self) -> list[Document]:
-        return [document for part in self.parts for document in part._documents()]  # noqa: SLF001
+    def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
+        return [
+            block
+            for part in self.parts
+            for block in (part if isinstance(part, list) else part._blocks(prose, pictures))  # noqa: SLF001
+        ]

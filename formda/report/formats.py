@@ -1,13 +1,20 @@
 """How a number is printed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Literal
 
 import pandas as pd
 
-Format = Literal["number", "fixed", "statistic", "count", "percent", "p"]
+Name = Literal[
+    "number", "fixed", "statistic", "count", "whole", "percent", "p", "correlation", "bounded"
+]
+Format = Name | int
+
+_PLACES: dict[Format, int] = {"fixed": 3, "statistic": 2, "correlation": 2, "bounded": 3}
+# A column in the data's units takes no more decimals than this; smaller values get an exponent.
+MAX_PLACES = 8
 
 
 def _decimals(value: float, places: int, digits: int) -> str:
@@ -41,12 +48,24 @@ def _p(value: float) -> str:
     return ">.999" if 0.9995 <= value < 1 else f"{value:.3f}".removeprefix("0")
 
 
+def _rounded(value: float, form: Format, places: int) -> str:
+    if form == "percent":
+        return f"{100 * value:z.{places}f}%"
+    text = f"{value:z,.{places}f}"
+    if form not in {"correlation", "bounded"} or not places:
+        return text
+    if form == "bounded" and 0 < value < 1 and float(text) in (0, 1):
+        return f"<.{'1':0>{places}}" if value < 0.5 else f">.{'9' * places}"
+    return text.replace("0.", ".", 1) if abs(float(text.replace(",", ""))) < 1 else text
+
+
 _FORMATS: dict[Format, Callable[[float], str]] = {
     "number": _number,
     # On a scale of 1, less than 1e-12 is what rounding left of a zero.
     "fixed": lambda value: _decimals(value if abs(value) > 1e-12 else 0, 3, 1),
     "statistic": lambda value: _decimals(value if abs(value) > 1e-12 else 0, 2, 1),
     "count": _count,
+    "whole": lambda value: f"{value:.0f}",
     "percent": _percent,
     "p": _p,
 }
@@ -58,14 +77,16 @@ def is_number(value: object) -> bool:
 
 
 def show(value: object, form: Format = "number") -> str:
-    """A cell as text. Nothing but zero ever prints as zero.
+    """A cell as text. In a summary's formats, nothing but zero prints as zero.
 
     Parameters
     ----------
     value : object
-    form : {"number", "fixed", "statistic", "count", "percent", "p"}
-        Three significant digits or more; three decimals; two decimals; a whole number where it is
-        one; a share as a percentage; a p-value.
+    form : str or int
+        "number", three significant digits or more; "fixed", three decimals; "statistic", two;
+        "count", a whole number where it is one; "whole", one without commas; "percent"; "p". For
+        reports, where a small value may round to zero: "correlation" and "bounded", two and three
+        decimals without the leading 0; or a number of decimals.
 
     Examples
     --------
@@ -79,7 +100,34 @@ def show(value: object, form: Format = "number") -> str:
     if not is_number(value):
         return one_line(value)
     number = float(value)  # type: ignore[arg-type]
-    return _FORMATS[form](number) if math.isfinite(number) else str(number)
+    if not math.isfinite(number):
+        return str(number)
+    if form in _FORMATS:
+        return _FORMATS[form](number)
+    return _rounded(number, form, form if isinstance(form, int) else _PLACES[form])
+
+
+def show_alike(values: Sequence[float], form: Format, digits: int | None = None) -> list[str]:
+    """Numbers of one format with one number of decimals: `digits`, or else what they need."""
+    texts = [show(value, form) for value in values]
+    if form in {"p", "whole"}:
+        return texts
+    in_units = form == "number" or isinstance(form, int)
+    smallest = 10.0 ** (2 - MAX_PLACES) if form == "number" else 0
+    plain = [i for i, v in enumerate(values) if v == 0 or smallest <= abs(v) < 1e12]
+    if form in _PLACES:
+        places = _PLACES[form] if digits is None else digits
+    else:
+        places = max((len(texts[i].rstrip("%").partition(".")[2]) for i in plain), default=0)
+    if in_units:
+        zeros = max(
+            (-math.floor(math.log10(abs(values[i]))) for i in plain if values[i]), default=0
+        )
+        places = form if isinstance(form, int) else max(min(places, 3), zeros + 2)
+        places = places if digits is None else max(digits, min(places, zeros))
+    for i in plain:
+        texts[i] = _rounded(values[i], form, places)
+    return texts
 
 
 def p_equals(value: float) -> str:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import wcwidth
 from wcwidth import width
 
-from formda.report.formats import Format
+from formda.report.formats import Format, is_number, show, show_alike
+from formda.report.prose import Label, Text
 
 CONTINUED = " (continued)"
 GAP = 2
@@ -20,7 +21,7 @@ LABEL_WIDTH = 36
 TEXT_WIDTH = 44
 
 _SOFT = " \u200b"
-_WHOLE_PART = re.compile(r"[-<>\d,]*")
+_WHOLE_PART = re.compile(r"[-−<>\d,]*")
 
 
 class Cell(NamedTuple):
@@ -40,6 +41,15 @@ class Cell(NamedTuple):
         return self.text[:cut], self.text[cut:]
 
 
+def cells_of(values: Sequence[object], forms: Sequence[Format]) -> tuple[Cell, ...]:
+    """A column of values, each in its format."""
+    texts = map(show, values, forms)
+    return tuple(
+        Cell(text, float(value) if text and is_number(value) else None, form)  # type: ignore[arg-type]
+        for text, value, form in zip(texts, values, forms, strict=True)
+    )
+
+
 @dataclass(frozen=True)
 class Grid:
     """Row labels (stubs) on the left, then columns with a heading and perhaps a spanner."""
@@ -51,6 +61,41 @@ class Grid:
     stubs: tuple[tuple[str, ...], ...]
     columns: tuple[tuple[Cell, ...], ...]
     notes: tuple[str, ...]
+    bracketed: tuple[int, ...] = ()  # columns that stand in brackets after the one before
+    identity: int = field(default=0, compare=False, repr=False)
+    label: Label | None = None
+
+    def rounded(self, digits: int | None) -> Grid:
+        """With one number of decimals for each format in a column."""
+        return replace(self, columns=tuple(_rounded(column, digits) for column in self.columns))
+
+    def with_minus_signs(self) -> Grid:
+        """In place of hyphens, in the numbers only."""
+        columns = (
+            tuple(
+                c if c.value is None else c._replace(text=c.text.replace("-", "−")) for c in cells
+            )
+            for cells in self.columns
+        )
+        return replace(self, columns=tuple(columns))
+
+    def paired(self) -> Grid:
+        """With each bracketed column merged into the one before it: M (SD)."""
+        spanners, headings, columns = list(self.spanners), list(self.headings), list(self.columns)
+        for j in sorted(self.bracketed, reverse=True):
+            del spanners[j]
+            headings[j - 1 : j + 1] = [Text(headings[j - 1], " (", headings[j], ")")]
+            pairs = zip(columns[j - 1], columns.pop(j), strict=True)
+            columns[j - 1] = tuple(
+                a._replace(text=f"{a.text} ({b.text})") if b.text else a for a, b in pairs
+            )
+        return replace(
+            self,
+            spanners=tuple(spanners),
+            headings=tuple(headings),
+            columns=tuple(columns),
+            bracketed=(),
+        )
 
     @property
     def rows(self) -> Iterator[tuple[tuple[str, ...], list[Cell]]]:
@@ -115,6 +160,15 @@ class Grid:
             columns=self.columns[start:stop],
             notes=self.notes if stop == len(self.columns) else (),
         )
+
+
+def _rounded(column: tuple[Cell, ...], digits: int | None) -> tuple[Cell, ...]:
+    cells = list(column)
+    for form in {cell.form for cell in column}:
+        rows = {i: c.value for i, c in enumerate(column) if c.form == form and c.value is not None}
+        for i, text in zip(rows, show_alike([*rows.values()], form, digits), strict=True):
+            cells[i] = cells[i]._replace(text=text)
+    return tuple(cells)
 
 
 def wrap(text: str, size: int) -> list[str]:

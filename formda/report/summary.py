@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from formda.errors import FormdaError, suggestion
-from formda.report.document import Document, Picture, Renderable
+from formda.report.blocks import Block, Facts, Heading, Notes, Picture
+from formda.report.document import Renderable
 from formda.report.formats import one_line
+from formda.report.prose import Text, joined, paragraph, uncited
 from formda.report.table import Table
 
 T = TypeVar("T")
@@ -25,8 +29,9 @@ class Summary(Renderable):
     """The printed account of a result.
 
     It prints as text, shows as HTML in a notebook, and saves in six formats. A saved report opens
-    with the result's ``describe()`` text; HTML and Word also hold its figures. Summaries and
-    tables joined by ``+`` save as one document.
+    with the result's ``describe()`` text; HTML, LaTeX and Word also hold its figures. ``+`` joins
+    it to another summary, a table, a DataFrame, a Figure or a paragraph, as one document in which
+    no table is repeated.
 
     Attributes
     ----------
@@ -67,16 +72,55 @@ class Summary(Renderable):
     def __contains__(self, title: str) -> bool:
         return any(table.title.casefold() == title.casefold() for table in self.tables)
 
-    def _documents(self) -> list[Document]:
-        document = Document(
-            one_line(self.title),
-            self.prose,
-            tuple((name, one_line(value)) for name, value in self.header.items()),
-            tuple(table.grid for table in self.tables),
-            self.pictures,
-            tuple(map(one_line, self.notes)),
+    def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
+        return [
+            Heading(self.title, 1),
+            *(_paragraphs(self.prose()) if prose else ()),
+            Facts(tuple((name, one_line(value)) for name, value in self.header.items())),
+            *(table.grid for table in self.tables),
+            *(self.pictures() if pictures else ()),
+            *([Notes(tuple(self.notes))] if self.notes else ()),
+        ]
+
+
+Passage = Heading | str | Table | Picture
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Manuscript(Summary):
+    """A summary whose tables and figures stand among the paragraphs that cite them."""
+
+    body: Sequence[Passage] = ()
+
+    @classmethod
+    def of(cls, title: str, methods: Sequence[Passage], results: Sequence[Passage]) -> "Manuscript":
+        """A Method section and a Results section."""
+        body = [Heading("Method"), *methods, *([Heading("Results"), *results] if results else ())]
+        return cls(
+            title,
+            {},
+            [item for item in body if isinstance(item, Table)],
+            prose=partial(description, methods, results),
+            pictures=partial(list, [item for item in body if isinstance(item, Picture)]),
+            body=body,
         )
-        return [document]
+
+    def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
+        body = (item.grid.rounded(None) if isinstance(item, Table) else item for item in self.body)
+        return [Heading(self.title, 1), *body]
+
+
+def description(*sections: Sequence[Passage]) -> Text:
+    """The words of each section as one paragraph, without the citations."""
+    texts = (paragraph(*(item for item in part if isinstance(item, str))) for part in sections)
+    return joined("\n\n", map(uncited, texts))
+
+
+def _paragraphs(prose: str) -> list[str]:
+    if isinstance(prose, Text):
+        parts = groupby(prose.parts, lambda part: part == "\n\n")
+        return [Text(*words) for is_break, words in parts if not is_break]
+    return [" ".join(part.split()) for part in prose.split("\n\n")]
 
 
 def shows_summary(cls: type[T]) -> type[T]:

@@ -9,17 +9,23 @@ from typing import Any
 
 import pandas as pd
 
-from formda.report.document import Document, Renderable
-from formda.report.formats import Format, is_number, one_line, show
-from formda.report.grid import Cell, Grid
+from formda.report.blocks import Block
+from formda.report.document import Renderable
+from formda.report.formats import Format, one_line
+from formda.report.grid import Cell, Grid, cells_of
+from formda.report.prose import Citable, Text, runs, say
 
 # Headings for the column names that results share.
 HEADINGS: dict[Hashable, str] = {
     "wilks_lambda": "Wilks' lambda",
     "chi2": "Chi-square",
-    "pvalue": "p",
-    "pvalue_adjusted": "p (Holm)",
-    "pvalue_welch": "p (Welch)",
+    "pvalue": say("*p*"),
+    "pvalue_adjusted": say("*p* (Holm)"),
+    "pvalue_welch": say("*p* (Welch)"),
+    "F": say("*F*"),
+    "df": say("*df*"),
+    "df1": say("*df*1"),
+    "df2": say("*df*2"),
 }
 FORMATS: dict[Hashable, Format] = {
     "wilks_lambda": "fixed",
@@ -35,7 +41,7 @@ FORMATS: dict[Hashable, Format] = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table(Renderable):
+class Table(Renderable, Citable):
     """One table of a summary.
 
     Parameters
@@ -49,12 +55,15 @@ class Table(Renderable):
         ``F``, ``chi2`` and the like have their own; whole-number columns are counts.
     notes : sequence of str, optional
     headings : mapping, optional
-        What to print in place of a column's name.
+        What to print in place of a column's name. Here and in the notes, `say` gives italics.
     row_formats : mapping, optional
-        Formats by row label, for a table whose rows are different measures.
+        Formats by row label, for a table whose rows are different measures; each may be a mapping
+        by column.
     labels : mapping, optional
         What to print for names, in any level of the index or columns, or column of text, that
         holds nothing but these names. A summary adds those of the predictors.
+    bracketed : sequence, optional
+        Columns to print in brackets after the column before them, as in M (SD).
 
     Examples
     --------
@@ -72,8 +81,14 @@ class Table(Renderable):
     formats: Format | Mapping[Any, Format] = field(default_factory=dict)
     notes: Sequence[str] = ()
     headings: Mapping[Any, str] = field(default_factory=dict)
-    row_formats: Mapping[Any, Format] = field(default_factory=dict)
+    row_formats: Mapping[Any, Format | Mapping[Any, Format]] = field(default_factory=dict)
     labels: Mapping[Any, str] = field(default_factory=dict)
+    bracketed: Sequence[Any] = ()
+
+    @property
+    def identity(self) -> int:
+        """What a citation knows the table by."""
+        return id(self.data)
 
     def noting(self, *notes: str) -> Table:
         """The same table with more notes."""
@@ -92,8 +107,8 @@ class Table(Renderable):
         levels = [self._printed(index.get_level_values(k).tolist()) for k in range(index.nlevels)]
         return list(zip(*levels, strict=True))
 
-    def _documents(self) -> list[Document]:
-        return [Document(grids=(self.grid,))]
+    def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
+        return [self.grid]
 
     @cached_property
     def grid(self) -> Grid:
@@ -101,8 +116,12 @@ class Table(Renderable):
         data = self.data
         labels = [_levels(label, data.columns) for label in data.columns]
         columns = [self._cells(label, data.iloc[:, j]) for j, label in enumerate(labels)]
-        # A single format marks columns that are the user's labels, which are never renamed.
-        headings = {**({} if isinstance(self.formats, str) else HEADINGS), **self.headings}
+        # Columns named by the user, as for a group F, have their own formats and stay as they are.
+        given = self.formats if isinstance(self.formats, Mapping) else dict.fromkeys(HEADINGS)
+        headings = {
+            k: text for k, text in HEADINGS.items() if given.get(k, FORMATS[k]) == FORMATS[k]
+        }
+        headings |= self.headings
         stubs, last = [], tuple[str, ...]()
         for label in self._printed_levels(data.index):
             stub = tuple(map(one_line, label))
@@ -114,24 +133,29 @@ class Table(Renderable):
             one_line(self.title),
             tuple(one_line(self.labels.get(name, name) or "") for name in data.index.names),
             tuple(one_line(text[0]) if len(text) > 1 else "" for _, text in named),
-            tuple(one_line(_entry(headings, label, text[-1])) for label, text in named),
+            tuple(_heading(_entry(headings, label, text[-1])) for label, text in named),
             tuple(stubs),
             tuple(columns),
-            tuple(map(one_line, self.notes)),
+            tuple(self.notes),
+            tuple(j for j, label in enumerate(data.columns) if label in self.bracketed),
+            self.identity,
         )
 
     def _cells(self, label: tuple[Any, ...], column: pd.Series[Any]) -> tuple[Cell, ...]:
         default: Format = "count" if column.dtype.kind in "iu" else "number"
-        if isinstance(self.formats, str):
+        if not isinstance(self.formats, Mapping):
             form = self.formats
         else:
             form = _entry({**FORMATS, **self.formats}, label, default)
-        cells = []
-        for row, value in zip(column.index, self._printed(column.tolist()), strict=True):
+        forms = []
+        for row in column.index:
             own = form if form == "p" else self.row_formats.get(row, form)
-            text = show(value, own)
-            cells.append(Cell(text, float(value) if text and is_number(value) else None, own))
-        return tuple(cells)
+            forms.append(_entry(own, label, form) if isinstance(own, Mapping) else own)
+        return cells_of(self._printed(column.tolist()), forms)
+
+
+def _heading(name: object) -> str:
+    return Text(*runs(name)) if isinstance(name, Text) else one_line(name)
 
 
 def _levels(label: Any, index: pd.Index) -> tuple[Any, ...]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from formda.errors import plural
+from formda.report.prose import say
 
 ALPHA = 0.05
 
@@ -18,10 +19,9 @@ def series(items: Sequence[object], last: str = "and") -> str:
     >>> series(["price", "lot"])
     'price and lot'
     """
-    words = [str(item) for item in items]
-    if len(words) < 3:
-        return f" {last} ".join(words)
-    return f"{', '.join(words[:-1])}, {last} {words[-1]}"
+    if len(items) < 3:
+        return say(f" {last} ".join(["{}"] * len(items)), *items)
+    return say("{}, " * (len(items) - 1) + last + " {}", *items)
 
 
 def left_to_right(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -13,15 +13,15 @@ from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
-from formda.errors import FormdaError, Unavailable, require
+from formda.errors import Unavailable, require
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
 from formda.plots import Axes, Figure
-from formda.report.document import Picture
+from formda.report.blocks import Picture
 from formda.report.formats import show
-from formda.report.summary import Summary, shows_summary
+from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
 from formda.validation.validity import Claim, conditions_of, objection
@@ -166,7 +166,7 @@ class Results(Generic[Model]):
 
     def summary(self, full: bool = False) -> Summary:
         """The tables that a paper reports; with `full`, every table."""
-        title = " ".join(word[0].upper() + word[1:] for word in f"{self.title} results".split())
+        title = _capitalized(f"{self.title} results")
         header = {"Formula": self.formula, "No. cases": show(self.nobs, "count"), **self._header()}
         full = check_flag("full", full)
         cases = cases_tables(self.fitted_model, full) if self.encoder.objects is None else []
@@ -175,6 +175,18 @@ class Results(Generic[Model]):
         return Summary(
             title, header, labeled(self.fitted_model, tables), notes, self._prose, self._pictures
         )
+
+    def report(self) -> Summary:
+        """A paper's Method and Results sections, with the tables and figures that they cite."""
+        methods, results = (
+            [labeled(self.fitted_model, [p])[0] if isinstance(p, Table) else p for p in section]
+            for section in (self._method_section(), self._results_section())
+        )
+        return Manuscript.of(_capitalized(self.title), methods, results)
+
+    def describe(self) -> str:
+        """The words of `report`, as a Methods paragraph and a Results paragraph in APA style."""
+        return str(description(self._method_section(), self._results_section()))
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw one of `plot_kinds`, by default the first, on new axes or on the given ones."""
@@ -204,9 +216,17 @@ class Results(Generic[Model]):
         """Sentences for the end of the summary that say how to read it."""
         return []
 
+    def _method_section(self) -> list[Passage]:
+        """The paragraphs of the report that say what was done."""
+        return []
+
+    def _results_section(self) -> list[Passage]:
+        """The report's headings, paragraphs, tables and pictures, in reading order."""
+        return []
+
     def _prose(self) -> str:
-        """The paragraphs with which a saved report opens."""
-        return ""
+        """The paragraphs with which a saved summary opens."""
+        return description(self._method_section(), self._results_section())
 
     def _plots(self) -> dict[str, Drawing]:
         """Functions that draw on given axes, by kind; the default comes first."""
@@ -237,6 +257,11 @@ class Results(Generic[Model]):
         return f"<{self.title}: {self.formula}, {show(self.nobs, 'count')} cases; see summary()>"
 
 
+def _capitalized(title: str) -> str:
+    small = {"and", "of", "on", "with", "by"}
+    return " ".join(w if w in small else w[0].upper() + w[1:] for w in title.split())
+
+
 def labeled(fitted: FittedModel, tables: list[Table]) -> list[Table]:
     """Tables that print labels for the predictors, but for any that is named like a group."""
     groups = set() if fitted.rule is None else set(fitted.response.groups)
@@ -245,13 +270,5 @@ def labeled(fitted: FittedModel, tables: list[Table]) -> list[Table]:
 
 
 def pictures(results: Results[Any], captions: dict[str, str]) -> list[Picture]:
-    """Some kinds of plot, drawn for a report."""
-    from formda.plots.canvas import png
-
-    drawn = []
-    for kind, caption in captions.items():
-        try:
-            drawn.append(Picture(caption, png(results.plot(kind))))
-        except FormdaError:
-            continue  # a plot that needs rows, which the summary says are not there
-    return drawn
+    """Some kinds of plot, to be drawn if a document needs them."""
+    return [Picture(caption, partial(results.plot, kind)) for kind, caption in captions.items()]

@@ -80,7 +80,8 @@ def test_html_and_markdown_keep_labels_as_text(fit):
     ):
         cells = Cells(page)
         assert {*LABELS, "<i>#1</i>", "<.001"} <= cells.texts
-        assert cells.tags.isdisjoint({"b", "i", "a", "em"})
+        assert cells.tags.isdisjoint({"b", "a", "em"})
+        assert set(re.findall("<i>(.*?)</i>", page)) <= {"F", "p", "df"}
 
 
 def test_saved_html_is_one_file_with_prose_and_figures(fit, tmp_path):
@@ -210,8 +211,10 @@ def test_summaries_and_tables_join_into_one_document(iris, tmp_path):
     fit = formda.discriminant("species ~ .", iris)
     parts = fit.summary(), fit.assumptions(), fit.loo().summary().table("Performance")
     report = parts[0] + parts[1] + parts[2]
-    assert report.as_text() == "\n\n".join(map(str, parts))
+    assert report.as_text().startswith(str(parts[0]))
+    assert report.as_text().endswith(str(parts[2]))
+    assert report.as_text().count("Log determinants\n") == 1
     report.save(tmp_path / "paper.docx")
     word = docx.Document(tmp_path / "paper.docx")
-    assert len(word.tables) == len(parts[0].tables) + len(parts[1].tables) + 1
+    assert len(word.tables) == len(parts[0].tables) + len(parts[1].tables) - 2 + 1
     assert any(p.text.startswith("Figure 4\nChi-square") for p in word.paragraphs)

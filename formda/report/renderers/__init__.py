@@ -1,1 +1,1 @@
-"""One module a format: `file` gives a document as bytes, and `render` as text to embed."""
+"""One module a format: `files` gives a document as bytes by path, and `render` as text to embed."""

@@ -4,16 +4,20 @@ import math
 import re
 from functools import cache
 from io import BytesIO
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from formda.errors import import_extra
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Notes
+from formda.report.formats import one_line
 from formda.report.grid import Cell, Grid
+from formda.report.prose import titled
 
 MAX_NAME = 31
 
 
-def file(documents: list[Document]) -> bytes:
+def files(document: Document, path: Path) -> dict[Path, bytes]:
     """An .xlsx file."""
     buffer = BytesIO()
     book = import_extra("xlsxwriter", "excel", "Saving an Excel file").Workbook(
@@ -21,13 +25,15 @@ def file(documents: list[Document]) -> bytes:
     )
     look = cache(lambda **properties: book.add_format(properties))
     taken = {"history"}  # Excel keeps this name for itself
-    for document in documents:
-        if document.title:
-            _front(book.add_worksheet(_sheet_name("Summary", taken)), document, look)
-        for grid in document.grids:
+    starts = [i for i, b in enumerate(document) if isinstance(b, Heading) and b.level == 1]
+    for start, stop in pairwise([0, *starts, len(document)]):
+        part = document[start:stop]
+        if rows := [row for block in part for row in _words(block)]:
+            _front(book.add_worksheet(_sheet_name("Summary", taken)), rows, look)
+        for grid in (block for block in part if isinstance(block, Grid)):
             _table(book.add_worksheet(_sheet_name(grid.title, taken)), grid, look)
     book.close()
-    return buffer.getvalue()
+    return {path: buffer.getvalue()}
 
 
 def _sheet_name(title: str, taken: set[str]) -> str:
@@ -40,23 +46,30 @@ def _sheet_name(title: str, taken: set[str]) -> str:
     return name
 
 
-def _front(sheet: Any, document: Document, look: Any) -> None:
+def _words(block: object) -> list[tuple[str, str]]:
+    """What is not a table, as rows of a name and a text."""
+    match block:
+        case Heading(text):
+            return [(text, ""), ("", "")]
+        case Facts(items):
+            return list(items)
+        case Notes(notes):
+            return [("Note", one_line(note)) for note in notes]
+    return [("", block)] if isinstance(block, str) else []
+
+
+def _front(sheet: Any, rows: list[tuple[str, str]], look: Any) -> None:
     sheet.set_column(0, 0, 20)
     sheet.set_column(1, 1, 100)
-    sheet.write_string(0, 0, document.title, look(bold=True))
-    rows = [
-        *(("", text) for text in document.paragraphs),
-        *document.header,
-        *(("Note", n) for n in document.notes),
-    ]
-    for i, (name, text) in enumerate(rows, 2):
-        sheet.write_string(i, 0, name, look(valign="top"))
-        sheet.write_string(i, 1, text, look(text_wrap=True, valign="top"))
+    for i, (name, text) in enumerate(rows):
+        _text(sheet, i, 0, name, look(valign="top", bold=not text))
+        if text:
+            sheet.write_string(i, 1, text, look(text_wrap=True, valign="top"))
 
 
 def _table(sheet: Any, grid: Grid, look: Any) -> None:
     k, head = len(grid.stub_headings), 1 + bool(grid.spans)
-    sheet.write_string(0, 0, grid.title, look(bold=True))
+    sheet.write_string(0, 0, titled(grid.label, grid.title), look(bold=True))
     for j, width in enumerate(grid.widths(tight=False)):
         sheet.set_column(j, j, width + 3)
     spanners = ("",) * k + grid.spanners
@@ -89,6 +102,8 @@ def _pattern(cell: Cell) -> str:
     """The number format that shows a value as the other formats print it."""
     if cell.form == "p":
         return '[<0.001]"<.001";#.000'
+    if cell.form == "whole":
+        return "0"
     if "e" in cell.text:
         return "0.00E+00"
     return "#,##0" + re.sub(r"\d", "0", cell.halves[1])

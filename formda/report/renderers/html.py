@@ -3,9 +3,11 @@
 from base64 import b64encode
 from collections.abc import Iterator
 from html import escape as _escape
+from pathlib import Path
 
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
 from formda.report.grid import Cell, Grid
+from formda.report.prose import Label, Run, runs, titled
 from formda.report.wording import left_to_right
 
 # Colours are inherited, so that the tables suit a dark notebook too.
@@ -23,22 +25,25 @@ border-top:1.5px solid;border-bottom:1.5px solid}
 .formda td span{display:inline-block;text-align:left}
 .formda th.spanner{text-align:center;border-bottom:1px solid}
 .formda .note{font-size:.88em;margin:.3em 0;max-width:50em}
+.formda a{color:inherit}
 .formda figure{margin:2em 0}
 .formda img{max-width:100%;width:40em}
 </style>"""
+_PRINT = "@page{@bottom-center{content:counter(page)}}figure,tr{break-inside:avoid}"
 _BODY = "max-width:56em;margin:2em auto;padding:0 1em;font:16px/1.45 'Times New Roman',serif"
 
 
-def file(documents: list[Document]) -> bytes:
+def files(document: Document, path: Path) -> dict[Path, bytes]:
     """A self-contained page."""
-    title = documents[0].title or documents[0].grids[0].title
-    body = "\n".join(map(render, documents))
-    return (
+    titles = (b.text if isinstance(b, Heading) else getattr(b, "title", "") for b in document)
+    title = next((text for text in titles if isinstance(text, str) and text), path.stem)
+    page = (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width">\n'
-        f'<title>{_escape(title)}</title>\n</head>\n<body style="{_BODY}">\n'
-        f"{body}\n</body>\n</html>\n"
-    ).encode()
+        f"<title>{_escape(title)}</title>\n<style>{_PRINT}</style>\n</head>\n"
+        f'<body style="{_BODY}">\n{render(document)}\n</body>\n</html>\n'
+    )
+    return {path: page.encode()}
 
 
 def render(document: Document) -> str:
@@ -49,33 +54,38 @@ def render(document: Document) -> str:
 
 
 def _body(document: Document) -> Iterator[str]:
-    if document.title:
-        yield f"<h3>{_escape(document.title)}</h3>"
-    yield from (
-        f"<p>{_escape(left_to_right(paragraph), quote=False)}</p>"
-        for paragraph in document.paragraphs
-    )
-    if document.header:
-        yield "<table>"
-        for name, value in document.header:
-            yield f'<tr><th scope="row">{_escape(name)}</th>{_text("td", value)}</tr>'
-        yield "</table>"
-    for grid in document.grids:
-        yield from _table(grid)
-    for caption, png in document.pictures():
-        source = "data:image/png;base64," + b64encode(png).decode()
-        yield f'<figure><img alt="{_escape(caption)}" src="{source}">'
-        yield f"{_text('figcaption', caption)}</figure>"
-    if document.notes:
-        yield '<p class="title">Notes</p><ol class="note">'
-        yield from (_text("li", note) for note in document.notes)
-        yield "</ol>"
+    for block in document:
+        match block:
+            case Heading(text, level):
+                yield _text(f"h{level + 2}", text)
+            case Facts(items) if items:
+                yield "<table>"
+                for name, value in items:
+                    yield f'<tr><th scope="row">{_escape(name)}</th>{_text("td", value)}</tr>'
+                yield "</table>"
+            case Grid():
+                yield from _table(block)
+            case Image(caption, png, label):
+                source = "data:image/png;base64," + b64encode(png).decode()
+                yield f"<figure>{_caption('figcaption', label, caption)}"
+                yield f'<img alt="{_escape(caption)}" src="{source}"></figure>'
+            case Notes(notes):
+                yield '<p class="title">Notes</p><ol class="note">'
+                yield from (_text("li", note) for note in notes)
+                yield "</ol>"
+            case str():
+                yield left_to_right(_text("p", block))
+
+
+def _caption(tag: str, label: Label | None, title: str) -> str:
+    anchor = f' id="{label.anchor}"' if label else ""
+    return _text(tag, titled(label, title), f' class="title"{anchor}')
 
 
 def _table(grid: Grid) -> Iterator[str]:
     kinds = [' class="number"' if is_number else "" for is_number in grid.numeric]
     after = [size for _, size in grid.margins]
-    yield _text("p", grid.title, ' class="title"')
+    yield _caption("p", grid.label, grid.title)
     yield '<div class="scroll"><table data-quarto-disable-processing="true"><thead>'
     if grid.spans:
         spanners = "".join(
@@ -102,4 +112,11 @@ def _cell(cell: Cell, kind: str, after: int) -> str:
 
 
 def _text(tag: str, text: str, attributes: str = "") -> str:
-    return f"<{tag}{attributes}>{_escape(text, quote=False)}</{tag}>"
+    return f"<{tag}{attributes}>{''.join(map(_run, runs(text)))}</{tag}>"
+
+
+def _run(run: Run) -> str:
+    text = _escape(run.text, quote=False)
+    if run.link:
+        return f'<a href="#{run.link.anchor}">{text}</a>'
+    return f"<i>{text}</i>" if run.italic else text

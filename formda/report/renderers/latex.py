@@ -1,17 +1,23 @@
-"""LaTeX that needs booktabs and nothing else."""
+"""LaTeX that needs booktabs, and graphicx for figures."""
 
+import os
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count, groupby
+from pathlib import Path
 
 import wcwidth
 
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
 from formda.report.grid import CONTINUED, Cell, Grid, wrap
+from formda.report.prose import Label, paragraph, runs
 
 # What fits a page of small type with one-inch margins.
 WIDTH = 92
 MAX_LINES = 40
+_FRAME = r"\framebox[0.85\linewidth]{\rule{0pt}{4cm}}"
 
 # What pdfLaTeX cannot set: all but Western and Central European letters, dashes and quotes.
 _NEEDS_UNICODE = re.compile("[^\x00-\u017e\u0218-\u021b–—‘’‚“”„…€]|[ĦħĸĿŀŉŦŧ]")
@@ -59,58 +65,98 @@ _GREEK = {
     "β": "beta",
     "μ": "mu",
     "Δ": "Delta",
+    "η": "eta",
+    "κ": "kappa",
 }
 _SPECIAL = re.compile(
     f"[{re.escape(''.join(_SYMBOLS))}]|-(?=-)|(?<![Ͱ-Ͽ])[{''.join(_GREEK)}](?![Ͱ-Ͽ])"
 )
 
 
-def file(documents: list[Document]) -> bytes:
-    r"""A document that compiles; tables alone come bare, for \input."""
-    body = "\n\n".join(map(render, documents))
+def files(document: Document, path: Path) -> dict[Path, bytes]:
+    r"""A document that compiles, after its figures; without a title it comes bare, for \input."""
+    stem = re.sub("[^A-Za-z0-9_-]", "", path.stem)
+    if stem != path.stem:  # TeX trips over other characters
+        stem += f"{zlib.crc32(os.fsencode(path.stem)):08x}"
+    images = {
+        path.with_name(_image_name(stem, block)): block.png
+        for block in document
+        if isinstance(block, Image)
+    }
+    body = render(document, stem)
     engine = "xelatex" if _NEEDS_UNICODE.search(body) else "pdflatex"
-    if not any(document.title for document in documents):
-        hint = "% These labels need XeLaTeX or LuaLaTeX, and a font that has them.\n"
-        return ((hint if engine == "xelatex" else "") + body + "\n").encode()
-    lines = [
-        f"% !TEX program = {engine}",
-        r"\documentclass{article}",
-        r"\usepackage[margin=1in]{geometry}",
-        r"\usepackage{booktabs}",
-        *_PREAMBLES[engine],
-        r"\begin{document}\sloppy",
-        body,
-        r"\end{document}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
+    if any(isinstance(block, Heading) and block.level == 1 for block in document):
+        lines = [
+            f"% !TEX program = {engine}",
+            r"\documentclass{article}",
+            r"\usepackage[margin=1in]{geometry}",
+            r"\usepackage{booktabs,graphicx}",
+            *_PREAMBLES[engine],
+            r"\renewcommand{\topfraction}{.9}\renewcommand{\bottomfraction}{.9}",
+            r"\renewcommand{\textfraction}{.1}\renewcommand{\floatpagefraction}{.8}",
+            r"\begin{document}\sloppy",
+            body,
+            r"\end{document}",
+        ]
+    else:
+        hint = "% These labels need XeLaTeX or LuaLaTeX, and a font that has them."
+        lines = [*[hint] * (engine == "xelatex"), *["% Load graphicx."] * bool(images), body]
+    return {**images, path: ("\n".join(lines) + "\n").encode()}
 
 
-def render(document: Document) -> str:
-    """Table floats, cut to fit a page, between the header and the notes."""
-    parts = [rf"\section*{{{_escape(document.title)}}}"] if document.title else []
-    parts += map(_escape, document.paragraphs)
-    if document.header:
-        items = (
-            rf"\textbf{{{_escape(name)}:}} {_escape(value)}" for name, value in document.header
-        )
-        parts.append("\\begin{flushleft}\n" + " \\\\\n".join(items) + "\n\\end{flushleft}")
-    pages = [
-        (page, widths)
-        for grid in document.grids
-        for panel, widths in grid.panels(WIDTH)
-        for page in _pages(panel, widths)
-    ]
-    for i, (page, widths) in enumerate(pages, 1):
+def render(document: Document, stem: str = "") -> str:
+    """Floats, cut to fit a page, among the paragraphs. `stem` begins the names of image files."""
+    parts: list[str] = []
+    floats = count(1)
+
+    def add_float(lines: Iterator[str]) -> None:
         # LaTeX can hold only so many floats before it must place them.
-        parts.append("\n".join(_table(page, widths)) + ("" if i % 16 else "\n\\clearpage"))
-    if document.notes:
-        items = (rf"\item {_escape(note)}" for note in document.notes)
-        parts.append(
-            "\n".join(
-                [r"\clearpage\subsection*{Notes}", r"\begin{enumerate}", *items, r"\end{enumerate}"]
-            )
-        )
+        parts.append("\n".join(lines) + ("" if next(floats) % 16 else "\n\\clearpage"))
+
+    for block in document:
+        match block:
+            case Heading(text, level):
+                fresh = "\\clearpage\n" if level == 1 and len(parts) > 1 else ""
+                parts.append(rf"{fresh}\{'sub' * (level - 1)}section*{{{_text(text)}}}")
+            case Facts(items) if items:
+                facts = (rf"\textbf{{{_escape(name)}:}} {_escape(value)}" for name, value in items)
+                parts.append("\\begin{flushleft}\n" + " \\\\\n".join(facts) + "\n\\end{flushleft}")
+            case Grid():
+                for panel, widths in block.panels(WIDTH):
+                    for page in _pages(panel, widths):
+                        add_float(_table(page, widths))
+            case Image():
+                add_float(_figure(block, stem))
+            case Notes(notes):
+                listed = "".join(f"\\item {_text(note)}\n" for note in notes)
+                parts.append("\\clearpage\\subsection*{Notes}")
+                parts.append(f"\\begin{{enumerate}}\n{listed}\\end{{enumerate}}")
+            case str():
+                parts.append(_text(block))
     return "\n\n".join(parts)
+
+
+def _image_name(stem: str, image: Image) -> str:
+    return f"{stem}-figure{image.label.number}.png"
+
+
+def _figure(image: Image, stem: str) -> Iterator[str]:
+    size = r"width=0.85\linewidth,height=0.7\textheight,keepaspectratio"
+    yield r"\begin{figure}[!htbp]\centering"
+    yield rf"\includegraphics[{size}]{{{_image_name(stem, image)}}}" if stem else _FRAME
+    yield rf"\caption{{{_text(image.caption)}}}\label{{{image.label.anchor}}}"
+    yield r"\end{figure}"
+
+
+def _text(text: str) -> str:
+    parts = []
+    for style, alike in groupby(runs(text), lambda run: run.link or run.italic):
+        words = _escape("".join(run.text for run in alike))
+        if isinstance(style, Label):
+            parts.append(rf"{style.kind}~\ref{{{style.anchor}}}")
+        else:
+            parts.append(rf"\textit{{{words}}}" if style else words)
+    return "".join(parts)
 
 
 def _escape(text: str) -> str:
@@ -142,8 +188,9 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     aligns = "l" * k + "".join("r" if numeric else "l" for numeric in grid.numeric)
     yield r"\begin{table}[!htbp]"
     same_number = r"\addtocounter{table}{-1}" if grid.title.endswith(CONTINUED) else ""
-    yield r"\centering\small" + same_number
-    yield rf"\caption{{{_escape(grid.title)}}}\smallskip"
+    anchor = rf"\label{{{grid.label.anchor}}}" if grid.label and not same_number else ""
+    yield r"\centering\small\setlength{\tabcolsep}{4.5pt}" + same_number
+    yield rf"\caption{{{_escape(grid.title)}}}{anchor}\smallskip"
     yield rf"\sbox0{{\begin{{tabular}}{{{aligns}}}"
     yield r"\toprule"
     if grid.spans:
@@ -165,7 +212,7 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     yield r"\bottomrule"
     yield r"\end{tabular}}\usebox0"
     if grid.notes:
-        note = r"\footnotesize\emph{Note.} " + _escape(" ".join(grid.notes))
+        note = r"\footnotesize\emph{Note.} " + _text(paragraph(*grid.notes))
         width = r"\ifdim\wd0>0.5\linewidth\wd0\else0.5\linewidth\fi"
         yield rf"\par\smallskip\parbox{{{width}}}{{\raggedright{note}}}"
     yield r"\end{table}"
@@ -173,7 +220,7 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
 
 def _stacked(text: str, width: int, align: str, anchor: str) -> str:
     if wcwidth.width(text) <= width:
-        return _escape(text)
+        return _text(text)
     lines = r"\\".join(map(_escape, wrap(text, width)))
     return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{lines}\end{{tabular}}"
 
@@ -184,5 +231,5 @@ def _cell(cell: Cell, after: int, width: int) -> str:
         return _stacked(cell.text, width, "l", "t")
     rest = cell.halves[1]
     padding = ("0" * after if rest else "." + "0" * after)[: after - len(rest)]
-    text = re.sub("^-", "$-$", _escape(cell.text))
+    text = _escape(cell.text)
     return text + (rf"\phantom{{{padding}}}" if padding else "")

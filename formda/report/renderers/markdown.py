@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import wcwidth
 
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
+from formda.report.formats import one_line
 from formda.report.grid import Grid
+from formda.report.prose import titled
 
 _MARKUP = re.compile(
     r"[\\`*_{}\[\]|$~^#@]|^(?:[-+>=:]|\d+[.)])(?= |$)|&(?=#?\w+;)|<(?=[A-Za-z/!?])"
@@ -14,27 +17,32 @@ _MARKUP = re.compile(
 _ENTITIES = {"&": "&amp;", "<": "&lt;"}
 
 
-def file(documents: list[Document]) -> bytes:
+def files(document: Document, path: Path) -> dict[Path, bytes]:
     """A Markdown file."""
-    return ("\n\n".join(map(render, documents)) + "\n").encode()
+    return {path: (render(document) + "\n").encode()}
 
 
 def render(document: Document) -> str:
     """Markdown in which no label can become markup."""
-    parts = [f"## {_escape(document.title)}"] if document.title else []
-    parts += map(_escape, document.paragraphs)
-    if document.header:
-        parts.append("\n".join(f"- {name}: {_escape(value)}" for name, value in document.header))
-    for grid in document.grids:
-        parts += [
-            f"**{_escape(grid.title.strip())}**",
-            "\n".join(_table(grid)),
-            *map(_escape, grid.notes),
-        ]
-    if document.notes:
-        numbered = (f"{i}. {_escape(note)}" for i, note in enumerate(document.notes, 1))
-        parts += ["**Notes**", "\n".join(numbered)]
-    return "\n\n".join(parts)
+    parts: list[str] = []
+    for block in document:
+        match block:
+            case Heading(text, level):
+                parts.append(f"#{'#' * level} {_escape(text)}")
+            case Facts(items):
+                parts.append("\n".join(f"- {name}: {_escape(value)}" for name, value in items))
+            case Grid():
+                title = _escape(titled(block.label, block.title).strip())
+                parts += [title and f"**{title}**", "\n".join(_table(block))]
+                parts += map(_escape, block.notes)
+            case Image(caption, _, label):
+                parts.append(_escape(f"[{titled(label, caption)}]"))
+            case Notes(notes):
+                numbered = (f"{i}. {_escape(one_line(note))}" for i, note in enumerate(notes, 1))
+                parts += ["**Notes**", "\n".join(numbered)]
+            case str():
+                parts.append(_escape(block))
+    return "\n\n".join(filter(None, parts))
 
 
 def _escape(text: str) -> str:

@@ -1,33 +1,47 @@
 """Plain text in the manner of statsmodels, aligned by display width."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
+from pathlib import Path
 
 import wcwidth
 
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
+from formda.report.formats import one_line
 from formda.report.grid import GAP, Grid, span_of, wrap
+from formda.report.prose import titled
 
 WIDTH = 100
 
 Align = Callable[[str, int], str]
 
 
-def file(documents: list[Document]) -> bytes:
+def files(document: Document, path: Path) -> dict[Path, bytes]:
     """A text file."""
-    return ("\n\n".join(map(render, documents)) + "\n").encode()
+    return {path: (render(document) + "\n").encode()}
 
 
 def render(document: Document) -> str:
     """The document in lines of at most 100 columns."""
-    parts = [wrap(paragraph, WIDTH) for paragraph in document.paragraphs]
-    if document.title:
-        title = [wcwidth.center(line, WIDTH) for line in wrap(document.title, WIDTH)]
-        parts.append([*title, "=" * WIDTH, *_header(document.header), "=" * WIDTH])
-    parts += [list(_table(*panel)) for grid in document.grids for panel in grid.panels(WIDTH)]
-    if document.notes:
-        numbered = (_hang(f"[{i}] ", note) for i, note in enumerate(document.notes, 1))
-        parts.append(["Notes:", *(line for lines in numbered for line in lines)])
+    parts: list[list[str]] = []
+    for before, block in pairwise([None, *document]):
+        match block:
+            case Heading(text, 1):
+                parts.append([*(wcwidth.center(t, WIDTH) for t in wrap(text, WIDTH)), "=" * WIDTH])
+            case Heading(text):
+                parts.append([*wrap(text, WIDTH), "-" * min(wcwidth.width(text), WIDTH)])
+            case Facts(items):
+                above = parts.pop() if isinstance(before, Heading) else ["=" * WIDTH]
+                parts.append([*above, *_header(items), "=" * WIDTH])
+            case Grid():
+                parts += [list(_table(*panel)) for panel in block.panels(WIDTH)]
+            case Image(caption, _, label):
+                parts.append(wrap(f"[{titled(label, caption)}]", WIDTH))
+            case Notes(notes):
+                numbered = (_hang(f"[{i}] ", one_line(note)) for i, note in enumerate(notes, 1))
+                parts.append(["Notes:", *(line for lines in numbered for line in lines)])
+            case str():
+                parts.append(wrap(block, WIDTH))
     return "\n\n".join("\n".join(line.rstrip() for line in lines) for lines in parts)
 
 
@@ -51,10 +65,10 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     numeric, margins = grid.numeric, grid.margins
     aligns: list[Align] = [wcwidth.ljust] * k
     aligns += [wcwidth.rjust if is_number else wcwidth.ljust for is_number in numeric]
-    yield from wrap(grid.title, WIDTH)
+    yield from wrap(titled(grid.label, grid.title), WIDTH)
     yield "=" * total
     if grid.spans:
-        texts, sizes, start = [""], [span_of(widths[:k])], k
+        texts, sizes, start = [""] * k, widths[:k], k
         for text, span in grid.spans:
             texts.append(text)
             sizes.append(span_of(widths[start : start + span]))

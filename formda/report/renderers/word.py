@@ -1,13 +1,14 @@
 """Word, with tables in APA style: a number and title above, three rules, and notes below."""
 
-import re
 from io import BytesIO
-from itertools import count
+from itertools import groupby, pairwise
+from pathlib import Path
 from typing import Any
 
 from formda.errors import import_extra
-from formda.report.document import Document
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
 from formda.report.grid import Grid
+from formda.report.prose import Label, Run, Text, joined, runs
 from formda.report.wording import left_to_right
 
 # Characters of 9-point type across a page; then, in points, the page, a digit and a cell's margins.
@@ -16,35 +17,39 @@ PAGE = 478
 DIGIT = 4.5
 MARGINS = 7
 
-# APA style sets Latin statistical symbols in italics.
-_SYMBOL = re.compile(r"\b([pnrFMN])(?= [=<>]|\(\d)")
 
-
-def file(documents: list[Document]) -> bytes:
-    """A .docx file; tables and figures are numbered throughout."""
-    writer, tables, figures = _Writer(), count(1), count(1)
-    for document in documents:
-        if document.title:
-            writer.word.add_heading(document.title, 1)
-        for paragraph in document.paragraphs:
-            writer.prose(paragraph)
-        for name, value in document.header:
-            writer.labeled(f"{name}: ", value, "Table Note", "bold")
-        for grid in document.grids:
-            number = f"Table {next(tables)}" if document.title or len(documents) > 1 else ""
-            for panel, widths in grid.panels(WIDTH):
-                writer.caption(number, panel.title)
-                writer.table(panel, widths)
-        for caption, png in document.pictures():
-            writer.caption(f"Figure {next(figures)}", caption)
-            writer.picture(png)
-        if document.notes:
-            writer.word.add_heading("Notes", 2)
-        for note in document.notes:
-            writer.word.add_paragraph(note, "List Bullet")
+def files(document: Document, path: Path) -> dict[Path, bytes]:
+    """A .docx file."""
+    writer = _Writer()
+    for before, block in pairwise([None, *document]):
+        match block:
+            case Heading(text, level):
+                writer.word.add_heading(text, level)
+            case Facts(items):
+                for name, value in items:
+                    writer.labeled(f"{name}: ", value, "bold")
+            case Grid():
+                for i, (panel, widths) in enumerate(block.panels(WIDTH)):
+                    writer.caption(block.label, panel.title, continued=i > 0)
+                    writer.table(panel, widths)
+            case Image(caption, png, label):
+                writer.caption(label, caption)
+                writer.picture(png)
+            case Notes(notes):
+                writer.word.add_heading("Notes", 2)
+                for note in notes:
+                    writer.write(writer.word.add_paragraph(style="List Bullet"), note)
+            case str():
+                writer.write(added := writer.word.add_paragraph(), block)
+                if isinstance(before, Grid):
+                    added.paragraph_format.space_before = writer.points(14)
     buffer = BytesIO()
     writer.word.save(buffer)
-    return buffer.getvalue()
+    return {path: buffer.getvalue()}
+
+
+def _bookmark(label: Label) -> str:
+    return f"_Ref{1 + (label.kind == 'Figure')}{label.number:08}"
 
 
 class _Writer:
@@ -60,6 +65,8 @@ class _Writer:
             "Normal": (11, 0, 8),
             "Heading 1": (14, 18, 8),
             "Heading 2": (12, 14, 4),
+            "Heading 3": (11, 14, 4),
+            "Footer": (10, 0, 0),
             "Caption": (11, 14, 4),
             "Table Text": (9, 1, 1),
             "Table Note": (9.5, 3, 0),
@@ -69,25 +76,60 @@ class _Writer:
             style.element.get_or_add_rPr()._remove_rFonts()  # a theme font would win over ours
             style.font.name, style.font.size = "Times New Roman", self.points(size)
             style.font.color.rgb = docx.shared.RGBColor(0, 0, 0)
-            style.font.bold = name.startswith("Heading")
+            style.font.bold = name.startswith(("Heading", "Caption"))
             spacing = style.paragraph_format
             spacing.space_before, spacing.space_after = self.points(before), self.points(after)
             spacing.line_spacing = 1.15 if name == "Normal" else 1
         styles["Caption"].paragraph_format.keep_with_next = True
         self.text_style = styles["Table Text"].style_id
+        footer = section.footer.paragraphs[0]
+        footer.alignment = 1
+        self._field(footer, "PAGE", "1")
 
-    def labeled(self, label: str, text: str, style: str, emphasis: str) -> Any:
-        paragraph = self.word.add_paragraph(style=style)
+    def write(self, paragraph: Any, text: str) -> None:
+        for (italic, link), alike in groupby(runs(text), lambda run: run[1:]):
+            words = left_to_right("".join(run.text for run in alike))
+            if link:
+                self._field(paragraph, rf"REF {_bookmark(link)} \h \* MERGEFORMAT", words)
+            else:
+                paragraph.add_run(words).italic = italic or None
+
+    def labeled(self, label: str, text: str, emphasis: str) -> None:
+        paragraph = self.word.add_paragraph(style="Table Note")
         setattr(paragraph.add_run(label), emphasis, True)
-        return paragraph.add_run(text)
+        self.write(paragraph, text)
 
-    def prose(self, text: str) -> None:
-        paragraph = self.word.add_paragraph()
-        for i, part in enumerate(_SYMBOL.split(left_to_right(text))):
-            paragraph.add_run(part).italic = bool(i % 2) or None
+    def caption(self, label: Label | None, title: str, continued: bool = False) -> None:
+        """The number is a field under a bookmark, so Word renumbers it and what cites it."""
+        paragraph = self.word.add_paragraph(style="Caption")
+        if label and continued:
+            self.write(paragraph, Text(Run(str(label), link=label)))
+        elif label:
+            name = _bookmark(label)
+            paragraph._p.append(self._element("bookmarkStart", id=name[4:], name=name))
+            paragraph.add_run(f"{label.kind} ")
+            self._field(paragraph, rf"SEQ {label.kind} \* ARABIC", str(label.number))
+            paragraph._p.append(self._element("bookmarkEnd", id=name[4:]))
+        if title:
+            run = paragraph.add_run(f"\n{title}" if label else title)
+            run.italic, run.bold = True, False
 
-    def caption(self, number: str, title: str) -> None:
-        self.labeled(f"{number}\n" if number else "", title, "Caption", "bold").italic = True
+    def _field(self, paragraph: Any, code: str, shown: str) -> None:
+        instruction = self._element("instrText")
+        instruction.text = code
+        begin, separate, end = (
+            self._element("fldChar", fldCharType=kind) for kind in ("begin", "separate", "end")
+        )
+        for element in (begin, instruction, separate):
+            paragraph.add_run()._r.append(element)
+        paragraph.add_run(shown)
+        paragraph.add_run()._r.append(end)
+
+    def _element(self, tag: str, **attributes: str) -> Any:
+        oxml = self.docx.oxml
+        return oxml.OxmlElement(
+            f"w:{tag}", {oxml.ns.qn(f"w:{k}"): v for k, v in attributes.items()}
+        )
 
     def picture(self, png: bytes) -> None:
         shape = self.word.add_picture(BytesIO(png))
@@ -131,7 +173,7 @@ class _Writer:
                 short = most - len(rest) - 0.5 * (not rest) if entry.value is not None else 0
                 self._fill(cell, entry.text, 2 * is_right, together, max(short, 0))
         if grid.notes:
-            self.labeled("Note. ", " ".join(grid.notes), "Table Note", "italic")
+            self.labeled("Note. ", joined(" ", grid.notes), "italic")
 
     def _set_margins(self, table: Any) -> None:
         oxml = self.docx.oxml
@@ -165,7 +207,7 @@ class _Writer:
     ) -> None:
         """Alignment is 0, 1 or 2 from left to right. An indent keeps decimal points in line."""
         paragraph = cell.paragraphs[0]
-        paragraph.add_run(text)
+        self.write(paragraph, text)
         if alignment:
             paragraph.alignment = alignment
         if keep:
