@@ -23,7 +23,7 @@ from formda.design.proximities import read_dissimilarities
 from formda.design.subsets import subset_chunks, subset_frame
 from formda.discriminants.methods import LDA, STEPWISE
 from formda.discriminants.results.analysis import DiscriminantResults
-from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Shrinkage
 from formda.discriminants.summary_statistics import read_statistics
 from formda.errors import FormdaError, Unavailable, quote_all, warn
 from formda.model.decision_rule import DecisionRule
@@ -205,6 +205,7 @@ def discriminant_from_stats(
     shrinkage: Shrinkage = None,
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    rotate: Rotation = None,
     priors: Priors = None,
     costs: Costs = None,
 ) -> DiscriminantResults:
@@ -220,7 +221,7 @@ def discriminant_from_stats(
         upper triangle is enough.
     counts : mapping, Series or list
         The size of each group.
-    covariance, shrinkage, n_functions, rule, priors, costs
+    covariance, shrinkage, n_functions, rule, rotate, priors, costs
         As for `discriminant`.
 
     Returns
@@ -236,7 +237,12 @@ def discriminant_from_stats(
     ['women', 'men']
     """
     spec = Spec.of(
-        LDA, covariance=covariance, shrinkage=shrinkage, n_functions=n_functions, rule=rule
+        LDA,
+        covariance=covariance,
+        shrinkage=shrinkage,
+        n_functions=n_functions,
+        rule=rule,
+        rotate=rotate,
     )
     shared = SHARED | {"priors": priors, "costs": costs}
     sample = _sample(*read_statistics(means, covariances, counts), [], shared)

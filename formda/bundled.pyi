@@ -5,7 +5,7 @@ from typing import Any, Literal, Unpack
 
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.stepwise import StepwiseResults
-from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Shrinkage
 from formda.numerics.arrays import Array
 from formda.options import SharedOptions
 from formda_cart.results import ClassificationTreeResults
@@ -32,6 +32,7 @@ def discriminant(
     n_functions: int | None = None,
     rule: Rule = "bayes",
     robust: bool = False,
+    rotate: Rotation = None,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Discriminant analysis, with canonical functions and tests."""
@@ -133,6 +134,7 @@ def lda(
     n_functions: int | None = None,
     rule: Rule = "bayes",
     robust: bool = False,
+    rotate: Rotation = None,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Discriminant analysis, with canonical functions and tests."""
@@ -209,6 +211,7 @@ def qda(
     n_functions: int | None = None,
     rule: Rule = "bayes",
     robust: bool = False,
+    rotate: Rotation = None,
     **shared: Unpack[SharedOptions],
 ) -> DiscriminantResults:
     """Quadratic discriminant analysis, in which each group has its own covariance matrix."""
@@ -249,6 +252,7 @@ def stepwise(
     covariance: Covariance = "pooled",
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    rotate: Rotation = None,
     **shared: Unpack[SharedOptions],
 ) -> StepwiseResults:
     """Stepwise discriminant analysis: select terms, then analyse them."""

@@ -20,7 +20,7 @@ HEAD = '"""The bundled methods, for editors and type checkers. Written by tests/
 IMPORTS = """
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Unpack
-from formda.discriminants.solver.settings import Covariance, Rule, Shrinkage
+from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Shrinkage
 from formda.numerics.arrays import Array
 from formda.options import SharedOptions
 from formda_hierarchical.model import Linkage

@@ -104,8 +104,13 @@ class DerivedDiscriminant:
             leaning = sd @ features[:, analysis.used] @ analysis.params[1:]
             fields |= _subspace((x - center) * np.sqrt(w)[:, None], features, sd)
         signs = np.where(leaning < 0, -1, 1)
-        analysis = replace(analysis, signs=signs, temperature=temperature)
+        analysis = replace(analysis, basis=np.diag(signs), temperature=temperature)
         return cls(features, analysis, structure * signs, sd, center=center, **fields)
+
+    @property
+    def rotated(self) -> Self:
+        """Itself, since these functions are never rotated."""
+        return self
 
     @property
     def params(self) -> Array | None:

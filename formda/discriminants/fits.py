@@ -16,7 +16,7 @@ from formda.discriminants.robust import trimmed
 from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.selection import F_ENTER, F_REMOVE, Limits, Selection, select
-from formda.discriminants.solver.settings import Covariance, Rule, Settings, Shrinkage
+from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Settings, Shrinkage
 from formda.errors import quote_all
 from formda.model.preprocessing import independent_columns
 from formda.model.sample import Sample
@@ -36,6 +36,7 @@ def fit_lda(
     n_functions: int | None = None,
     rule: Rule = "bayes",
     robust: bool = False,
+    rotate: Rotation = None,
 ) -> Discriminant:
     """Discriminant analysis, with canonical functions and tests.
 
@@ -54,6 +55,9 @@ def fit_lda(
         "sd-cutoff". It changes ``predict``; ``predict_proba`` is always the posterior.
     robust : bool
         Set outliers aside, by the reweighted minimum covariance determinant.
+    rotate : None or "varimax"
+        Rotate the functions in use, so that each rests on few predictors. Coefficients, structure,
+        centroids, scores and plots change; eigenvalues, tests and predictions do not.
 
     References
     ----------
@@ -62,6 +66,9 @@ def fit_lda(
 
     Hubert, M., & Van Driessen, K. (2004). Fast and robust discriminant analysis. *Computational
     Statistics & Data Analysis*, 45, 301–320.
+
+    Kaiser, H. F. (1958). The varimax criterion for analytic rotation in factor analysis.
+    *Psychometrika*, 23, 187–200.
 
     Ledoit, O., & Wolf, M. (2004). A well-conditioned estimator for large-dimensional covariance
     matrices. *Journal of Multivariate Analysis*, 88, 365–411.
@@ -74,7 +81,7 @@ def fit_lda(
     >>> fit.predict({"price": 320_000, "bedrooms": 2, "lot": 9_000}).tolist()
     ['Stone Brook']
     """
-    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust, rotate))
 
 
 def fit_qda(
@@ -85,19 +92,20 @@ def fit_qda(
     n_functions: int | None = None,
     rule: Rule = "bayes",
     robust: bool = False,
+    rotate: Rotation = None,
 ) -> Discriminant:
     """Quadratic discriminant analysis, in which each group has its own covariance matrix.
 
     Parameters
     ----------
-    covariance, shrinkage, n_functions, rule, robust
+    covariance, shrinkage, n_functions, rule, robust, rotate
         As for `discriminant`.
 
     References
     ----------
     Smith, C. A. B. (1947). Some examples of discrimination. *Annals of Eugenics*, 13, 272–282.
     """
-    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust))
+    return _fit(sample, Settings(covariance, shrinkage, n_functions, rule, robust, rotate))
 
 
 def fit_rda(
@@ -151,6 +159,8 @@ def _fit(
     model = fit_discriminant(sample, settings, among)
     if model.pooled.shrinkage and not tuned and is_wide(len(model.used), sample.counts):
         temperature = _temperature(model, sample)
+    if settings.rotate and not sample.in_fold and model.rotated is model:
+        sample.note("Nothing was rotated: that takes two or more functions.")
     if not (sample.in_fold or model.pooled.shrinkage):
         failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)
         if len(failing):
@@ -194,6 +204,7 @@ def fit_stepwise(
     covariance: Covariance = "pooled",
     n_functions: int | None = None,
     rule: Rule = "bayes",
+    rotate: Rotation = None,
 ) -> Discriminant:
     """Stepwise discriminant analysis: select terms, then analyse them.
 
@@ -216,7 +227,7 @@ def fit_stepwise(
         No entry may leave a term less than this share of its variance within groups.
     max_steps : int, optional
         Not counting forced terms; by default twice the number of terms.
-    covariance, n_functions, rule
+    covariance, n_functions, rule, rotate
         As for `discriminant`, in the analysis of the selected terms.
 
     References
@@ -233,7 +244,7 @@ def fit_stepwise(
     limits = Limits.of(
         criterion, direction, f_enter, f_remove, p_enter, p_remove, tolerance, max_steps
     )
-    settings = Settings(covariance, None, n_functions, rule)
+    settings = Settings(covariance, None, n_functions, rule, rotate=rotate)
     if sample.has_gaps:
         sample = with_expected_moments(sample, settings.separate)
     search, columns = select(sample, limits, keep)

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 import formda
-from formda.discriminants.results import analysis
+from formda.discriminants.results import summary_parts
 from tests.calibration import populations
 from tests.calibration.harness import coverage, mean, power, simulate, size
 
@@ -120,7 +120,7 @@ def informative_weights(rng):
 def unequal_subjects(rng, delta=0):
     data = populations.nested_subjects(rng, (16, 6 if delta else 4), 4, delta=delta)
     data.iloc[64:, :3] *= 1 if delta else 2
-    with mock.patch.object(analysis, "SUMMARY_PERMUTATIONS", 39):
+    with mock.patch.object(summary_parts, "SUMMARY_PERMUTATIONS", 39):
         differ = says_groups_differ(formda.discriminant("g ~ .", data, subject="id"))
     yield power(DIFFER, differ, 0.9) if delta else size(DIFFER, differ)
 

@@ -20,6 +20,12 @@ def typicality(distances: Distances, q: Array | int) -> Array:
     return np.where((counts > 0) & (df >= q), np.where(np.isinf(squared), 0, tails), np.nan)
 
 
+def isolation(squared: Array, counts: Array, df: float, q: int) -> Array:
+    """For each pair of groups, from their D², the F at which their regions would just touch."""
+    reach, (a, b) = _f_per_distance(counts, df, q) ** -0.5, np.triu_indices(len(counts), 1)
+    return np.asarray(squared / (reach[a] + reach[b]) ** 2)
+
+
 def radii(counts: Array, df: Array | float, q: int, alpha: float) -> Array:
     """The Mahalanobis radius of each group's region."""
     return np.asarray(np.sqrt(f_critical(alpha, q, df - q + 1) / _f_per_distance(counts, df, q)))

@@ -54,17 +54,17 @@ def one_way(moments: Moments) -> Columns:
     }
 
 
-def manova(eigenvalues: Array, p: int, q: int, df: float) -> Columns:
+def manova(eigenvalues: Array, p: int, q: int, df: float, mckeon: bool) -> Columns:
     """Wilks', Pillai's, Hotelling and Lawley's, and Roy's tests, in that order."""
     s, m, n = min(p, q), (abs(p - q) - 1) / 2, (df - p - 1) / 2
     minus_log, trace, root = np.log1p(eigenvalues).sum(), eigenvalues.sum(), eigenvalues[0]
     pillai, a, b = (eigenvalues / (1 + eigenvalues)).sum(), 2 * m + s + 1, 2 * n + s + 1
     lawley: tuple[float, float, float]
-    if n > 1:  # McKeon's approximation
+    if mckeon and n > 1:
         ratio = (p + 2 * n) * (q + 2 * n) / (2 * (2 * n + 1) * (n - 1))
         df2 = 4 + (p * q + 2) / (ratio - 1)
         lawley = (trace * 2 * n / (df2 - 2) * df2 / (p * q), p * q, df2)
-    else:
+    else:  # Pillai and Samson's
         df2 = 2 * (s * n + 1) if s * n > -1 else np.nan
         lawley = (df2 * trace / (s**2 * a), s * a, df2)
     r = max(p, q)

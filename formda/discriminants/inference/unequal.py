@@ -1,5 +1,7 @@
 """Tests of equal means that do not assume equal covariances."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from formda.discriminants.inference.significance import Columns, f_test, one_way
@@ -62,8 +64,44 @@ def hotelling(moments: Moments, coefficients: Array) -> Columns | None:
         earlier = coefficients[:, :h]
         rest = moments.project(_complement(moments.within_times(earlier)))
         contrasts = _complement(np.column_stack([np.ones(g), moments.means @ earlier]))
-        rows.append(_wald(rest, contrasts))
+        weights = np.einsum("j,ja,jb->jab", 1 / rest.counts, contrasts, contrasts)
+        rows.append(_wald(contrasts.T @ rest.means, weights, rest.scatters, rest.counts - 1))
     return None if np.isnan(rows[0][0]) else f_test(*np.transpose(rows))
+
+
+def partial_tests(moments: Moments, spreads: Moments, terms: Sequence[Array]) -> Array:
+    """The p-value of each term given the others; NaN where a group is too small.
+
+    The means are adjusted by the pooled slopes, as in the analysis of covariance. Their variance
+    then takes each group's residual covariance from `spreads`, where that analysis pools them.
+    """
+    g, sd = len(moments.counts), np.sqrt(moments.squares.sum(axis=0))
+    contrasts, scale = _complement(np.ones((g, 1))), np.outer(sd, sd)
+    gaps, scatters = contrasts.T @ (moments.means - moments.mean) / sd, spreads.scatters / scale
+    inverse, spread_inverse = np.linalg.inv(moments.within / scale), np.linalg.pinv(scatters.sum(0))
+    of_means = np.einsum("j,ja,jb->jab", 1 / spreads.counts, contrasts, contrasts)
+    leverages, pvalues = (
+        np.einsum("xy,jxy->j", spread_inverse, scatters),
+        np.full(len(terms), np.nan),
+    )
+    for t, own in enumerate(terms):
+        # These weights leave what the other columns do not explain.
+        residual = inverse[:, own] @ np.linalg.inv(inverse[np.ix_(own, own)])
+        left = residual.T @ scatters @ residual
+        dfs = (
+            spreads.counts
+            - 1
+            - leverages
+            + np.einsum("xy,jxy->j", np.linalg.pinv(left.sum(0)), left)
+        )
+        if len(own) * (g - 1) <= MAX_ORDER and dfs.min() >= 2 * len(own) - 1e-9:
+            # A group with more than its share of the leverage draws the slopes toward itself.
+            kept = dfs / (spreads.counts - 1) * spreads.df / dfs.sum()
+            left /= np.minimum(kept, 1)[:, None, None]
+            slopes = inverse @ gaps.T - residual @ (inverse[own] @ gaps.T)
+            weights = of_means + slopes.T @ scatters @ slopes
+            pvalues[t] = f_test(*_wald(gaps @ residual, weights, left, dfs))["pvalue"]
+    return pvalues
 
 
 def _standardized(moments: Moments, coefficients: Array) -> tuple[Moments, Array]:
@@ -76,22 +114,22 @@ def _complement(columns: Array) -> Array:
     return np.asarray(np.linalg.qr(columns, mode="complete")[0][:, columns.shape[1] :])
 
 
-def _wald(moments: Moments, contrasts: Array) -> tuple[float, float, float]:
-    """F and its df, for the hypothesis that these contrasts of the groups' means are 0."""
-    counts, gaps = moments.counts, (contrasts.T @ moments.means).ravel()
-    (q, p), k = (contrasts.shape[1], moments.means.shape[1]), len(gaps)
-    errors = moments.scatters / (counts * (counts - 1))[:, None, None]
-    variance = np.einsum("ja,jb,jxy->axby", contrasts, contrasts, errors, optimize=True)
+def _wald(gaps: Array, weights: Array, scatters: Array, dfs: Array) -> tuple[float, float, float]:
+    """F and its df, for the hypothesis that q contrasts of p means, (q, p), are 0.
+
+    Group j adds weights[j] ⊗ scatters[j] / dfs[j] to their variance.
+    """
+    (q, p), k, gaps = gaps.shape, gaps.size, gaps.ravel()
+    errors = scatters / dfs[:, None, None]
+    variance = np.einsum("jab,jxy->axby", weights, errors, optimize=True)
     values, vectors = np.linalg.eigh(variance.reshape(k, k))
     if values[0] < TOLERANCE * values[-1]:
         return np.nan, k, np.nan
     inverse = (vectors / values) @ vectors.T
-    blocks = np.einsum(
-        "ja,axby,jb->jxy", contrasts, inverse.reshape(q, p, q, p), contrasts, optimize=True
-    )
+    blocks = np.einsum("jab,axby->jxy", weights, inverse.reshape(q, p, q, p), optimize=True)
     shares = blocks @ errors  # each group's part of the variance
     df_term = np.einsum("jxy,jyx->j", shares, shares) + np.einsum("jxx->j", shares) ** 2
-    df = k * (k + 1) / (df_term / (counts - 1)).sum()
+    df = k * (k + 1) / (df_term / dfs).sum()
     if df <= k - 1:
         return np.nan, k, np.nan
     return float(gaps @ inverse @ gaps * (df - k + 1) / (k * df)), k, df - k + 1

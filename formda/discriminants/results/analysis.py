@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -21,27 +20,21 @@ from formda.discriminants.results import (
     paragraphs,
     rule_tables,
     shares,
-    tables,
-    verdicts,
+    summary_parts,
 )
 from formda.discriminants.results.assumptions import Assumptions, check_assumptions
 from formda.discriminants.results.bootstrap import Bootstrap
 from formda.discriminants.results.canonical_results import CanonicalResults, inside
 from formda.discriminants.solver.discriminant import Discriminant
-from formda.discriminants.solver.settings import RULES
 from formda.errors import Unavailable, attempt
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
-from formda.numerics.arrays import Array
-from formda.report.formats import show
+from formda.numerics.arrays import Array, check_size
 from formda.report.table import Table
-from formda.report.wording import series
 from formda.results.base import Drawing
 from formda.results.lazy import lazy_on_dask
 from formda.validation.permutation import permutation_test, validated_hit_rate
 from formda.validation.validity import conditions_of
-
-SUMMARY_PERMUTATIONS = 1999
 
 
 class DiscriminantResults(CanonicalResults[Discriminant]):
@@ -63,12 +56,14 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     unequal_covariances_test = hypothesis_tests.unequal_covariances_test
     univariate_tests = hypothesis_tests.univariate_tests
     score_anova = hypothesis_tests.score_anova
+    term_tests = hypothesis_tests.term_tests
     manova = hypothesis_tests.manova
     pairwise = hypothesis_tests.pairwise
     box_m = hypothesis_tests.box_m
     log_determinants = property(hypothesis_tests.log_determinants)
     classification_functions = property(rule_tables.classification_functions)
     quadratic_functions = property(rule_tables.quadratic_functions)
+    pairwise_functions = property(rule_tables.pairwise_functions)
     cutoffs = rule_tables.cutoffs
 
     @property
@@ -80,6 +75,30 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     def sds(self) -> pd.DataFrame:
         """Group standard deviations, with groups as rows."""
         return pd.DataFrame(self.model.group_sds, self.groups, self.predictors)
+
+    @property
+    def total_means(self) -> pd.Series[float]:
+        """The means of all cases together."""
+        return pd.Series(self.model.moments.mean, self.predictors, name="Total")
+
+    @property
+    def total_sds(self) -> pd.Series[float]:
+        """The standard deviations of all cases together, with divisor n − 1."""
+        moments = self.model.moments
+        squares = (moments.squares + moments.between_root**2).sum(axis=0)
+        return pd.Series(np.sqrt(squares / (moments.n - 1)), self.predictors, name="Total")
+
+    @property
+    def within_sscp(self) -> pd.DataFrame:
+        """W, the sums of squares and products about the groups' means."""
+        return self._square(self.model.moments.within)
+
+    @property
+    def between_sscp(self) -> pd.DataFrame:
+        """B, the sums of squares and products of the groups' means, weighted by size."""
+        root = self.model.moments.between_root
+        check_size(root.shape[1] ** 2, f"A matrix of {root.shape[1]:,} predictors", "Use fewer.")
+        return self._square(root.T @ root)
 
     @property
     def pooled_cov(self) -> pd.DataFrame:
@@ -110,12 +129,41 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     @property
     def total_structure(self) -> pd.DataFrame:
         """Correlations between the predictors and the scores, ignoring the groups."""
-        return pd.DataFrame(self.model.correlations(total=True), self.predictors, self.functions)
+        return pd.DataFrame(
+            self.model.rotated.correlations(total=True), self.predictors, self.functions
+        )
 
     @property
     def between_structure(self) -> pd.DataFrame:
         """Correlations between the predictors' and the scores' group means, weighted by size."""
-        return pd.DataFrame(self.model.correlations(total=False), self.predictors, self.functions)
+        return pd.DataFrame(
+            self.model.rotated.correlations(total=False), self.predictors, self.functions
+        )
+
+    @property
+    def is_rotated(self) -> bool:
+        """Whether ``rotate`` was given and there were two or more functions to rotate."""
+        return self.model.rotated is not self.model
+
+    @property
+    def rotation(self) -> pd.DataFrame:
+        """The orthogonal matrix from the unrotated functions (rows) to those that are shown."""
+        return pd.DataFrame(self.model.rotation, self.functions, self.functions)
+
+    @property
+    def potency(self) -> pd.Series[float]:
+        """Each predictor's squared structure correlations, averaged over the functions in use.
+
+        The weights are their `variance_shares`. The index ranks predictors, and is no test.
+
+        References
+        ----------
+        Perreault, W. D., Behrman, D. N., & Armstrong, G. M. (1979). Alternative approaches for
+        interpretation of multiple discriminant analysis in marketing research. *Journal of
+        Business Research*, 7, 151–173.
+        """
+        used = self.variance_shares.iloc[: self.model.with_functions().settings.n_functions]
+        return (self.structure[used.index] ** 2 @ (used / used.sum())).rename("potency")
 
     @cached_property
     def outliers(self) -> pd.Index:
@@ -191,7 +239,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         design, training = self._design(newdata), self.sample.frame if newdata is None else None
         actual = self._actual(newdata, len(design))
         columns = distances.casewise(self.fitted_model, design, training, actual)
-        scores = self.fitted_model.evaluate(self.model.scores, design, len(self.functions))
+        scores = self.fitted_model.evaluate(self.model.rotated.scores, design, len(self.functions))
         columns |= dict(zip(self.functions, scores.T, strict=True))
         if training is not None and not isinstance(self.validation, Unavailable):
             columns |= distances.validated(self.fitted_model, training, self.validation.runs[0])
@@ -260,119 +308,23 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         }
         if not self.objection("pvalue") or not self.has_rows or slow:
             return None
-        spec, sample, n = self.fitted_model.spec, self.sample, SUMMARY_PERMUTATIONS
+        spec, sample, n = self.fitted_model.spec, self.sample, summary_parts.SUMMARY_PERMUTATIONS
         test = attempt(lambda: permutation_test(spec, sample, [_wilks], n, sample.seed))
         return None if isinstance(test, Unavailable) else (test[0].item(), test[1].item())
 
     def _header(self) -> dict[str, str]:
-        settings = self.model.settings
-        header = {**super()._header(), "Covariance": settings.covariance, "Rule": settings.rule}
-        if settings.pooling:
-            header["Covariance"] = f"separate, {settings.pooling:.0%} pooled"
-        if self.shrinkage:
-            auto = " (Ledoit–Wolf)" if settings.shrinkage == "auto" else ""
-            header["Shrinkage"] = (
-                f"{self.shrinkage:.3g}{auto}"
-                if self.shrinkage < 0.01
-                else show(self.shrinkage, "fixed") + auto
-            )
-        if settings.n_functions:
-            header["Functions used"] = f"{settings.n_functions} of {len(self.functions)}"
-        return header
+        return super()._header() | summary_parts.header(self)
 
     def _tables(self, full: bool) -> list[Table]:
         if not self.columns:
             return []
-        return [*self._main_tables(), *(self._further_tables() if full else ())]
-
-    def _main_tables(self) -> Iterator[Table]:
-        univariate = self.univariate_tests()
-        shown, notes = tables.most_telling(univariate["F"].to_numpy(), "F")
-        means = tables.means(self.means.T.iloc[shown], univariate.iloc[shown]).noting(*notes)
-        if hypothesis_tests.incomplete_sample(self):
-            means = means.noting(
-                "Means are from EM; each test is on the cases that have the value."
-            )
-        yield means
-        yield from tables.box_m(hypothesis_tests.box_test(self), self.log_determinants)
-        eigenvalues = self._eigenvalue_table()
-        yield eigenvalues.noting("From the shrunk covariance.") if self.shrinkage else eigenvalues
-        if self._permuted is not None:
-            note = f"{SUMMARY_PERMUTATIONS:,} shuffles of the groups that respect the subjects."
-            data = pd.DataFrame([self._permuted], ["Wilks' lambda"], ["Value", "pvalue"])
-            if (pvalue := verdicts.subjects_pvalue(self)) is not None:
-                data.loc["Best predictor, by Welch's test"] = [np.nan, pvalue]
-                note += " The groups differ in size, so claim a difference where both tests agree."
-            yield Table("Permutation test", data, {"Value": "fixed"}, [note])
-        elif verdicts.has_wilks_test(self) or verdicts.tests_candidates(self):
-            yield from self._wilks_tables()
-        yield from self._function_tables(shown, notes)
-        if self.model.settings.rule.endswith("cutoff"):
-            yield from rule_tables.cutoff_table(self)
-
-    def _wilks_tables(self) -> Iterator[Table]:
-        tests, gaps = self.wilks_test(), hypothesis_tests.incomplete_sample(self)
-        why = None if gaps else self.objection("difference")
-        notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
-        notes += ["Chi-square is the likelihood ratio of the observed values."] if gaps else []
-        yield tables.sequential("Wilks' tests", tests, *([why.reason] if why else notes))
-        if not why and (second := verdicts.heteroscedastic_test(self)) is not None:
-            notes = ["These do not assume equal covariances. Claim a difference where both agree."]
-            if "F" not in second:
-                notes.append(
-                    "The groups are small, so this is the best predictor's Welch test, adjusted."
-                )
-            yield tables.sequential("Tests for unequal covariances", second, *notes)
-
-    def _further_tables(self) -> Iterator[Table]:
-        spreads, few = self.model.knows_spreads, len(self.columns) <= tables.MAX_ROWS
-        if few and spreads:
-            yield Table("Group standard deviations", self.sds.T, "number")
-        if few:
-            yield Table("Pooled covariances", self.pooled_cov, "number")
-            yield Table("Pooled correlations", self.pooled_corr, "fixed")
-            yield Table("Total covariances", self.total_cov, "number")
-            for group, matrix in self.group_covs.items() if spreads else ():
-                yield Table(f"Covariances in {group}", matrix, "number")
-        if not self.objection("manova"):
-            yield from tables.multivariate(self.manova(), self.pairwise(), self.score_anova())
-        if few:
-            yield Table("Total structure", self.total_structure, "fixed")
-            yield Table("Between structure", self.between_structure, "fixed")
-        yield from rule_tables.function_table(self)
-        if not self.model.settings.rule.endswith("cutoff"):
-            yield from rule_tables.cutoff_table(self)
-        errors = self.theoretical_error().to_frame("Error rate")
-        note = "If the fitted normal populations were the true ones; report the validated rates."
-        yield Table("Theoretical error", errors, "percent", [note])
+        eigenvalues, functions = self._eigenvalue_table(), self._function_tables
+        main = summary_parts.main_tables(self, eigenvalues, functions, self._permuted)
+        return [*main, *(summary_parts.further_tables(self) if full else ())]
 
     def _conventions(self) -> list[str]:
-        rule = RULES[self.model.settings.rule]
-        if self.model.settings.rule == "bayes" and self.decision_rule.costs is None:
-            rule = "largest posterior probability"
-        notes = [
-            f"Cases are assigned by {rule}. Priors are {self.decision_rule.source}, and are held "
-            "at these values in validation.",
-            "The functions come from the pooled covariance (divisor n − g) and do not depend on "
-            "the priors. Each has unit pooled variance and overall mean 0, and its standardized "
-            "coefficients sum to a positive number.",
-            *(why.reason for why in (self.objection("manova"), self.objection("moments")) if why),
-        ]
-        if self.model.temperature != 1:
-            notes.append(
-                f"Log densities are divided by {self.model.temperature:,.3g}, which calibrated the "
-                "posteriors best in cross-validation."
-            )
-        if self.model.tuned:
-            notes.append(
-                f"Cross-validation chose the {series(self.model.tuned)}, again in every fold."
-            )
-        if self.has_rows and self.columns and len(self._outliers):
-            names = self.sample.case_names[self._outliers].tolist()
-            notes.insert(0, outliers.outlier_note(names, self.model.settings.robust))
-        if not isinstance(self.validation, Unavailable) and not self.validation.procedure.one_out:
-            notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
-        return [*notes, *super()._conventions()]
+        outlying = self._outliers if self.has_rows and self.columns else np.zeros(0, dtype=int)
+        return [*summary_parts.conventions(self, outlying), *super()._conventions()]
 
     def _prose(self) -> str:
         return self.describe()

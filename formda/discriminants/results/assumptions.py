@@ -11,6 +11,7 @@ from formda.discriminants.inference.normality import mardia
 from formda.discriminants.results import distances, tables
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, log_determinants
 from formda.discriminants.results.paragraphs import box_sentence
+from formda.discriminants.results.screening import screening
 from formda.discriminants.solver.covariances import is_regular, mixture
 from formda.errors import Unavailable, attempt, quote_all
 from formda.model.training import train
@@ -72,7 +73,8 @@ def check_assumptions(fit: Fit) -> Assumptions:
     if isinstance(fit.model_frame, Unavailable):
         notes.append(f"The other checks are left out. {fit.model_frame.reason}")
     else:
-        found += [*_normality(fit, notes), *_outliers(fit, notes), _covariances_compared(fit)]
+        found += [*screening(fit), *_normality(fit, notes), *_outliers(fit, notes)]
+        found.append(_covariances_compared(fit))
     qq = partial(pictures, fit, {"qq": "Chi-square Q–Q plot of the distances to the own group."})
     return Assumptions(
         "Assumptions of Discriminant Analysis",

@@ -38,6 +38,8 @@ TITLES = {
     "structure": "Structure matrix",
     "centroids": "Centroids",
 }
+UNROTATED = ("eigenvalues", "canonical_correlations")
+ROTATED = "Rotated functions get no intervals, since the rotation would vary too."
 
 
 class Bootstrap:
@@ -57,6 +59,8 @@ class Bootstrap:
     def __init__(self, fit: Fit, n: int, seed: int) -> None:
         self._fit, self._n, self._seed = fit, check_count("n", n, 10, 1_000_000), seed
         self._sample = sample = one_row_each(fit.sample)
+        rotated = fit.model.rotated is not fit.model
+        self._titles = {name: TITLES[name] for name in (UNROTATED if rotated else TITLES)}
         if sample.units is not None and units_by_group(sample.frame).min() < 2:
             raise FormdaError("The bootstrap needs at least two subjects in each group.")
 
@@ -79,10 +83,12 @@ class Bootstrap:
             ``["lower"]`` and ``["upper"]`` each have the shape of the fit's member of that name.
         """
         check_choice("name", name, TITLES)
+        if name not in self._titles:
+            raise FormdaError(ROTATED)
         alpha, like = check_alpha(alpha), getattr(self._fit, name)
         limits = self._eigenvalue_limits(alpha)
         tails = allowance(self._residuals, count_units(self._sample.frame), alpha)
-        if name in {"eigenvalues", "canonical_correlations"}:
+        if name in UNROTATED:
             limits *= tails.eigenvalues
             limits = limits if name == "eigenvalues" else np.sqrt(limits / (1 + limits))
         else:
@@ -182,7 +188,7 @@ class Bootstrap:
             return Summary("Bootstrap Results", header, [], [why.reason])
         header["Resamples used"] = f"{len(self._replicates['params']):,} of {self._n:,}"
         tables = []
-        for name, title in TITLES.items():
+        for name, title in self._titles.items():
             interval = self.conf_int(name)
             parts = {
                 "Estimate": getattr(self._fit, name),
@@ -194,7 +200,9 @@ class Bootstrap:
                 data = data.swaplevel(axis=1)[self._fit.functions]
             tables.append(Table(title, data, "number" if name == "params" else "fixed"))
         notes = ["Eigenvalues are overestimated, so their intervals lie lower than the estimates."]
-        if self.conf_int("centroids").isna().any(axis=None):
+        if "centroids" not in self._titles:
+            notes.append(ROTATED)
+        elif self.conf_int("centroids").isna().any(axis=None):
             notes.append(
                 "A function whose eigenvalue may be 0, or equal to another's, has no direction of "
                 "its own, and so no other intervals."

@@ -60,6 +60,13 @@ class CanonicalResults(ClassifierResults[Model]):
         return pd.Series(values, self.functions, name="canonical_correlation")
 
     @property
+    def variance_shares(self) -> pd.Series[float]:
+        """Each function's share of the variance between groups, after any rotation."""
+        values = self.model.rotated.analysis.canonical.eigenvalues
+        shares = values / values.sum() if values.sum() > 1e-20 else values * np.nan
+        return pd.Series(shares, self.functions, name="share")
+
+    @property
     def params(self) -> pd.DataFrame:
         """The functions' intercepts and coefficients, in the predictors' own units."""
         params, origin = self._params, self.encoder.to_units(np.zeros(len(self.columns)))
@@ -76,22 +83,24 @@ class CanonicalResults(ClassifierResults[Model]):
     @property
     def structure(self) -> pd.DataFrame:
         """Pooled within-group correlations of predictors and scores, under any shrinkage."""
-        return pd.DataFrame(self.model.structure, self.predictors, self.functions)
+        return pd.DataFrame(self.model.rotated.structure, self.predictors, self.functions)
 
     @property
     def centroids(self) -> pd.DataFrame:
         """Each group's mean scores."""
-        return pd.DataFrame(self.model.analysis.score_moments.means, self.groups, self.functions)
+        means = self.model.rotated.analysis.score_moments.means
+        return pd.DataFrame(means, self.groups, self.functions)
 
     @lazy_on_dask
     def transform(self, newdata: Any = None) -> pd.DataFrame:
         """Each row's scores on the functions."""
-        return self._evaluate(self.model.scores, newdata, self.functions)
+        return self._evaluate(self.model.rotated.scores, newdata, self.functions)
 
     @property
     def validated_scores(self) -> pd.DataFrame:
         """Each training case's scores on functions that were fitted without it, in ten folds."""
-        return pd.DataFrame(self._validated, self.sample.index, self.functions)
+        scores = self._validated @ self.model.analysis.rotation
+        return pd.DataFrame(scores, self.sample.index, self.functions)
 
     @property
     def validated_correlations(self) -> pd.Series[float]:
@@ -196,7 +205,7 @@ class CanonicalResults(ClassifierResults[Model]):
 
     @property
     def _params(self) -> Array:
-        if (params := self.model.params) is None:
+        if (params := self.model.rotated.params) is None:
             raise AbsentError("The functions are not linear in the predictors: see structure.")
         return params
 

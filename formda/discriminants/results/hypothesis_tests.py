@@ -6,11 +6,12 @@ Most need only the group moments, and are also methods of `DiscriminantResults`.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from formda.checks import check_alpha
+from formda.checks import check_alpha, check_choice
 from formda.discriminants.inference import regions, significance, unequal
 from formda.discriminants.inference.incomplete import (
     available_moments,
@@ -21,10 +22,12 @@ from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.discriminants.solver.f_statistics import pair_f
+from formda.discriminants.solver.selection import columns_by_term, observed_shares
+from formda.discriminants.solver.sweep import Sweep, log_inverse_lambda
 from formda.errors import Unavailable, require
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
-from formda.numerics.distributions import holm
+from formda.numerics.distributions import f_critical, holm
 from formda.numerics.gaussian import Gaussians
 from formda.numerics.moments import Moments, accumulate
 from formda.validation.validity import Claim, conditions_of, objection
@@ -140,25 +143,71 @@ def score_anova(fit: Fit) -> pd.DataFrame:
     return as_table(fit, columns, fit.functions).assign(pvalue=np.nan)
 
 
-def manova(fit: Fit) -> pd.DataFrame:
-    """The four multivariate tests of equal means. Roy's F is an upper bound."""
+def term_tests(fit: Fit) -> pd.DataFrame:
+    """What each term adds to all the others: its F to remove, with a factor taken whole.
+
+    It is the analysis of covariance of the term, with the others as covariates. `wilks_lambda` is
+    that of the model without the term, and partial η² is 1 − Λ^(1/s) of the term's own partial Λ.
+    `pvalue` assumes equal covariances, and `pvalue_welch` does not.
+
+    Examples
+    --------
+    >>> import formda
+    >>> fit = formda.discriminant("species ~ .", formda.datasets.load("iris"))
+    >>> fit.term_tests()["F"].round(2).tolist()
+    [4.72, 21.94, 35.59, 24.9]
+    """
+    model, by_term = _invertible(fit), columns_by_term(fit.columns)
+    terms, shares = list(by_term.values()), np.ones(len(by_term))
+    if fit.has_rows:
+        shares = observed_shares(fit.sample, [model.used[columns] for columns in terms])
+    sweep = Sweep(model.moments, terms, shares, range(len(terms)))
+    widths = np.array([len(columns) for columns in terms])
+    moves = sweep.removals(widths)
+    gain = np.maximum(log_inverse_lambda(sweep.gram) - log_inverse_lambda(moves.grams), 0)
+    welch: Array | float = np.nan
+    if model.knows_spreads and not fit.objection("difference"):
+        welch = unequal.partial_tests(model.moments, spread_moments(fit), terms)
+    columns = {"wilks_lambda": moves.wilks, **significance.f_test(*moves.partial)}
+    return as_table(fit, columns, pd.Index(list(by_term), name="term", dtype=str)).assign(
+        pvalue_welch=welch,
+        partial_eta_squared=-np.expm1(-gain / np.minimum(widths, len(fit.groups) - 1)),
+        tolerance=moves.tolerance,
+    )
+
+
+def manova(fit: Fit, lawley: Literal["mckeon", "pillai-samson"] = "mckeon") -> pd.DataFrame:
+    """The four multivariate tests of equal means. Roy's F is an upper bound.
+
+    Hotelling and Lawley's trace gets McKeon's F, as in SAS, or Pillai and Samson's, as in SPSS and
+    R, which rejects too often in small samples.
+    """
+    mckeon = check_choice("lawley", lawley, ("mckeon", "pillai-samson")) == "mckeon"
     moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
-    columns = significance.manova(values, len(fit.columns), len(fit.groups) - 1, moments.df)
+    columns = significance.manova(values, len(fit.columns), len(fit.groups) - 1, moments.df, mckeon)
     return as_table(fit, columns, pd.Index(["Wilks", "Pillai", "Hotelling-Lawley", "Roy"]))
 
 
 def pairwise(fit: Fit, alpha: float = 0.05) -> pd.DataFrame:
-    """The distance between each two groups, its test, and whether their regions are apart."""
-    model, p = _invertible(fit), len(fit.columns)
+    """The distance between each two groups, its test, and whether their regions are apart.
+
+    Two groups are `isolated` if `F_isolation` exceeds `F_critical`, the upper alpha point of F.
+    """
+    model, p, alpha = _invertible(fit), len(fit.columns), check_alpha(alpha)
     counts, (a, b) = model.moments.counts, np.triu_indices(len(fit.groups), 1)
     squared = Gaussians(model.moments.means, (model.pooled,)).separations[a, b]
     t2, f, df2 = pair_f(squared, counts, p)
     columns = {"D2": squared, "T2": t2, **significance.f_test(f, p, df2)}
     pairs = pd.MultiIndex.from_arrays([fit.groups[a], fit.groups[b]], names=["first", "second"])
     table = as_table(fit, columns, pairs)
-    reach = regions.radii(counts, model.moments.df, p, check_alpha(alpha))
-    apart = np.nan if fit.objection("region") else np.sqrt(squared) > reach[a] + reach[b]
-    return table.assign(pvalue_adjusted=holm(table["pvalue"].to_numpy()), isolated=apart)
+    isolation = regions.isolation(squared, counts, model.moments.df, p)
+    critical = np.nan if fit.objection("region") else f_critical(alpha, p, df2)
+    return table.assign(
+        pvalue_adjusted=holm(table["pvalue"].to_numpy()),
+        isolated=np.nan if fit.objection("region") else isolation > critical,
+        F_isolation=isolation,
+        F_critical=critical,
+    )
 
 
 def box_m(fit: Fit) -> pd.Series[float]:

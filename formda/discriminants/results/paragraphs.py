@@ -66,6 +66,8 @@ def _settings(fit: Fit) -> Iterator[str]:
         )
     if fit.model.temperature != 1:
         yield "Posterior probabilities were calibrated by cross-validation."
+    if fit.model.rotated is not fit.model:
+        yield "The functions were rotated by varimax, with Kaiser's normalization."
     if settings.rule != "bayes":
         yield f"Cases were assigned by {RULES[settings.rule]}."
     if settings.n_functions:
@@ -162,6 +164,9 @@ def _function(fit: Fit, h: int) -> str:
             f"Function {h + 1} had a {r} and carried {values.iloc[h] / values.sum():.1%} of the "
             "between-group variance"
         )
+    if fit.model.rotated is not fit.model:
+        share = fit.variance_shares.iloc[h]
+        text += f" before rotation. Rotated function {h + 1} carried {share:.1%}"
     top = loadings[loadings.abs() >= NOTABLE].sort_values(key=abs, ascending=False).iloc[:3]
     if top.empty:
         return f"{text}."

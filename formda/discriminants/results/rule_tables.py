@@ -1,9 +1,9 @@
-"""The fitted rule as tables to apply by hand. The first three are members of the results too."""
+"""The fitted rule as tables to apply by hand. The first four are members of the results too."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,13 @@ import pandas as pd
 from formda.discriminants.results import tables
 from formda.discriminants.results.hypothesis_tests import Fit
 from formda.discriminants.solver import classification_functions as functions
-from formda.errors import Unavailable, attempt, quote_all, require
+from formda.errors import FormdaError, Unavailable, attempt, quote_all, require
 from formda.numerics.arrays import check_size
 from formda.report.table import Table
 
 CUTOFFS = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
+# The summary prints the functions of each pair for at most this many groups.
+MAX_PAIRED = 5
 
 
 def classification_functions(fit: Fit) -> pd.DataFrame:
@@ -35,33 +37,54 @@ def quadratic_functions(fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(require(functions.quadratic_functions(fit.model)), names, fit.groups)
 
 
+def pairwise_functions(fit: Fit) -> pd.DataFrame:
+    """W_ij, the first group's classification function less the second's, for each pair.
+
+    It is positive where the rule prefers the first. Priors and costs are in the intercept, and
+    separate covariances add the rows of `quadratic_functions`.
+    """
+    found, (a, b) = _fitted_functions(fit), np.triu_indices(len(fit.groups), 1)
+    pairs = pd.MultiIndex.from_arrays([fit.groups[a], fit.groups[b]], names=["first", "second"])
+    values = found.to_numpy()
+    return pd.DataFrame(values[:, a] - values[:, b], found.index, pairs)
+
+
 def cutoffs(fit: Fit) -> pd.DataFrame:
     """Four cut-offs between each two neighbouring centroids on LD1, from left to right.
 
     A group that the Bayes rule never chooses has the same cut-off on both sides.
     """
     model = fit.model.with_functions()
+    if model.rotated is not model:
+        raise FormdaError("Cut-offs lie on the unrotated first function; leave rotate out.")
     groups = fit.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
     pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])
     table = pd.DataFrame(model.cutoffs, pairs)
     return table if model.knows_spreads else table.assign(sd=np.nan)
 
 
-def function_table(fit: Fit) -> Iterator[Table]:
+def function_tables(fit: Fit) -> Iterator[Table]:
     """The linear or quadratic functions, if the rule has them and they fit a page."""
     linear, p = functions.is_linear(fit.model), len(fit.columns)
     if (p if linear else p * (p + 3) / 2) > tables.MAX_ROWS:
         return
-    found = attempt(lambda: classification_functions(fit) if linear else quadratic_functions(fit))
-    if not isinstance(found, Unavailable):
-        note = "A case goes to the group with the largest value."
-        if linear:
-            yield Table("Classification functions", found, "number", [note])
-        else:
-            labels = zip(
-                found.index, _with_products([*map(fit.label, fit.predictors)]), strict=True
-            )
-            yield Table("Quadratic functions", found, "number", [note], labels=dict(labels))
+    if isinstance(found := attempt(lambda: _fitted_functions(fit)), Unavailable):
+        return
+    names = [] if linear else _with_products([*map(fit.label, fit.predictors)])
+    labels = dict(zip(found.index, names, strict=False))
+    title = "Classification functions" if linear else "Quadratic functions"
+    note = "A case goes to the group with the largest value."
+    yield Table(title, found, "number", [note], labels=labels)
+    if len(fit.groups) <= MAX_PAIRED:
+        pairs = pairwise_functions(fit)
+        pairs = pairs.set_axis([f"{a} − {b}" for a, b in combinations(fit.groups, 2)], axis=1)
+        note = "Where the value is positive, the rule prefers the first group to the second."
+        yield Table("Pairwise functions", pairs, "number", [note], labels=labels)
+
+
+def _fitted_functions(fit: Fit) -> pd.DataFrame:
+    linear = functions.is_linear(fit.model)
+    return classification_functions(fit) if linear else quadratic_functions(fit)
 
 
 def cutoff_table(fit: Fit) -> Iterator[Table]:

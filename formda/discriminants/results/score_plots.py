@@ -28,9 +28,10 @@ class ScorePlots:
         validated: Array | None = None,
     ) -> None:
         self.fitted, self.cases, self.structure = fitted, cases, structure
-        self.model = fitted.parameters.analysis.with_functions()
+        self.model = fitted.parameters.rotated.analysis.with_functions()
         self.labels, self.has_rows = fitted.response.groups.tolist(), isinstance(cases, ModelFrame)
         self.r = min(structure.shape[1], 2)
+        validated = None if validated is None else validated @ fitted.parameters.analysis.rotation
         self.validated, self.moments = validated, self.model.score_moments
         if validated is not None:
             self.moments = Moments.of(validated, require(cases).strata, require(cases).weights)
@@ -81,7 +82,11 @@ class ScorePlots:
 
     def scree(self, ax: Axes) -> None:
         """The eigenvalues."""
-        canonical_plots.scree(ax, self.model.canonical.eigenvalues, self.structure.columns.tolist())
+        canonical_plots.scree(
+            ax,
+            self.fitted.parameters.analysis.canonical.eigenvalues,
+            self.structure.columns.tolist(),
+        )
 
     def regions(self, ax: Axes) -> None:
         """Each group's 95% membership region in the functions drawn."""
@@ -142,8 +147,8 @@ class ScorePlots:
 
     def _scores(self) -> Array:
         if self.validated is not None:
-            return self.validated[:, : self.r]
-        scores, design = self.fitted.parameters.scores, require(self.cases).design
+            return np.asarray(self.validated[:, : self.r])
+        scores, design = self.fitted.parameters.rotated.scores, require(self.cases).design
         return self.fitted.evaluate(lambda x: scores(x)[:, : self.r], design, self.r)
 
     def classify(self, points: Array) -> Array:

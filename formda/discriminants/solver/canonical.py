@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from formda.numerics.arrays import Array
+from formda.numerics.varimax import varimax
 from formda.numerics.whitening import Whitener
 
 
@@ -29,12 +30,21 @@ class Canonical:
         directions, singular, _ = np.linalg.svd(pooled.whiten(spread.mT), full_matrices=False)
         s = min(p, g - 1)
         coefficients = pooled.coefficients(directions[..., :s])
-        # The sign: standardized coefficients sum to a positive number; the first breaks a tie.
-        standardized = coefficients * pooled.sd[..., None]
-        total = standardized.sum(axis=-2) + 1e-9 * standardized[..., :1, :].sum(axis=-2)
         return Canonical(singular[..., :s] ** 2 / (n - g), coefficients, origin, pooled.sd).turned(
-            total
+            _leaning(coefficients * pooled.sd[..., None])
         )
+
+    def combined(self, basis: Array) -> Canonical:
+        """Orthonormal combinations of the functions, each with its own ratio for an eigenvalue."""
+        values, coefficients = self.eigenvalues @ basis**2, self.coefficients @ basis
+        return replace(self, eigenvalues=values, coefficients=coefficients)
+
+    def varimax(self, r: int | None) -> Array:
+        """The basis that rotates the first r functions, with the one that separates most first."""
+        basis, turn = np.eye(len(self.eigenvalues)), varimax(self.standardized[:, :r])
+        turn = turn[:, np.argsort(-self.eigenvalues[:r] @ turn**2, kind="stable")]
+        basis[:r, :r] = turn * np.where(_leaning(self.standardized[:, :r] @ turn) < 0, -1, 1)
+        return basis
 
     def turned(self, signs: Array) -> Canonical:
         """With the functions reversed where `signs` is negative."""
@@ -61,6 +71,11 @@ class Canonical:
     def scores(self, x: Array) -> Array:
         """The scores of rows."""
         return np.asarray((x - self.origin[..., None, :]) @ self.coefficients)
+
+
+def _leaning(standardized: Array) -> Array:
+    """What a function's sign makes positive: its coefficients' sum. The first breaks a tie."""
+    return np.asarray(standardized.sum(axis=-2) + 1e-9 * standardized[..., :1, :].sum(axis=-2))
 
 
 def correlations_with(coefficients: Array, products: Array, squares: Array) -> Array:

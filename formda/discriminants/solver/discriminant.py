@@ -42,7 +42,7 @@ class Discriminant:
     tuned: tuple[str, ...] = ()  # the options that were chosen by cross-validation
     set_aside: Array | None = None  # the positions of the cases that a robust fit left out
     temperature: float = 1.0  # divides the log densities, to calibrate the posteriors
-    signs: Array | None = None  # to turn the functions, if they are read in other columns
+    basis: Array | None = None  # combines the functions, to reverse, rotate or pick them
     marginalizes = True
 
     @property
@@ -91,7 +91,29 @@ class Discriminant:
         """The functions, always from the pooled covariance."""
         with threads_for(len(self.used)):
             found = Canonical.of(self.moments.counts, self.moments.means, self.pooled)
-        return found if self.signs is None else found.turned(self.signs)
+        return found if self.basis is None else found.combined(self.basis)
+
+    def combined(self, basis: Array) -> Discriminant:
+        """The same analysis, with orthonormal combinations of its functions in their place."""
+        basis = basis if self.basis is None else self.basis @ basis
+        return replace(self, basis=basis, settings=replace(self.settings, rotate=None))
+
+    @cached_property
+    def rotation(self) -> Array:
+        """From the functions to those that results show. Only those in the space are rotated."""
+        if self.settings.rotate and len(self.used):
+            return self.canonical.varimax(self.settings.n_functions)
+        return np.eye(len(self.canonical.eigenvalues))
+
+    @property
+    def rotated(self) -> Discriminant:
+        """The analysis as results show it. The rule never reads it."""
+        several = self.settings.rotate and len(self.rotation[: self.settings.n_functions]) > 1
+        return self._rotated if several else self
+
+    @cached_property
+    def _rotated(self) -> Discriminant:
+        return self.combined(self.rotation)
 
     @property
     def params(self) -> Array:

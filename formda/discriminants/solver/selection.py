@@ -11,6 +11,7 @@ import numpy as np
 from pandas.api.types import is_list_like
 
 from formda.checks import check_choice, check_count, check_number
+from formda.design.columns import Column
 from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.sweep import CRITERIA, Moves, Sweep
 from formda.errors import FormdaError, suggestion
@@ -163,14 +164,12 @@ class Selection:
 def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]:
     """Search, and give the record with the chosen columns in the formula's order."""
     usable = varying_columns(sample)
-    moments, by_term = sample.moments.select(usable), dict[str, list[int]]()
-    for position, j in enumerate(usable.tolist()):
-        by_term.setdefault(sample.columns[j].term, []).append(position)
-    terms = [_independent(moments, np.array(columns)) for columns in by_term.values()]
-    shares, names = np.ones(len(terms)), list(by_term)
-    if sample.has_gaps:
-        together = pair_counts(np.isnan(sample.x), sample.frequencies).mean(axis=1) / moments.n
-        shares = together[usable[[columns[0] for columns in by_term.values()]]]
+    moments, by_term = (
+        sample.moments.select(usable),
+        columns_by_term([sample.columns[j] for j in usable]),
+    )
+    terms, names = [_independent(moments, columns) for columns in by_term.values()], list(by_term)
+    shares = observed_shares(sample, [usable[columns] for columns in by_term.values()])
     search = Selection(moments, names, terms, shares, limits, _margins(sample, names))
     for block in _blocks(keep):
         search.blocks.append([])
@@ -198,6 +197,22 @@ def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]
         if not search.take_step():
             break
     return search, usable[np.sort(search.sweep(search.selected()).columns)]
+
+
+def columns_by_term(columns: Sequence[Column]) -> dict[str, Array]:
+    """The positions of each term's columns."""
+    found: dict[str, list[int]] = {}
+    for position, column in enumerate(columns):
+        found.setdefault(column.term, []).append(position)
+    return {term: np.array(positions) for term, positions in found.items()}
+
+
+def observed_shares(sample: Sample, terms: Sequence[Array]) -> Array:
+    """The share of the cases that have each term together with another."""
+    if not sample.has_gaps:
+        return np.ones(len(terms))
+    together = pair_counts(np.isnan(sample.x), sample.frequencies).mean(axis=1)
+    return np.asarray(together[[columns[0] for columns in terms]] / sample.counts.sum())
 
 
 def _margins(sample: Sample, names: list[str]) -> dict[int, set[int]]:

@@ -8,6 +8,7 @@ from formda.errors import FormdaError
 from formda.model.sample import Sample
 
 Covariance = Literal["pooled", "separate"]
+Rotation = Literal["varimax"] | None
 Shrinkage = float | Literal["auto", "cv"] | None
 Rule = Literal[
     "bayes", "likelihood", "distance", "eigen-weighted", "small-sample", "size-cutoff", "sd-cutoff"
@@ -33,12 +34,17 @@ class Settings:
     n_functions: int | None = None
     rule: str = "bayes"
     robust: bool = False
+    rotate: str | None = None
     pooling: float = 0.0  # the share of the pooled covariance in each separate one
 
     def check(self, has_rows: bool) -> None:
         """Refuse options that are wrong or contradict each other."""
         check_choice("covariance", self.covariance, ("pooled", "separate"))
         check_choice("rule", self.rule, RULES)
+        if self.rotate is not None:
+            check_choice("rotate, unless None,", self.rotate, ("varimax",))
+            if self.rule.endswith("cutoff"):
+                raise FormdaError(f"{self.rule} cuts the first function, so it cannot be rotated.")
         if check_flag("robust", self.robust) and not has_rows:
             raise FormdaError("robust=True needs the rows in memory.")
         if isinstance(self.shrinkage, str) and self.shrinkage in {"auto", "cv"}:
