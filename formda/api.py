@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from formda.design.group_statistics import GroupStatistics
 from formda.design.merging import read_chunks
 from formda.design.model_frame import ModelFrame, Roles
 from formda.design.obstacles import naming_every_obstacle
-from formda.design.preparation import read_frame
+from formda.design.preparation import parse_for, read_frame
 from formda.design.proximities import read_dissimilarities
 from formda.design.subsets import subset_chunks, subset_frame
 from formda.discriminants.methods import LDA, STEPWISE
@@ -38,9 +38,10 @@ from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
 from formda.results.embedding import EmbeddingResults
 from formda.results.regression import RegressionResults
+from formda.validation.assessing import assess_cases
+from formda.validation.assessment import Assessment
+from formda.validation.hold_out import Split
 from formda.validation.structure import with_k_tested
-
-T = TypeVar("T")
 
 _RESULTS: dict[str, type[Results[Any]]] = {
     "classifier": ClassifierResults,
@@ -93,46 +94,65 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
         clash = [k for k, v in stated.items() if v is not None and k not in {"seed", "missing"}]
         if clash:
             raise FormdaError(f"dissimilarities cannot go with {quote_all(clash)}.")
-        sample = _sample(*read_dissimilarities(given), shared)
-    elif data is None and method.dissimilarities:
+        return _results(*_train(spec, _sample(*read_dissimilarities(given), shared)))
+    if data is None and method.dissimilarities:
         raise FormdaError(
             'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
         )
-    elif spec.method.chunks and is_chunked(data):
-        spec.method.chunks(spec.options)
-        data = subset_chunks(data, shared["subset"])
-        sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
-        why = "this fit read them in chunks and kept only their moments"
-        return _results(*_train(spec, sample), why, data if is_dask(data) else None)
-    elif issubclass(method.results or object, DiscriminantResults):
-        # These refuse some columns themselves, and are quick to try again without them.
-        return _results(*_read(formula, data, spec.method.kind, shared, partial(_train, spec)))
+    if spec.method.chunks and is_chunked(data):
+        return _fit_chunks(spec, formula, data, shared)
+    split = read_split(formula, data, spec.method.kind, shared)
+    read = partial(read_sample, formula, split, spec.method.kind, shared)
+    if issubclass(method.results or object, DiscriminantResults):
+        # These refuse some columns themselves, and only they are quick to try again without them.
+        fitted, sample = read(partial(_train, spec))
     else:
-        sample = read_sample(formula, data, spec.method.kind, shared)
-    return _results(*_train(spec, sample))
+        fitted, sample = _train(spec, read())
+    holdout = (
+        None if split.test is None else assess_cases(fitted, *split.held_out(sample, [fitted]))
+    )
+    return _results(fitted, sample, holdout=holdout)
 
 
-def read_sample(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Sample:
-    """The cases of data in memory, once for any number of methods of a kind."""
-    return _read(formula, data, kind, shared, lambda sample: sample)
+def _fit_chunks(spec: Spec, formula: str, data: Any, shared: Mapping[str, Any]) -> Any:
+    if shared["test"] is not None:
+        raise FormdaError("test needs the data in memory. Fit the chunks, then call assess(test).")
+    assert spec.method.chunks is not None
+    spec.method.chunks(spec.options)
+    data = subset_chunks(data, shared["subset"])
+    sample = _sample(*read_chunks(formula, data, _roles(shared)), shared)
+    why = "this fit read them in chunks and kept only their moments"
+    return _results(*_train(spec, sample), why, data if is_dask(data) else None)
 
 
-def _read(
-    formula: str, data: Any, kind: str, shared: Mapping[str, Any], use: Callable[[Sample], T]
-) -> T:
-    """Use the cases of data in memory, or say all that keeps the formula from working."""
+def read_split(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Split:
+    """The training and test rows of data in memory."""
     if data is None:
         raise FormdaError('Give a formula and data, as in ("group ~ .", data).')
     data, roles = subset_frame(as_pandas(data), shared["subset"], _roles(shared))
+    test = shared["test"]
+    if test is not None and (kind == "regressor" or not parse_for(formula, data, roles).response):
+        raise FormdaError("test needs groups on the left side of the formula.")
+    return Split.of(formula, data, roles, test, check_seed(shared["seed"]))
 
-    def attempt(text: str) -> T:
-        return use(_sample(*read_frame(text, data, roles, kind), shared))
 
-    return naming_every_obstacle(attempt, formula, data, roles)
+def read_sample(
+    formula: str,
+    split: Split,
+    kind: str,
+    shared: Mapping[str, Any],
+    use: Callable[[Sample], Any] = lambda sample: sample,
+) -> Any:
+    """The training cases or their `use`; or else all that keeps the formula from working."""
+
+    def attempt(text: str) -> Any:
+        return use(_sample(*read_frame(text, split.training, split.roles, kind), shared))
+
+    return naming_every_obstacle(attempt, formula, split.training, split.roles)
 
 
 def _roles(shared: Mapping[str, Any]) -> Roles:
-    return Roles(**{role.name: shared[role.name] for role in fields(Roles)})
+    return Roles(**{role.name: shared[role.name] for role in fields(Roles) if role.name in SHARED})
 
 
 def _train(spec: Spec, sample: Sample) -> tuple[FittedModel, Sample]:
@@ -140,9 +160,16 @@ def _train(spec: Spec, sample: Sample) -> tuple[FittedModel, Sample]:
     return with_k_tested(fitted, sample) if spec.method.kind == "clusterer" else fitted, sample
 
 
-def _results(fitted: FittedModel, sample: Sample, why_no_rows: str = "", dask: Any = None) -> Any:
+def _results(
+    fitted: FittedModel,
+    sample: Sample,
+    why_no_rows: str = "",
+    dask: Any = None,
+    holdout: Assessment | None = None,
+) -> Any:
     warn(fitted.notes)
-    return results_of(fitted, sample.frame if sample.has_rows else no_rows(why_no_rows), dask)
+    rows = sample.frame if sample.has_rows else no_rows(why_no_rows)
+    return results_of(fitted, rows, dask, holdout)
 
 
 def _sample(
@@ -160,10 +187,15 @@ def _sample(
     return Sample(blueprint.with_contrasts_planned(), data, rule, seed, notes=notes)
 
 
-def results_of(fitted: FittedModel, rows: ModelFrame | Unavailable, collection: Any = None) -> Any:
+def results_of(
+    fitted: FittedModel,
+    rows: ModelFrame | Unavailable,
+    collection: Any = None,
+    holdout: Assessment | None = None,
+) -> Any:
     """The method's own results, or those of its kind."""
     method = fitted.spec.method
-    return (method.results or _RESULTS[method.kind])(fitted, rows, collection)
+    return (method.results or _RESULTS[method.kind])(fitted, rows, collection, holdout)
 
 
 @cache

@@ -34,6 +34,9 @@ class SharedOptions(TypedDict, total=False):
         The column that marks repeated measures. Resampling keeps a subject's rows together.
     subset : str or array, optional
         The rows to fit: a condition such as ``"age > 18 & site != 'b'"``, or a boolean for each.
+    test : DataFrame, float or str, optional
+        The hold-out sample of a classifier: a frame, a share to draw from each group, or the column
+        that marks its rows as true or 1. Nothing is learned from it.
     id : str, optional
         The column that names cases in tables, plots and messages.
     variable_labels : mapping, optional
@@ -49,6 +52,7 @@ class SharedOptions(TypedDict, total=False):
     missing: Literal["drop", "keep", "raise"]
     subject: str | ArrayLike | None
     subset: str | ArrayLike | None
+    test: pd.DataFrame | float | str | None
     id: str | None
     variable_labels: Mapping[str, str] | None
     seed: int

@@ -5,21 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-from formda.api import read_sample
+from formda.api import read_sample, read_split
 from formda.checks import check_choice, check_count
 from formda.comparison.candidates import Candidate, read_specs
-from formda.comparison.hold_out import read_test
 from formda.comparison.ranking import Ranking
 from formda.comparison.results import Comparison
-from formda.design.frames import as_pandas
-from formda.design.model_frame import Roles
-from formda.design.subsets import subset_frame
 from formda.errors import FormdaError, warn
 from formda.options import SHARED, SharedOptions, with_shared_options
 from formda.progress import progress
 from formda.report.formats import show
 from formda.validation.assessing import assess_cases, validate
-from formda.validation.assessment import HOLD_OUT
 from formda.validation.case_scores import SIGNS, Measure
 from formda.validation.resampling import check_refits
 from formda.validation.schemes import Scheme
@@ -33,7 +28,6 @@ def compare(
     *,
     cv: Any = 10,
     repeats: int = 1,
-    test: Any = None,
     rank_by: Measure | None = None,
     n_jobs: int = 1,
     **shared: Unpack[SharedOptions],
@@ -51,10 +45,9 @@ def compare(
         sparse, kernel, ridge logistic, cart and knn.
     cv : int, "loo" or a scikit-learn splitter
         The number of stratified folds. A small table of counts is left out case by case instead.
+        With `test`, the held-out rows judge in place of folds.
     repeats : int
         How often to cut new folds.
-    test : DataFrame, optional
-        Held-out rows to judge by, in place of folds.
     rank_by : str, optional
         "accuracy", "balanced_accuracy", "kappa", "auc", "log_loss", "brier" or "expected_cost". By
         default the hit rate, or the expected cost if there are costs or priors of your own.
@@ -81,10 +74,12 @@ def compare(
     ['qda', 'lda', 'baseline']
     """
     options = dict[str, Any](SHARED, **shared)
+    test = options["test"]
     n_jobs = check_count("n_jobs", n_jobs or 1, -64, 1024)
     if test is not None and (cv != 10 or repeats != 1):
         raise FormdaError("Give test, or cv and repeats, not both.")
-    sample = read_sample(formula, data, "classifier", options)
+    split = read_split(formula, data, "classifier", options)
+    sample = read_sample(formula, split, "classifier", options)
     specs = read_specs(methods, sample)
     default = "accuracy" if sample.decision_rule.is_plain else "expected_cost"
     criterion = check_choice("rank_by", default if rank_by is None else rank_by, SIGNS)
@@ -98,11 +93,10 @@ def compare(
     assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
     if test is not None:
         fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
-        source, _ = subset_frame(as_pandas(data), options["subset"], Roles())
-        cases, notes = read_test(sample, fits, source, as_pandas(test), options["missing"])
+        cases, procedure = split.held_out(sample, fits)
         n = len(cases) if cases.case_counts.sampling else cases.counts.sum()
         phrase = f"on {show(n, 'count')} held-out cases"
-        assess = partial(assess_cases, cases=cases, procedure=HOLD_OUT.noting(*notes))
+        assess = partial(assess_cases, cases=cases, procedure=procedure)
     tried = {
         k: c.assessed(assess, test is not None) for k, c in progress(tried.items(), "Comparing")
     }

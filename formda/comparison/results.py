@@ -46,8 +46,9 @@ class Comparison:
 
     @cached_property
     def _results(self) -> dict[str, Any]:
-        rows = self._ranking.sample.frame
-        return {label: results_of(fitted, rows) for label, fitted in self._ranking.fits.items()}
+        rows, fits = self._ranking.sample.frame, self._ranking.fits
+        held = {k: a for k, a in self.assessments.items() if a.procedure.kind == "hold-out"}
+        return {k: results_of(fitted, rows, holdout=held.get(k)) for k, fitted in fits.items()}
 
     @property
     def fits(self) -> Mapping[str, Any]:

@@ -37,8 +37,7 @@ MAX_TABLE_ROWS = 10_000
 def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Formula:
     """Parse a formula for a frame; `.` leaves out the columns that have another role."""
     roles, columns, declared = roles or Roles(), column_names(data), data.attrs.get("weights")
-    sources = [_source_column(getattr(roles, what), data, what) for what in ("weights", "subject")]
-    formula = parse(text, columns, list(filter(None, [*sources, roles.id, declared])))
+    formula = parse(text, columns, [*role_columns(data, roles), *filter(None, [declared])])
     if roles.weights is not None or declared not in columns:
         return formula
     note = (
@@ -46,6 +45,12 @@ def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Form
         f"weights={declared!r}."
     )
     return replace(formula, notes=(*formula.notes, note))
+
+
+def role_columns(data: pd.DataFrame, roles: Roles) -> tuple[str, ...]:
+    """The columns that have another role than that of a predictor."""
+    sources = [_source_column(getattr(roles, what), data, what) for what in ("weights", "subject")]
+    return tuple(filter(None, [*sources, roles.id, *roles.aside]))
 
 
 def _source_column(option: Any, data: pd.DataFrame, what: str) -> str | None:
@@ -96,6 +101,17 @@ def read_frame(
         if shared is not None:
             shared.flags.writeable = False  # in a comparison, every method gets these
     return blueprint, cases, notes
+
+
+def cases_by_label(text: str, data: pd.DataFrame, roles: Roles) -> ModelFrame:
+    """The rows that have a group, whatever their predictors. A row of two counts is one case."""
+    left = parse_for(text, data, roles).require_response()
+    formula = Formula(text, left, (), ())
+    cases = learn_blueprint(formula, data, roles)[1]
+    if cases.trials is None:
+        return cases
+    first = np.unique(cases.design.positions, return_index=True)[1]
+    return replace(cases.take(first), y=None, has_copies=False)
 
 
 def _is_table(cases: ModelFrame) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from formda.design.model_frame import ModelFrame
 from formda.errors import FormdaError
@@ -101,6 +102,27 @@ def stratified(cases: ModelFrame, n_folds: int, repeats: int, seed: int) -> Iter
         for fold in range(n_folds):
             held_out = even + np.bincount(rows[folds == fold], minlength=len(cases))
             yield by_weight((copies - held_out) * each), by_weight(held_out * each)
+
+
+def draw(cases: ModelFrame, share: float, seed: int) -> Array:
+    """The copies of each case to hold out: a share of each group's cases, or of its subjects.
+
+    Each side gets at least one of a group that has two.
+    """
+    rng, unit_of = np.random.default_rng(seed), np.arange(len(cases))
+    strata, sizes = cases.strata, cases.copies.astype(int)
+    if cases.subjects is not None:
+        unit_of = np.unique(cases.subjects, return_inverse=True)[1]
+        strata = strata_of_units(strata, unit_of)
+        sizes = np.ones(len(strata), dtype=int)
+    if sizes.sum() >= 1e9:
+        raise FormdaError("The weights count too many cases to draw from. Give test as a frame.")
+    held = np.zeros(len(sizes), dtype=int)
+    for stratum in pd.unique(strata):  # as they come, so that the groups' names do not matter
+        n = sizes[inside := strata == stratum].sum()
+        wanted = min(max(round(share * n), 1), n - 1)
+        held[inside] = rng.multivariate_hypergeometric(sizes[inside], wanted)
+    return held if cases.subjects is None else held[unit_of] * cases.copies
 
 
 def leave_one_out(cases: ModelFrame) -> Iterator[Split]:

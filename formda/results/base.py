@@ -24,6 +24,7 @@ from formda.report.formats import show
 from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
+from formda.validation.assessment import Assessment
 from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
@@ -60,9 +61,11 @@ class Results(Generic[Model]):
         fitted_model: FittedModel,
         model_frame: ModelFrame | Unavailable,
         collection: Any = None,
+        holdout: Assessment | None = None,
     ) -> None:
         self.fitted_model, self.model_frame = fitted_model, model_frame
         self.collection = collection  # the Dask DataFrame, if the data was one
+        self._holdout = holdout
 
     @property
     def model(self) -> Model:

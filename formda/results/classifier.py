@@ -133,8 +133,13 @@ class ClassifierResults(Results[Model]):
             return Unavailable(f"There is no cross-validation. {found.reason}")
         return found
 
+    @property
+    def holdout(self) -> Assessment | None:
+        """The assessment on the rows of the option ``test``, or None without it."""
+        return self._holdout
+
     def _assessments(self) -> list[Assessment]:
-        """What the summary sets side by side, ending with the one to trust."""
+        """Those of the training rows that the summary shows, ending with the one to trust."""
         if not self.has_rows and self.collection is None:
             return []
         validated = [] if isinstance(self.validation, Unavailable) else [self.validation]
@@ -147,6 +152,8 @@ class ClassifierResults(Results[Model]):
             "Priors": self.decision_rule.source,
             "Costs": "equal" if self.decision_rule.costs is None else "given",
         }
+        if self.holdout:
+            header["No. held out"] = show(self.holdout.nobs, "count")
         if n_subjects := self.fitted_model.case_counts.n_subjects:
             header["No. subjects"] = show(n_subjects, "count")
         return header
@@ -156,7 +163,7 @@ class ClassifierResults(Results[Model]):
         if has_costs:
             note = "Rows are the actual groups, columns the predicted."
             tables.append(Table("Costs", self.costs.rename_axis(index=None), "number", [note]))
-        if not (shown := self._assessments()):
+        if not (shown := [*self._assessments(), *filter(None, [self.holdout])]):
             return tables
         tables.append(classification_table({a.label: a.confusion for a in shown}))
         chance = chance_table({a.label: a.chance for a in shown})

@@ -42,7 +42,7 @@ class UnsupervisedResults(Results[Model]):
     """A method fitted without labels. With a left side it has a classifier, and its members."""
 
     groups, counts, priors, costs = map(_of_classifier, ["groups", "counts", "priors", "costs"])
-    predict_proba, assess = map(_of_classifier, ["predict_proba", "assess"])
+    predict_proba, assess, holdout = map(_of_classifier, ["predict_proba", "assess", "holdout"])
     loo, cross_validate, validation = map(_of_classifier, ["loo", "cross_validate", "validation"])
 
     @cached_property
@@ -50,7 +50,7 @@ class UnsupervisedResults(Results[Model]):
         """The results of classifying by the clusters or the map. Needs a left side."""
         if not self.is_classifier:
             raise AbsentError(NO_GROUPS)
-        return _Classifier(self.fitted_model, self.model_frame)
+        return _Classifier(self.fitted_model, self.model_frame, holdout=self._holdout)
 
     @property
     def model(self) -> Model:

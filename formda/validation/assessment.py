@@ -50,7 +50,8 @@ class Procedure:
         return replace(self, notes=(*self.notes, *notes))
 
 
-TRAINING, HOLD_OUT = Procedure("training", "Original"), Procedure("hold-out", "Hold-out")
+TRAINING = Procedure("training", "Original")
+HOLD_OUT = Procedure("hold-out", "Hold-out", "the hold-out sample")
 NOT_HELD_OUT = Procedure("training", "Training rows")
 
 
@@ -58,8 +59,9 @@ NOT_HELD_OUT = Procedure("training", "Training rows")
 class Assessment:
     """How well a classifier does on some cases.
 
-    Made by ``assess``, ``loo`` and ``cross_validate``. After repeated cross-validation, counts and
-    measures are means over the repeats, and `predicted` and `proba` are those of the first.
+    Made by ``assess``, ``loo``, ``cross_validate`` and the option ``test``. After repeated
+    cross-validation, counts and measures are means over the repeats, and `predicted` and `proba`
+    are those of the first.
 
     Examples
     --------

@@ -2,7 +2,6 @@ import copy
 import pickle
 import subprocess
 import sys
-from functools import partial
 
 import joblib
 import numpy as np
@@ -14,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import formda
-from formda.api import read_sample
+from formda.api import read_sample, read_split
 from formda.design.frames import Frame
 from formda.options import SHARED
 from tests.support import frozen, simulate
@@ -33,7 +32,8 @@ DATA = pd.DataFrame(
 )
 
 
-prepare = partial(read_sample, kind="classifier", shared=SHARED)
+def prepare(formula, data, kind="classifier", shared=SHARED):
+    return read_sample(formula, read_split(formula, data, kind, shared), kind, shared)
 
 
 def matrix(formula, data=DATA, new=None, **options):
@@ -140,7 +140,8 @@ def test_expressions_mean_what_they_do_in_r():
         "I(t + t)": 2 * DATA["t"],
     }
     for term, values in expected.items():
-        assert_allclose(prepare(f"g ~ {term}", DATA).design.values[0], values, err_msg=term)
+        sample = formda.lda(f"g ~ {term}", DATA).sample
+        assert_allclose(sample.design.values[0], values, err_msg=term)
     assert len(formda.discriminant("g ~ bs(x, knots=knots)", DATA).predictors) == 5
 
 
