@@ -360,13 +360,16 @@ def drawn_regions(rng, p):
     yield coverage("Membership regions, as drawn", np.mean(inside))
 
 
-@simulate({"30/30, 500 predictors": {}}, runs=100, quick=4)
-def wide_noise(rng):
-    fit = formda.discriminant(
-        "g ~ .", populations.normal_groups(rng, (30, 30), 500), shrinkage="auto"
-    )
+@simulate(
+    {"30/30, 500 predictors": {"sizes": (30, 30)}, "five groups of 12": {"sizes": (12,) * 5}},
+    runs=100,
+    quick=4,
+)
+def wide_noise(rng, sizes):
+    fit = formda.lda("g ~ .", populations.normal_groups(rng, sizes, 500), shrinkage="auto")
     r = fit.summary()["Eigenvalues"]["validated_correlation"].iloc[0]
     yield size("Wide data: a validated r over .4 on noise", r > 0.4)
+    yield mean("Wide data: validated r on noise", r, -0.1, 0.05)
 
 
 @simulate({"50/50, 1,000 correlated predictors, 10 markers": {}}, runs=100, quick=4)

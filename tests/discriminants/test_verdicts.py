@@ -76,10 +76,13 @@ def test_validated_scores_are_those_of_refits(rng):
     assert_allclose(
         fit.validated_scores.iloc[test], sign * scale * refit.transform(data.iloc[test])
     )
-    member = (data["g"] == fit.centroids["LD1"].idxmax()) * 1.0
-    assert fit.validated_correlations.item() == pytest.approx(
-        fit.validated_scores["LD1"].corr(member)
-    )
+    pairs = []
+    for train, test in fit.sample.folds():
+        refit, held = formda.lda("g ~ .", data.iloc[train]), data.iloc[test]
+        both = np.column_stack([refit.transform(held), refit.centroids.loc[held["g"]]])
+        pairs.append(both / np.sqrt(1 + refit.eigenvalues.item()))
+    a, b = np.vstack(pairs).T
+    assert fit.validated_correlations.item() == pytest.approx(a @ b / np.sqrt(a @ a * (b @ b)))
 
 
 def test_wide_noise_is_drawn_and_reported_as_noise(rng):

@@ -105,9 +105,7 @@ class CanonicalResults(ClassifierResults[Model]):
     @property
     def validated_correlations(self) -> pd.Series[float]:
         """The canonical correlations that those scores bear out; on noise, 0 or below."""
-        values = validated_scores.validated_correlations(
-            self.fitted_model, self.sample, self._validated
-        )
+        values = self._held_out.correlations
         return pd.Series(values, self.functions, name="validated_correlation")
 
     @property
@@ -198,10 +196,14 @@ class CanonicalResults(ClassifierResults[Model]):
     def _typicality(self, newdata: Any, membership: Membership) -> pd.DataFrame:
         return self._evaluate(partial(membership.of_rows, self.model), newdata, self.groups)
 
-    @cached_property
+    @property
     def _validated(self) -> Array:
+        return self._held_out.scores
+
+    @cached_property
+    def _held_out(self) -> validated_scores.Validated:
         self.model.analysis.with_functions()
-        return validated_scores.validated_scores(self.fitted_model, self.sample)
+        return validated_scores.validate_scores(self.fitted_model, self.sample)
 
     @property
     def _params(self) -> Array:

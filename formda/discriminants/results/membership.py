@@ -14,7 +14,7 @@ import numpy as np
 
 from formda.design.matrix import Design
 from formda.discriminants.derived import DerivedDiscriminant
-from formda.discriminants.results.validated_scores import has_functions, turned
+from formda.discriminants.results.validated_scores import has_functions, place
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
@@ -165,7 +165,7 @@ def _chosen(fitted: FittedModel) -> dict[str, Any]:
 
 def _read(whole: Discriminant, fold: FittedModel, held_out: Design) -> tuple[Array, int]:
     """The held-out rows' places, and the number of features behind them."""
-    scores = turned(whole, fold, held_out)
+    scores = place(len(whole.canonical.eigenvalues), fold, held_out).turned(whole, freely=True)
     if not has_functions(fold):
         return np.hstack([scores, np.zeros((len(scores), 2))]), 0
     remoteness = fold.evaluate(partial(_remoteness, fold.parameters), held_out, 2)

@@ -1,6 +1,7 @@
 """Scores that do not flatter: each case is placed by functions that were fitted without it."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +14,52 @@ from formda.numerics.arrays import Array
 from formda.validation.resampling import over_folds
 
 
+class Validated(NamedTuple):
+    """The cases' scores, and each function's correlation with the groups."""
+
+    scores: Array
+    correlations: Array
+
+
+class Placed(NamedTuple):
+    """A fold's held-out rows and its own centroids, at unit total variance.
+
+    The closer a fit follows its cases, the more its variance within groups differs between folds.
+    """
+
+    scores: Array
+    centroids: Array  # 0 for a group or function that the fold lacks
+
+    def turned(self, whole: Discriminant, freely: bool) -> Array:
+        """The scores, rotated so that the centroids best match those of the whole fit.
+
+        The held-out cases had a say in which contrasts of the groups come first there, so unless
+        the rotation is free it stays within the first two functions, and the others change sign.
+        """
+        sd = np.sqrt(1 + whole.canonical.eigenvalues)
+        products = self.centroids.T * whole.moments.counts @ whole.score_moments.means / sd
+        if not freely:
+            blocks = np.maximum(np.arange(len(sd)), 1)
+            products *= blocks == blocks[:, None]
+        left, _, right = np.linalg.svd(products)
+        return np.asarray(self.scores @ left @ right * sd)
+
+
 def predictors_per_case(fitted: FittedModel) -> float:
     """The columns that the method could choose from, over the degrees of freedom within groups."""
     return len(fitted.blueprint.columns) / max(fitted.counts.sum() - len(fitted.counts), 1)
 
 
-def validated_scores(fitted: FittedModel, sample: Sample) -> Array:
-    """From ten folds, each turned to match the whole fit."""
-    whole = fitted.parameters.analysis
-    scores = np.empty((len(sample), len(whole.canonical.eigenvalues)))
-    for test, found in over_folds(fitted.spec, sample, sample.folds(), partial(turned, whole)):
-        scores[test] = found
-    return scores
+def validate_scores(fitted: FittedModel, sample: Sample) -> Validated:
+    """From ten folds. The correlations are with the true group's centroid in the same fold."""
+    whole, w = fitted.parameters.analysis, sample.frequencies
+    n_functions = len(whole.canonical.eigenvalues)
+    scores, own, targets = np.empty((3, len(sample), n_functions))
+    for test, fold in over_folds(fitted.spec, sample, sample.folds(), partial(place, n_functions)):
+        scores[test], own[test] = fold.turned(whole, freely=False), fold.scores
+        targets[test] = fold.centroids[sample.y[test]]
+    spread = np.sqrt(np.maximum((w @ own**2) * (w @ targets**2), 1e-300))
+    return Validated(scores, w @ (own * targets) / spread)
 
 
 def has_functions(fold: FittedModel) -> bool:
@@ -32,25 +67,13 @@ def has_functions(fold: FittedModel) -> bool:
     return not isinstance(fold.parameters, Constant) and len(fold.parameters.analysis.used) > 0
 
 
-def turned(whole: Discriminant, fold: FittedModel, held_out: Design) -> Array:
-    """A fold's scores, rotated so that its centroids best match those of the whole fit.
-
-    They are matched at unit total variance: the closer a fit follows its cases, the more its
-    variance within groups differs from fold to fold.
-    """
-    if not has_functions(fold):
-        return np.zeros((len(held_out), len(whole.canonical.eigenvalues)))
-    model, present = fold.parameters, fold.counts > 0
-    own_sd, sd = (np.sqrt(1 + a.canonical.eigenvalues) for a in (model.analysis, whole))
-    own, centroids = model.analysis.score_moments.means / own_sd, whole.score_moments.means / sd
-    left, _, right = np.linalg.svd(own.T * fold.counts[present] @ centroids[present], False)
-    return np.asarray(
-        fold.evaluate(model.scores, held_out, len(own_sd)) / own_sd @ left @ right * sd
-    )
-
-
-def validated_correlations(fitted: FittedModel, sample: Sample, scores: Array) -> Array:
-    """Of each function's validated scores with the centroid of the case's true group."""
-    targets, w = fitted.parameters.analysis.score_moments.means[sample.y], sample.frequencies
-    a, b = (v - np.average(v, axis=0, weights=w) for v in (scores, targets))
-    return np.asarray(w @ (a * b) / np.sqrt(np.maximum((w @ a**2) * (w @ b**2), 1e-300)))
+def place(n_functions: int, fold: FittedModel, held_out: Design) -> Placed:
+    """On a fold's first functions."""
+    scores, centroids = (np.zeros((n, n_functions)) for n in (len(held_out), len(fold.counts)))
+    if has_functions(fold):
+        analysis = fold.parameters.analysis
+        sd = np.sqrt(1 + analysis.canonical.eigenvalues)
+        k = min(n_functions, len(sd))
+        scores[:, :k] = (fold.evaluate(fold.parameters.scores, held_out, len(sd)) / sd)[:, :k]
+        centroids[fold.counts > 0, :k] = (analysis.score_moments.means / sd)[:, :k]
+    return Placed(scores, centroids)
