@@ -109,7 +109,8 @@ class Column:
 
 
 def _distinct(written: pd.Series[Any]) -> list[Any]:
-    return pd.Series(written.unique(), dtype=written.dtype).dropna().tolist()
+    cells = written.unique()
+    return list(cells[pd.notna(cells)].tolist())
 
 
 def missing_words(columns: Iterable[Column]) -> set[str]:

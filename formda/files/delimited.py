@@ -15,7 +15,7 @@ from formda.files.columns import Column
 from formda.files.dialect import find_separator, regular
 from formda.files.lines import Lines
 from formda.files.options import Options
-from formda.files.page import is_comment, spread
+from formda.files.page import is_comment, is_empty, spread
 from formda.files.parsing import parse_columns
 from formda.files.scanning import Bytes
 from formda.numerics.arrays import Array
@@ -38,12 +38,13 @@ class TextPage:
         self._options = options
         self.sep: str | None = text.sep
         self.rows, self.written, self.is_quoted = text.rows, text.written, text.is_quoted
-        initials = text.initials()
-        self.lines = np.flatnonzero(initials != ord("\n")) + 1
-        hashed = np.flatnonzero(initials == ord("#")) + 1
+        odd = text.blank_or_hashed()
+        rows = dict(zip(odd.tolist(), text.rows(odd), strict=True))
+        empty = [line - 1 for line, row in rows.items() if is_empty(row)]
+        self.lines = np.delete(np.arange(1, len(text) + 1), empty)
         self.comments = [
             line
-            for line, row in zip(hashed.tolist(), text.rows(hashed), strict=True)
+            for line, row in rows.items()
             # An answer in quotes may start with # too.
             if is_comment(row) and not (any(row[1:]) and text.cut(np.array([line]))[:1] == b'"')
         ]

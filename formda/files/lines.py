@@ -32,9 +32,10 @@ class Lines:
     def __len__(self) -> int:
         return len(self._bounds) - 1
 
-    def initials(self) -> Array:
-        """The first byte that each line's cells hold; a line break if they are all empty."""
-        return initials(self.raw, self._bounds[:-1], ord(self._delimiter))
+    def blank_or_hashed(self) -> Array:
+        """The lines that may be empty or comments. All others are sure to hold something."""
+        found = initials(self.raw, self._bounds[:-1], ord(self._delimiter))
+        return np.flatnonzero((found == ord("\n")) | (found == ord("#"))) + 1
 
     def with_odd_integers(self, decimal: str | None) -> Array:
         """The lines with a cell such as 007 or +49, or else 1.000."""

@@ -14,7 +14,7 @@ from formda.numerics.arrays import Array
 
 Row = Sequence[Any]
 
-SAMPLED_LINES = 200
+SAMPLED_LINES = 100
 
 
 class Page(Protocol):
@@ -42,6 +42,11 @@ def spread(lines: Array) -> Array:
     steps = np.linspace(0, len(lines) - 1, min(len(lines), SAMPLED_LINES))
     sample: Array = lines[steps.round().astype(int)]
     return sample
+
+
+def is_empty(row: Row) -> bool:
+    """Whether a row holds nothing but spaces."""
+    return not any(str(cell).strip() for cell in row)
 
 
 def is_comment(row: Row) -> bool:

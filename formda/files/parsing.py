@@ -72,7 +72,7 @@ def _is_plain(column: Column, decimal: str, is_whole: bool, options: Options) ->
         # Names and identifiers, which are too many to look at one by one.
         return (
             not column.decimals
-            and len(column.texts) > SAMPLED_LINES / 4
+            and len(column.texts) > SAMPLED_LINES / 2
             and not values.isin(MARKS | (column.codes or set())).any()
             and is_trimmed(values)
         )

@@ -39,8 +39,8 @@ def line_bounds(raw: Bytes, sep: int, has_quotes: bool) -> tuple[Array, bool]:
 
 
 def initials(raw: Bytes, starts: Array, sep: int) -> Array:
-    """The first byte that each line's cells hold; a line break if they are all empty."""
-    byte, is_padding = np.frombuffer(raw, np.uint8), _among(sep, *b' \t\r"')
+    """The first byte of each line that is no separator, space or quote."""
+    byte, is_padding = np.frombuffer(raw, np.uint8), _among(sep, *' \t\f\r\xa0"'.encode())
     found: Array = byte[starts]
     left = np.flatnonzero(is_padding.take(found))
     at = starts[left]

@@ -17,7 +17,7 @@ from formda.errors import FormdaError, import_extra, quote_all, suggestion
 from formda.files.columns import Column
 from formda.files.options import Options
 from formda.files.packing import PASSWORD
-from formda.files.page import Row, is_comment
+from formda.files.page import Row, is_comment, is_empty
 from formda.numerics.arrays import MAX_BYTES, Array
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -35,7 +35,7 @@ class SheetPage:
         self._options = options
         self._rows, (self._top, self._left), self._merges = _load(file, options.sheet)
         rows = dict(enumerate(self._rows, self._top + 1))
-        self.lines = np.array([line for line, row in rows.items() if _holds_any(row)], int)
+        self.lines = np.array([line for line, row in rows.items() if not is_empty(row)], int)
         self.comments = [n for n, row in rows.items() if is_comment(row) and not any(row[1:])]
 
     def rows(self, lines: Array) -> list[Row]:
@@ -66,10 +66,6 @@ class SheetPage:
             )
             for name, cells in zip(names, written.values(), strict=True)
         ]
-
-
-def _holds_any(row: Row) -> bool:
-    return any(str(cell).strip() for cell in row)
 
 
 def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, int], list[Merge]]:

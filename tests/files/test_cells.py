@@ -102,6 +102,10 @@ def test_ditto_marks_side_by_side(read):
     assert read('g,h,x\na,b,1\n",",2\n').iloc[1].tolist() == ['"', '"', 2]
 
 
+def test_a_ditto_mark_fills_a_row_and_a_hard_space_does_not(read):
+    assert read('g,h\na,b\n",\n\xa0,\nc,d\n')["g"].tolist() == ["a", '"', "c"]
+
+
 def test_per_cent_is_a_share(read):
     data = read("a,b,c\n8.43%,0.2,12\n100%,15%,15%\n")
     assert data.to_dict("list") == {"a": [0.0843, 1], "b": [0.2, 0.15], "c": ["12", "15%"]}
