@@ -14,6 +14,7 @@ import pandas as pd
 from formda.errors import FormdaError, printed, quote_all
 from formda.files import numbers
 from formda.files.options import Options, doubt
+from formda.numerics.arrays import Array
 
 # Missing in any column, as is a spreadsheet's error in any language: #N/A, #DIV/0!, #ЗНАЧ!
 SYMBOLS = frozenset(["", *r". ? NaN nan N/A n/a NULL <NA> \N #HIÁNYZIK".split()])
@@ -54,17 +55,20 @@ class Column:
     name: str
     codes: frozenset[str] | None  # the user's marks for missing
     distinct: list[Any]
+    positions: Array  # of each row's cell among the distinct ones, if it is as written
     values: pd.Series[Any]
     is_typed: bool = False
 
     @classmethod
     def of(cls, name: str, written: pd.Series[Any], options: Options) -> Column:
         """From all its cells, as they are written."""
-        return cls(name, options.codes(name), _distinct(written), written)
+        positions, distinct = written.array.factorize()
+        return cls(name, options.codes(name), distinct.tolist(), positions, written)
 
     def showing(self, written: pd.Series[Any]) -> Column:
         """A copy that knows these cells too."""
-        return replace(self, distinct=list(dict.fromkeys(self.distinct + _distinct(written))))
+        more = written.dropna().unique().tolist()
+        return replace(self, distinct=list(dict.fromkeys(self.distinct + more)))
 
     @cached_property
     def cells(self) -> list[Any]:
@@ -106,11 +110,6 @@ class Column:
     def words(self) -> frozenset[str]:
         """The cells that may mean missing, or be labels."""
         return WORDS.intersection(self.cells)
-
-
-def _distinct(written: pd.Series[Any]) -> list[Any]:
-    cells = written.unique()
-    return list(cells[pd.notna(cells)].tolist())
 
 
 def missing_words(columns: Iterable[Column]) -> set[str]:
@@ -173,7 +172,7 @@ class Converter:
                 and distinct.tolist() == column.distinct
             ):
                 return column.values
-        values = pd.Series(distinct.array.take(column.values.array.factorize()[0], allow_fill=True))
+        values = pd.Series(distinct.array.take(column.positions, allow_fill=True))
         return values.astype(bool) if values.dtype == "boolean" and not values.hasnans else values
 
     def _numbers(self, column: Column) -> pd.Series[Any] | None:

@@ -56,12 +56,12 @@ class Likeness:
 
     @property
     def is_case(self) -> bool:
-        """Whether it has numbers over the numbers, or else mostly labels that cases have."""
+        """Whether it has numbers over the numbers, or else mostly cells that cases have."""
         known = self._over_text & self._repeated
         if not self._over_numbers:
             return 2 * len(known) > len(self._over_text)
         if not all(map(numbers.is_number, self._over_numbers.values())):
-            return False
+            return self.has_numbers and 2 * len(self._repeated) > len(self._cells)
         return bool(known) or not self._is_axis()
 
     @property

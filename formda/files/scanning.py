@@ -16,15 +16,15 @@ Bytes = bytes | mmap.mmap
 T = TypeVar("T")
 
 LF, CR, QUOTE, ZERO, PLUS = b'\n\r"0+'
-_BLOCK_BYTES = 2**19  # small enough to stay in the processor's cache
+_BLOCK_BYTES = 2**20
 
 
 def line_bounds(raw: Bytes, sep: int, has_quotes: bool) -> tuple[Array, bool]:
     """Where each line starts and the last ends; and whether quotes and line ends are plain."""
-    has_returns = raw.find(b"\r") >= 0
 
     def scan(block: Array, start: int) -> tuple[Array, bool]:
         breaks = np.flatnonzero(block == LF)
+        has_returns = raw.find(b"\r", start, start + len(block)) >= 0
         is_plain = (not has_quotes or _has_plain_quotes(block, breaks, sep)) and (
             not has_returns or np.count_nonzero(block == CR) == (block[breaks - 1] == CR).sum()
         )

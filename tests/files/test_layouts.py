@@ -62,6 +62,11 @@ def test_a_case_never_becomes_the_names(read, text):
         read(text)
 
 
+def test_one_word_over_numbers_does_not_make_a_case_the_names(read):
+    with pytest.raises(formda.FormdaError, match="header=0"):
+        read("2018,Fall,A\n" + "".join(f"2018,Fall,{i}\n" for i in range(20)))
+
+
 def test_years_are_names(read):
     assert list(read("land,2019,2020,2021\nA,5,3000,1\nB,9000,2,7\n"))[1] == "2019"
 
