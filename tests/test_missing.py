@@ -137,3 +137,9 @@ def test_a_doubtful_row_is_undecided(homes):
     assert fit.predict(min_posterior=0.8).equals(fit.predict().where(sure))
     with pytest.raises(FormdaError, match="min_posterior"):
         fit.predict(min_posterior=80)
+
+
+def test_a_rule_that_can_learn_from_uneven_gaps_says_so():
+    data = with_gaps(FULL, 0.5).where(FULL["group"] == "g1", FULL)
+    assert "gaps were uneven, from 0%" in fit_with_gaps("rda", data).describe()
+    assert "uneven" not in fit_with_gaps("lda", data).describe() + fit_with_gaps("rda").describe()

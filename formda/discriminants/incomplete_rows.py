@@ -9,13 +9,17 @@ import numpy as np
 from formda.errors import FormdaError, quote_all
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-from formda.numerics.incomplete import Incomplete, pair_counts
-from formda.numerics.moments import Moments, accumulate
+from formda.numerics.em import Incomplete
+from formda.numerics.gaps import pair_counts
+from formda.numerics.moments import Moments, complete_moments
 from formda.numerics.rank import dependencies
 
 # Each row costs the cube of its gaps, in every step of EM.
 MAX_COLUMNS = 200
-PRIOR_CASES = 4.0
+STEADIED = (
+    "Too few rows were complete for the likelihood to have a maximum, so a small ridge was added "
+    "to the covariances."
+)
 
 
 def takes_gaps(options: Mapping[str, Any], sample: Sample) -> bool:
@@ -34,37 +38,19 @@ def with_expected_moments(sample: Sample, separate: bool) -> Sample:
         where = f" of group {quote_all(sample.groups[[j]])}" if separate else ""
         if not sample.in_fold:
             _refuse_unseen_pairs(rows, names, where)
-        found = (rows := steadied(rows)).estimate()
+        rows, found = rows.maximized()
         if not found.converged:
             emptiest = names[rows.missing.sum(axis=0).argmax()]
             raise FormdaError(
                 f"EM did not converge: the rows{where} have too few values in common. Leave out "
-                f"the emptiest column, {emptiest!r}."
+                f"the emptiest column, {emptiest!r}, and look for wild values."
             )
-        if rows.prior:
-            sample.note(
-                "Too few rows are complete for the likelihood to have a maximum, so EM was "
-                f"steadied by a ridge prior worth {PRIOR_CASES:g} cases."
-            )
-        parts.append(found.moments.project(slopes))
+        if rows.ridge.any():
+            sample.note(STEADIED)
+        parts.append(rows.moments(found).project(slopes))
     means = np.vstack([part.means for part in parts]) + intercepts
     scatters = np.concatenate([part.scatters for part in parts])
     return replace(sample, estimate=Moments(sample.counts, means, scatters))
-
-
-def steadied(rows: Incomplete) -> Incomplete:
-    """With a prior, unless the complete rows have full rank, which gives the likelihood a top."""
-    moments = _of_complete(rows.z, rows.y, len(rows.members), rows.members.sum(axis=0))
-    bounded = moments is not None and not dependencies(moments.within)
-    return rows if bounded else replace(rows, prior=PRIOR_CASES)
-
-
-def _of_complete(x: Array, y: Array, g: int, w: Array) -> Moments | None:
-    """The moments of the complete rows, if those are enough to have full rank."""
-    rows, p = np.flatnonzero(~np.isnan(x).any(axis=1)), x.shape[1]
-    if w[rows].sum() < p + g:
-        return None
-    return accumulate(lambda at: x[rows[at]].T, p, y[rows], g, w[rows])
 
 
 def _exact_relations(sample: Sample) -> tuple[Array, Array, Array]:
@@ -74,13 +60,13 @@ def _exact_relations(sample: Sample) -> tuple[Array, Array, Array]:
     it would be in complete data.
     """
     x, y, g, w = sample.x, sample.y, len(sample.groups), sample.frequencies
-    p, whole = x.shape[1], _of_complete(x, y, g, w)
+    p, whole = x.shape[1], complete_moments(x, y, g, w)
     suspects: dict[int, list[int]] = {j: [] for j in range(p)}
     if whole is not None:
         suspects = dependencies(whole.within)
     slopes, intercepts = np.eye(p), np.zeros((g, p))
     for j, on in suspects.items():
-        moments = _of_complete(x[:, [*on, j]], y, g, w)
+        moments = complete_moments(x[:, [*on, j]], y, g, w)
         if moments and moments.counts.all() and [*dependencies(moments.within)] == [len(on)]:
             slopes[j, j] = 0
             slopes[on, j] = np.linalg.solve(moments.within[:-1, :-1], moments.within[:-1, -1])

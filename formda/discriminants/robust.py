@@ -49,15 +49,8 @@ def trimmed(sample: Sample, separate: bool) -> tuple[Sample, Array]:
             ) from None
     near &= ~(abs(z[:, tied & numeric]) > GROSS_SCORE).any(axis=1)
     kept = replace(sample, data=sample.frame.take(np.flatnonzero(near)))
-    if not kept.counts.all():
-        raise FormdaError(
-            f"Every case of {quote_all(sample.groups[kept.counts == 0])} is an outlier beside the "
-            'spread of the other groups. Use covariance="separate".'
-        )
-    widened, moments = np.ones(len(sample.columns)), kept.moments
-    widened[measured] = np.sqrt(consistency(1 - LEVEL, len(measured)))
-    scatters = moments.scatters * widened * widened[:, None]
-    estimate = Moments(moments.counts, moments.means, scatters)
+    scatters = kept.moments.scatters * consistency(1 - LEVEL, len(measured))
+    estimate = Moments(kept.counts, kept.moments.means, scatters)
     return replace(kept, estimate=estimate), np.flatnonzero(~near)
 
 

@@ -110,7 +110,8 @@ class FittedModel:
             return self.response.labels(self.assign(design), design.index)
         least = check_number("min_posterior", min_posterior, 0, 1)
         proba, codes = self.classify(design)
-        return self.response.labels(np.where(proba.max(axis=1) >= least, codes, -1), design.index)
+        sure = proba[np.arange(len(codes)), codes] >= least
+        return self.response.labels(np.where(sure, codes, -1), design.index)
 
     def predict_proba(self, data: Any) -> pd.DataFrame:
         """The posterior probability of each group for each row of a table."""

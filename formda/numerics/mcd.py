@@ -96,15 +96,21 @@ class Trimming:
         """
         p, squared = self.z.shape[1], self._distances(self.raw())[0]
         squared *= chi2_critical(0.5, p) / medians_of(squared[:, None], self.w)
-        near = squared <= chi2_critical(LEVEL, p)
+        near = squared <= self._limits(squared)
         for _ in range(MAX_STEPS):
             squared = self._distances(near * self.w)[0] / consistency(1 - LEVEL, p)
             # A row outside the estimate lies further off than it would inside.
             inside = squared / (1 + ~near * squared / (near @ self.w))
-            if not (returning := ~near & (inside <= chi2_critical(LEVEL, p))).any():
+            if not (returning := ~near & (inside <= self._limits(inside))).any():
                 break
             near |= returning
         return np.asarray(near)
+
+    def _limits(self, squared: Array) -> Array:
+        """The furthest that each row may lie. A group that is more spread out has more room."""
+        g, p = self.y.max() + 1, self.z.shape[1]
+        typical = medians_by_group(squared[:, None], self.y, self.w, g)[self.y, 0]
+        return np.asarray(chi2_critical(LEVEL, p) * np.fmax(typical / chi2_critical(0.5, p), 1))
 
     def _starts(self) -> Iterator[Array]:
         """Distances under shapes that outliers can sway little, as the search's first guesses."""

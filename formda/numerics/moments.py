@@ -225,6 +225,14 @@ def observed_moments(x: Array, w: Array) -> tuple[Array, Array]:
     return origin + offsets, (shares * (z - offsets[:, None]) ** 2).sum(axis=1)
 
 
+def complete_moments(x: Array, y: Array, g: int, w: Array) -> Moments | None:
+    """The moments of the rows without NaN, if those are enough to have full rank."""
+    rows, p = np.flatnonzero(~np.isnan(x).any(axis=1)), x.shape[1]
+    if w[rows].sum() < p + g:
+        return None
+    return accumulate(lambda at: x[rows[at]].T, p, y[rows], g, w[rows])
+
+
 def accumulate(read: Reader, p: int, codes: Array, g: int, weights: Array | None) -> Moments:
     """Gather moments in one pass over blocks of rows, never holding the whole matrix."""
     if p > len(codes):

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from formda.numerics.arrays import Array, check_size
-from formda.numerics.incomplete import complete, patterns_of
+from formda.numerics.gaps import complete, patterns_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,8 @@ from formda.report.table import Table
 # A group that loses this share of its rows may no longer stand for its population.
 MUCH_LOST = 0.1
 MAX_COLUMNS = 30
+# The groups' shares of missing values are uneven if this far apart: in all, or in one column.
+UNEVEN = 0.1, 0.5
 
 
 def cases_tables(fitted: FittedModel, full: bool) -> list[Table]:
@@ -38,14 +40,32 @@ def missing_values(fitted: FittedModel) -> pd.DataFrame:
 def incomplete_sentence(fitted: FittedModel) -> str:
     """How many incomplete rows were used, and how."""
     n = fitted.case_counts.n_incomplete
-    kept = (
-        f"The {n:,} cases with missing values were kept" if n > 1 else "One case with gaps was kept"
-    )
-    if fitted.blueprint.imputes:
-        return (
-            f"{kept}: gaps were imputed from the other predictors, again in every validation fold."
+    text = f"The {n:,} cases with missing values were" if n > 1 else "One incomplete case was"
+    if not fitted.blueprint.imputes:
+        text += " kept."
+    else:
+        text += (
+            " kept: gaps were imputed from the other predictors, again in every validation fold."
         )
-    return f"{kept}."
+    # Marginal densities say nothing of a value that is missing; any other rule may learn from it.
+    blind = getattr(fitted.parameters, "marginalizes", False) and not fitted.blueprint.imputes
+    return text if blind or fitted.rule is None else text + _uneven_gaps(fitted)
+
+
+def _uneven_gaps(fitted: FittedModel) -> str:
+    rows, groups = fitted.case_counts, fitted.response.groups
+    if None in rows.used:
+        return ""
+    shares = missing_values(fitted).iloc[:, :-1] / [rows.used[g] + rows.dropped[g] for g in groups]
+    worst = (shares.max(axis=1) - shares.min(axis=1)).idxmax()
+    candidates = [("the values", shares.mean()), (fitted.label(str(worst)), shares.loc[worst])]
+    for (what, found), limit in zip(candidates, UNEVEN, strict=True):
+        if np.ptp(found) >= limit:
+            return (
+                f" The gaps were uneven, from {found.min():.0%} of {what} in {found.idxmin()} to "
+                f"{found.max():.0%} in {found.idxmax()}, which may itself have helped to classify."
+            )
+    return ""
 
 
 def _loss_note(fitted: FittedModel) -> str:
@@ -54,7 +74,7 @@ def _loss_note(fitted: FittedModel) -> str:
         [None] if None in rows.used else [g for g in {**rows.used, **rows.dropped} if g is not None]
     )
     lost = pd.Series([rows.dropped[g] / (rows.dropped[g] + rows.used[g]) for g in groups], groups)
-    if fitted.blueprint.keeps_gaps or lost.max() < MUCH_LOST:
+    if fitted.blueprint.keeps_gaps or fitted.spec.options.get("robust") or lost.max() < MUCH_LOST:
         return ""
     span = f"{lost.max():.0%} of the rows"
     if len(lost) > 1:

@@ -79,7 +79,7 @@ class ClassifierResults(Results[Model]):
         newdata : DataFrame, optional
             By default the rows that were fitted.
         min_posterior : float, optional
-            A row whose likeliest group has a smaller posterior is undecided, and gets no group.
+            A row is undecided, and gets no group, if its group would have a smaller posterior.
         missing : {"drop", "keep"}, optional
             Whether an incomplete row gets no group, or one from what it has; by default as in the
             fit. A discriminant analysis can keep rows even if its own were complete.

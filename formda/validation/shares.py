@@ -45,8 +45,9 @@ def share_limits(new: Predictions, validated: Predictions, priors: Array, alpha:
     errors *= (shares.clip(1 / g**2, 1) * w.sum() / counts)[validated.y, None]
     variances = _variances(new, guesses - shares) + _variances(validated, errors)
     df = max(min(_n_units(new), _n_units(validated) * counts.min() / w.sum()) - g, 1)
-    reach = t_critical(alpha / 2, df) * np.sqrt(variances)
-    return np.array([shares - reach, shares + reach]).clip(0, 1)
+    # Rows that all agree still leave room for a group that none of them is from.
+    reach = t_critical(alpha / 2, df) * np.sqrt(variances + 2 / _n_units(new) ** 2)
+    return np.array([shares.clip(0, 1) - reach, shares.clip(0, 1) + reach]).clip(0, 1)
 
 
 def _under_equal_priors(run: Predictions, priors: Array) -> Array:

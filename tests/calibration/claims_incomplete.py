@@ -18,10 +18,11 @@ def spoil(rng, data, gaps):
     chance, later = rng.random(x.shape), np.arange(x.shape[1]) >= x.shape[1] / 2
     masks = {
         "a block": later & (chance[:, :1] < 0.6),
+        "one column": (np.arange(x.shape[1]) == 1) & (chance < 0.8),
         "by group": chance < np.where(first, 0.05, 0.4),
         "by x0": later & (x[["x0"]].to_numpy() + chance > 0.5),
     }
-    return data.assign(**x.mask(masks[gaps] if gaps in masks else chance < gaps))
+    return data.assign(**x.mask(masks[gaps] if isinstance(gaps, str) else chance < gaps))
 
 
 @simulate(
@@ -32,6 +33,9 @@ def spoil(rng, data, gaps):
         "30/30/30, a block missing": {"sizes": (30, 30, 30), "gaps": "a block", "p": 6},
         "60/60, gaps by group": {"sizes": (60, 60), "gaps": "by group"},
         "60/40, gaps that follow x0": {"sizes": (60, 40), "gaps": "by x0"},
+        "40/40, 30% missing, 12 predictors": {"sizes": (40, 40), "gaps": 0.3, "p": 12},
+        "50/50, a nearly empty column": {"sizes": (50, 50), "gaps": "one column", "p": 6},
+        "100/100, gaps that follow x0, signal": {"sizes": (100, 100), "gaps": "by x0", "delta": 2},
         "80/20, sd ratio 2": {"sizes": (80, 20), "gaps": 0.2, "sds": (1, 2)},
         "50/50, gaps by group, sd ratio 2": {"sizes": (50, 50), "gaps": "by group", "sds": (1, 2)},
         "50/50, 20% missing, signal": {"sizes": (50, 50), "gaps": 0.2, "delta": 1.2},
@@ -54,10 +58,8 @@ def incomplete_rows(rng, sizes, gaps, p=4, delta=0.0, sds=None):
     pvalues = fit.wilks_test()["pvalue"].to_numpy()
     if len(pvalues) > bool(delta):
         yield size("Incomplete rows: likelihood ratio", pvalues[int(bool(delta))] < 0.05)
-    if not delta:
-        yield size(
-            "Incomplete rows: each predictor's F", (fit.univariate_tests()["pvalue"] < 0.05).mean()
-        )
+    null = fit.univariate_tests()["pvalue"][1:].dropna()
+    yield size("Incomplete rows: each predictor's F", (null < 0.05).mean())
     new = draw()
     own = fit.typicality(new).to_numpy()[np.arange(len(new)), new["g"].cat.codes]
     yield coverage("Incomplete rows: membership regions", (own[~np.isnan(own)] >= 0.05).mean())

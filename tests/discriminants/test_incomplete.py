@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from scipy import optimize, stats
 
 import formda
 from formda import FormdaError, FormdaWarning
-from formda.numerics import incomplete
+from formda.discriminants.inference.incomplete import ObservedTests
+from formda.numerics import anderson
 from tests.support import simulate, with_gaps
 
 FULL = simulate(90, 3, 3)
@@ -26,14 +29,18 @@ def log_likelihood(x, means, covariance):
     return total
 
 
-def maximize(x, y):
-    """The means, covariance and log likelihood at the maximum, found without EM."""
+def maximize(x, y, equal=None):
+    """The means, covariance and log likelihood at the maximum, found without EM.
+
+    The groups share their mean in the column `equal`.
+    """
     g, p = y.max() + 1, x.shape[1]
 
     def unpack(theta):
         root = np.zeros((p, p))
         root[np.tril_indices(p)] = theta[g * p :]
-        return theta[: g * p].reshape(g, p), root @ root.T
+        means = theta[: g * p].reshape(g, p)
+        return np.where(np.arange(p) == equal, means[0], means), root @ root.T
 
     def loss(theta):
         means, covariance = unpack(theta)
@@ -67,10 +74,9 @@ def test_separate_covariances_maximize_each_groups_likelihood():
 
 def test_the_ratio_of_complete_rows_is_bartletts_for_every_function():
     fit = formda.discriminant("group ~ .", FULL)
-    rows = incomplete.Incomplete.of(fit.sample.x, fit.sample.y, 3, np.ones(90))
-    ratios = [rows.estimate().log_likelihood - rows.estimate(k).log_likelihood for k in (0, 1)]
-    assert_allclose(2 * np.array(ratios) * 86 / 90, fit.wilks_test()["chi2"])
-    assert_allclose(rows.estimate().moments.scatters, fit.model.moments.scatters)
+    tests = ObservedTests(fit.sample)
+    assert_allclose(tests.wilks["chi2"], fit.wilks_test()["chi2"])
+    assert_allclose(tests.rows.moments(tests.estimate).scatters, fit.model.moments.scatters)
 
 
 @pytest.mark.parametrize("name", ["lda", "qda", "stepwise"])
@@ -126,10 +132,47 @@ def test_em_undoes_the_bias_of_gaps_that_depend_on_another_column():
     assert abs(kept - truth).max() < 0.1 < 0.5 < abs(dropped - truth).max()
 
 
-def test_single_predictors_are_tested_on_the_cases_that_have_them():
-    tests = formda.discriminant("group ~ .", DATA, missing="keep").univariate_tests()
-    alone = formda.discriminant("group ~ x1", DATA).univariate_tests()
-    assert_allclose(tests.loc[["x1"]], alone)
+def test_a_predictors_test_allows_for_gaps_that_follow_another(rng):
+    x = rng.standard_normal((600, 2)) @ [[1, 0.8], [0, 0.6]]
+    data = pd.DataFrame({"x0": x[:, 0] + 1.5 * (g := np.arange(600) % 2), "x1": x[:, 1], "g": g})
+    data.loc[data["x0"] > 1, "x1"] = np.nan
+    tests = formda.discriminant("g ~ .", data, missing="keep").univariate_tests()
+    assert_allclose(tests.loc[["x0"]], formda.discriminant("g ~ x0", data).univariate_tests())
+    naive = formda.discriminant("g ~ x1", data).univariate_tests()
+    assert naive["pvalue"].item() < 1e-4 < 0.05 < tests.loc["x1", "pvalue"]
+
+
+def test_a_predictors_f_is_from_the_direct_likelihood_ratio():
+    x, y = DATA[NAMES].to_numpy(), pd.factorize(DATA["group"])[0]
+    ratio = 2 * (maximize(x, y)[2] - maximize(x, y, equal=1)[2])
+    test = formda.discriminant("group ~ .", DATA, missing="keep").univariate_tests().loc["x1"]
+    assert test["F"] == pytest.approx(np.expm1(ratio / DATA["x1"].count()) * test["df2"] / 2, 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_the_ridge_leaves_a_difference_between_columns_that_are_nearly_alike(rng):
+    x = rng.standard_normal((120, 1)) + 0.03 * rng.standard_normal((120, 15))
+    x[::2, 0] += 0.12
+    data = with_gaps(pd.DataFrame(x).add_prefix("x").assign(g=np.arange(120) % 2), 0.2)
+    fit = formda.discriminant("g ~ .", data, missing="keep")
+    assert fit.cross_validate(4).accuracy > 0.8
+    assert "groups differed significantly" in fit.describe()
+    assert "small ridge" in fit.describe()
+
+
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_a_nearly_empty_column_does_not_hide_what_the_others_show(iris):
+    few = iris[50:].assign(z=lambda d: (d.index**2 % 7.0).where(d.index % 50 < 2))
+    fit = formda.discriminant("species ~ .", few, missing="keep")
+    assert fit.validation.accuracy > 0.92
+    assert "did not differ" not in fit.describe()
+
+
+@pytest.mark.parametrize("slip", [50, 500, 50_000])
+def test_a_wild_value_in_an_incomplete_row_is_fitted_and_named(iris, slip):
+    iris.loc[7, ["sepal_length", "sepal_width"]] = slip, np.nan
+    with warnings.catch_warnings(action="ignore", category=FormdaWarning):
+        assert 7 in formda.discriminant("species ~ .", iris, missing="keep").outliers
 
 
 def test_tests_that_need_complete_rows_are_withheld():
@@ -163,7 +206,7 @@ def test_a_total_is_dropped_and_a_copy_of_the_label_refused_as_in_complete_data(
 
 def test_without_complete_rows_em_is_steadied():
     data = with_gaps(simulate(120, 12, 2), 0.45)
-    with pytest.warns(FormdaWarning, match="ridge prior"):
+    with pytest.warns(FormdaWarning, match="small ridge"):
         fit = formda.discriminant("group ~ .", data, missing="keep")
     assert fit.validation.accuracy > 0.85
 
@@ -183,6 +226,6 @@ def test_what_cannot_be_estimated_is_refused_by_name(monkeypatch):
         fit(DATA, robust=True)
     with pytest.raises(FormdaError, match="in memory"):
         fit(iter([DATA]))
-    monkeypatch.setattr(incomplete, "MAX_CYCLES", 2)
+    monkeypatch.setattr(anderson, "MAX_STEPS", 2)
     with pytest.raises(FormdaError, match=r"EM did not converge.* emptiest column, 'x2'"):
         fit(FULL.assign(x2=FULL["x2"].mask(FULL.index > 15)))

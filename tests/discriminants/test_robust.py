@@ -29,10 +29,9 @@ def test_the_raw_subset_is_as_tight_as_robustbases(iris, species):
     assert log_dets[0] == pytest.approx(log_dets[1], abs=0.05)
 
 
-def test_the_estimates_are_near_rrcovs(tumours):
-    data, spoilt = tumours[R["columns"]].copy(), np.array(R["spoilt"]) - 1
-    data.iloc[spoilt, 0] *= 10
-    fit = formda.discriminant("diagnosis ~ .", data, robust=True)
+def test_the_estimates_are_near_rrcovs():
+    data = pd.DataFrame(R["x"]).add_prefix("x").assign(group=R["group"])
+    fit, spoilt = formda.discriminant("group ~ .", data, robust=True), np.array(R["spoilt"]) - 1
     sds = np.sqrt(np.diagonal(R["covariance"]))
     assert set(spoilt) <= set(fit.outliers)
     assert abs((fit.means - np.array(R["means"])) / sds).max(axis=None) < 0.1
@@ -126,3 +125,33 @@ def test_shares_maximize_the_likelihood_of_the_mixture():
     assert_allclose(shares["estimate"], best / best.sum(), atol=1e-5)
     assert ((shares["lower"] < truth[fit.groups]) & (truth[fit.groups] < shares["upper"])).all()
     assert fit.without_data().group_shares(new)["lower"].isna().all()
+
+
+def test_a_group_is_not_set_aside_for_being_more_spread_out():
+    data = simulate(220, 4, 2, effect=0).assign(group=["usual"] * 200 + ["wide"] * 20)
+    data.iloc[200:, :4] *= 5
+    assert (formda.lda("group ~ .", data, robust=True).outliers >= 200).sum() <= 3
+
+
+def test_a_robust_fit_drops_a_repeated_column_like_any_other():
+    with pytest.warns(formda.FormdaWarning, match="'twin' was dropped"):
+        fit = formda.lda("group ~ .", DIRTY.assign(twin=DIRTY["x0"]), robust=True)
+    assert_allclose(fit.params, formda.lda("group ~ .", DIRTY, robust=True).params)
+
+
+@pytest.mark.parametrize("name", ["stepwise", "pca_lda", "sparse"])
+def test_a_slip_is_named_even_if_it_knocks_its_column_out(iris, name):
+    iris.loc[70, "petal_length"] = 480
+    fit = formda.fit(name, "species ~ .", iris)
+    assert fit.outliers.tolist() == [70]
+    assert "group: 71." in " ".join(str(fit.summary()).split())
+
+
+def test_shares_count_incomplete_rows_and_doubt_foreign_ones(iris):
+    gappy = iris.assign(sepal_width=iris["sepal_width"].mask(iris["species"] == "setosa"))
+    with pytest.warns(formda.FormdaWarning, match="no interval"):
+        shares = formda.lda("species ~ .", iris).group_shares(gappy)
+    assert_allclose(shares["estimate"], 1 / 3, atol=0.02)
+    with pytest.warns(formda.FormdaWarning, match="unlike every group"):
+        shares = formda.lda("species ~ .", iris[50:]).group_shares(iris[:50])
+    assert (shares["upper"] - shares["lower"] > 0.04).all()

@@ -12,11 +12,10 @@ import pandas as pd
 from formda.checks import check_alpha, check_choice, check_seed
 from formda.design.frames import Factor, as_pandas
 from formda.discriminants.inference import theory
-from formda.discriminants.inference.incomplete import likelihood_ratio
+from formda.discriminants.inference.incomplete import ObservedTests, beyond_rank
 from formda.discriminants.results import (
     distances,
     hypothesis_tests,
-    outliers,
     paragraphs,
     rule_tables,
     shares,
@@ -165,16 +164,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         used = self.variance_shares.iloc[: self.model.with_functions().settings.n_functions]
         return (self.structure[used.index] ** 2 @ (used / used.sum())).rename("potency")
 
-    @cached_property
-    def outliers(self) -> pd.Index:
-        """The labels of the gross outliers; after ``robust=True``, of the cases set aside.
-
-        A case is gross if one of its values lies 10 robust standard deviations from its group's
-        median, or if it lies further from the group than any case would in 999 of 1,000 normal
-        samples. `assumptions` lists the milder ones.
-        """
-        return self.sample.index[self._outliers]
-
     group_shares = shares.group_shares
 
     def theoretical_error(self) -> pd.Series[float]:
@@ -280,11 +269,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     def _selection_sentences(self) -> str:
         return ""
 
-    @cached_property
-    def _outliers(self) -> Array:
-        found = self.model.set_aside
-        return outliers.gross_outliers(self.model, self.sample) if found is None else found
-
     def _square(self, matrix: Array) -> pd.DataFrame:
         return pd.DataFrame(matrix, self.predictors, self.predictors)
 
@@ -323,8 +307,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         return [*main, *(summary_parts.further_tables(self) if full else ())]
 
     def _conventions(self) -> list[str]:
-        outlying = self._outliers if self.has_rows and self.columns else np.zeros(0, dtype=int)
-        return [*summary_parts.conventions(self, outlying), *super()._conventions()]
+        return [*super()._conventions(), *summary_parts.conventions(self)]
 
     def _prose(self) -> str:
         return self.describe()
@@ -340,6 +323,6 @@ def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
     if "incomplete" in conditions_of(fitted):
         # Lambda is the larger where a group has many gaps, but the likelihood ratio is not.
         used = replace(sample, blueprint=fitted.encoder)
-        ratio = likelihood_ratio(used).item() if used.columns else 0.0
+        ratio = ObservedTests(used).ratio(partial(beyond_rank, 0)) if used.columns else 0.0
         return float(np.exp(-minus_log)), ratio
     return float(np.exp(-minus_log)), minus_log

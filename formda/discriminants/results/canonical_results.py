@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -11,7 +12,8 @@ import pandas as pd
 from formda.checks import check_alpha
 from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
-from formda.discriminants.results import tables, validated_scores
+from formda.discriminants.inference.incomplete import ObservedTests
+from formda.discriminants.results import outliers, tables, validated_scores
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import AbsentError, FormdaError, Unavailable, attempt
@@ -24,6 +26,7 @@ from formda.results.base import Drawing
 from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
 from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
+from formda.validation.validity import conditions_of, objection
 
 Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
 
@@ -116,6 +119,25 @@ class CanonicalResults(ClassifierResults[Model]):
         """
         return self._flexible or validated_scores.predictors_per_case(self.fitted_model) > MANY
 
+    @property
+    def outliers(self) -> pd.Index:
+        """The labels of the gross outliers; after ``robust=True``, of the cases set aside.
+
+        A case is gross if one of its values lies 10 robust standard deviations from its group's
+        median, or if it lies further from the group than any case would in 999 of 1,000 normal
+        samples. `assumptions` lists the milder ones.
+        """
+        return self.sample.index[self._outliers]
+
+    @cached_property
+    def observed(self) -> ObservedTests | None:
+        """The tests of incomplete rows, if only gaps stand in the way of the usual ones."""
+        conditions = conditions_of(self.fitted_model)
+        plain = self.has_rows and not objection("difference", conditions - {"incomplete"})
+        if "incomplete" in conditions and plain and not self.sample.has_sampling_weights:
+            return ObservedTests(replace(self.sample, blueprint=self.encoder))
+        return None
+
     def typicality(self, newdata: Any = None) -> pd.DataFrame:
         """For each group, the chance that a new member lies further out than the row does.
 
@@ -184,6 +206,17 @@ class CanonicalResults(ClassifierResults[Model]):
     @property
     def _flexible(self) -> bool:
         return isinstance(self.model, DerivedDiscriminant) and self.model.flexible
+
+    @cached_property
+    def _outliers(self) -> Array:
+        found = self.model.analysis.set_aside
+        whole = self.model if isinstance(self.model, Discriminant) else None
+        return outliers.gross_outliers(self.sample, whole) if found is None else found
+
+    def _conventions(self) -> list[str]:
+        named = self.has_rows and len(self._outliers)
+        own = [outliers.outlier_note(self.sample, self._outliers, self.options)] if named else []
+        return [*own, *super()._conventions()]
 
     @cached_property
     def _membership(self) -> Membership:
@@ -260,7 +293,10 @@ class CanonicalResults(ClassifierResults[Model]):
         shrunk = ", from the shrunk covariance" if is_shrunk else ""
         note = f"Pooled within-group correlations between predictors and functions{shrunk}."
         found.append(Table("Structure matrix", self.structure.iloc[shown], "fixed", [note, *notes]))
-        return [*found, Table("Centroids", self.centroids.rename_axis(None), "fixed")]
+        apart = (
+            ["With so many predictors, even noise sets them apart."] if self.scores_flatter else []
+        )
+        return [*found, Table("Centroids", self.centroids.rename_axis(None), "fixed", apart)]
 
     def _plots(self) -> dict[str, Drawing]:
         first = "scores" if self.has_rows else "territory"

@@ -13,11 +13,6 @@ import pandas as pd
 
 from formda.checks import check_alpha, check_choice
 from formda.discriminants.inference import regions, significance, unequal
-from formda.discriminants.inference.incomplete import (
-    available_moments,
-    on_available_cases,
-    wilks_by_likelihood,
-)
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
 from formda.discriminants.solver.discriminant import Discriminant
@@ -25,12 +20,11 @@ from formda.discriminants.solver.f_statistics import pair_f
 from formda.discriminants.solver.selection import columns_by_term, observed_shares
 from formda.discriminants.solver.sweep import Sweep, log_inverse_lambda
 from formda.errors import Unavailable, require
-from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
 from formda.numerics.distributions import f_critical, holm
 from formda.numerics.gaussian import Gaussians
 from formda.numerics.moments import Moments, accumulate
-from formda.validation.validity import Claim, conditions_of, objection
+from formda.validation.validity import Claim
 
 Fit = CanonicalResults[Discriminant]
 
@@ -44,20 +38,6 @@ def as_table(
     return table.assign(pvalue=np.nan) if fit.objection(claim) else table
 
 
-def incomplete_sample(fit: Fit) -> Sample | None:
-    """The cases, if their gaps are all that stands in the way of the usual tests."""
-    conditions = conditions_of(fit.fitted_model)
-    plain = not objection("difference", conditions - {"incomplete"})
-    if (
-        "incomplete" in conditions
-        and plain
-        and fit.has_rows
-        and not fit.sample.has_sampling_weights
-    ):
-        return fit.sample.select(fit.model.used)
-    return None
-
-
 def wilks_test(fit: Fit) -> pd.DataFrame:
     """Whether each function, with those after it, separates the groups.
 
@@ -66,8 +46,7 @@ def wilks_test(fit: Fit) -> pd.DataFrame:
     """
     moments, values = fit.model.moments, _invertible(fit).canonical.eigenvalues
     columns = significance.wilks(values, moments.n, len(fit.columns), len(moments.counts))
-    sample = incomplete_sample(fit)
-    if sample and (ratios := wilks_by_likelihood(sample, len(values))):
+    if fit.observed and (ratios := fit.observed.wilks):
         columns = {"wilks_lambda": columns["wilks_lambda"], **ratios}
         return as_table(fit, columns, fit.functions, "pvalue")
     return as_table(fit, columns, fit.functions)
@@ -96,15 +75,13 @@ def unequal_test(fit: Fit) -> pd.DataFrame | Unavailable:
         return Unavailable(
             "The smallest group has too few cases for this test of so many predictors."
         )
-    return as_table(
-        fit, columns, fit.functions, "pvalue" if incomplete_sample(fit) else "difference"
-    )
+    return as_table(fit, columns, fit.functions, "pvalue" if fit.observed else "difference")
 
 
 def spread_moments(fit: Fit) -> Moments:
     """The moments for tests without equal covariances, allowing for gaps or sampling weights."""
-    if incomplete := incomplete_sample(fit):
-        return available_moments(incomplete)
+    if fit.observed:
+        return fit.observed.spread_moments
     moments = fit.model.moments
     if (
         not (fit.has_rows and fit.sample.has_sampling_weights)
@@ -121,14 +98,14 @@ def spread_moments(fit: Fit) -> Moments:
 def univariate_tests(fit: Fit) -> pd.DataFrame:
     """Each predictor's one-way analysis of variance, and Welch's p for unequal variances.
 
-    With incomplete rows, each is on the cases that have the predictor.
+    For a predictor with gaps, F is from the likelihood ratio, and there is no Welch's test.
     """
-    if sample := incomplete_sample(fit):
-        columns = on_available_cases(sample, significance.one_way)
-        table = as_table(fit, columns, fit.predictors, "pvalue")
-        welch: Array | float = on_available_cases(sample, unequal.welch)["pvalue"]
+    columns = significance.one_way(fit.model.moments)
+    if fit.observed:
+        table = as_table(fit, columns | fit.observed.one_way, fit.predictors, "pvalue")
+        welch: Array | float = fit.observed.welch
     else:
-        table = as_table(fit, significance.one_way(fit.model.moments), fit.predictors)
+        table = as_table(fit, columns, fit.predictors)
         known = fit.model.knows_spreads and not fit.objection("difference")
         welch = unequal.welch(spread_moments(fit))["pvalue"] if known else np.nan
     return table.drop(columns=["ss_between", "ss_within"]).assign(pvalue_welch=welch)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from formda.discriminants.incomplete_rows import STEADIED
 from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results import verdicts
 from formda.discriminants.results.hypothesis_tests import Fit, box_test, wilks_test
@@ -58,6 +59,8 @@ def _settings(fit: Fit) -> Iterator[str]:
             "assuming that values were missing at random, and each case was classified from the "
             "values that it had."
         )
+    if STEADIED in fit.notes:
+        yield STEADIED
     if fit.model.set_aside is not None:
         cases = in_words(len(fit.model.set_aside), "outlying case")
         yield (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.discriminants.results import hypothesis_tests, outliers, rule_tables, tables, verdicts
+from formda.discriminants.results import hypothesis_tests, rule_tables, tables, verdicts
 from formda.discriminants.solver.settings import RULES
 from formda.errors import Unavailable
 from formda.numerics.arrays import Array
@@ -49,8 +49,8 @@ def main_tables(
     shown, notes = tables.most_telling(univariate["F"].to_numpy(), "F")
     means = tables.with_total(fit.means, fit.total_means).iloc[shown]
     table = tables.means(means, univariate.iloc[shown]).noting(*notes)
-    if hypothesis_tests.incomplete_sample(fit):
-        table = table.noting("Means are from EM; each test is on the cases that have the value.")
+    if fit.observed:
+        table = table.noting("Means are from EM. With gaps, F is from the likelihood ratio.")
     yield table
     yield from tables.box_m(hypothesis_tests.box_test(fit), fit.log_determinants)
     if fit.shrinkage:
@@ -82,7 +82,7 @@ def _permutation_table(fit: Analysis, permuted: tuple[float, float]) -> Table:
 
 
 def _wilks_tables(fit: Analysis) -> Iterator[Table]:
-    tests, gaps = fit.wilks_test(), hypothesis_tests.incomplete_sample(fit)
+    tests, gaps = fit.wilks_test(), fit.observed
     why = None if gaps else fit.objection("difference")
     notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
     notes += ["Chi-square is the likelihood ratio of the observed values."] if gaps else []
@@ -129,8 +129,8 @@ def further_tables(fit: Analysis) -> Iterator[Table]:
     yield Table("Theoretical error", errors, "percent", [note])
 
 
-def conventions(fit: Analysis, outlying: Array) -> list[str]:
-    """How to read the tables, after the names of the cases at the `outlying` positions."""
+def conventions(fit: Analysis) -> list[str]:
+    """How to read the tables."""
     model, rule = fit.model, RULES[fit.model.settings.rule]
     if model.settings.rule == "bayes" and fit.decision_rule.costs is None:
         rule = "largest posterior probability"
@@ -149,9 +149,6 @@ def conventions(fit: Analysis, outlying: Array) -> list[str]:
         )
     if model.tuned:
         notes.append(f"Cross-validation chose the {series(model.tuned)}, again in every fold.")
-    if len(outlying):
-        names = fit.sample.case_names[outlying].tolist()
-        notes.insert(0, outliers.outlier_note(names, model.settings.robust))
     if not isinstance(fit.validation, Unavailable) and not fit.validation.procedure.one_out:
         notes.append("Leave-one-out has no closed form here, so folds are shown; loo() refits.")
     return notes

@@ -71,9 +71,8 @@ def heteroscedastic_test(fit: Fit) -> pd.DataFrame | None:
     if not model.knows_spreads or (plain and not fit.fitted_model.case_counts.sampling):
         return None
     if isinstance(found := unequal_test(fit), Unavailable):
-        return pd.DataFrame(
-            {"pvalue": [unequal.bonferroni(spread_moments(fit))]}, fit.functions[:1]
-        )
+        best = fit.observed.best_column if fit.observed else unequal.bonferroni(spread_moments(fit))
+        return pd.DataFrame({"pvalue": [best]}, fit.functions[:1])
     return found
 
 

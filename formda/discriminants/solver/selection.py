@@ -17,7 +17,7 @@ from formda.discriminants.solver.sweep import CRITERIA, Moves, Sweep
 from formda.errors import FormdaError, suggestion
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
-from formda.numerics.incomplete import pair_counts
+from formda.numerics.gaps import pair_counts
 from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies
 
