@@ -96,6 +96,7 @@ class _Chunk:
             a.formula,
             response=_joined_operands(a.formula.require_response(), b.formula.require_response()),
             variables=tuple(map(_joined_operands, a.formula.variables, b.formula.variables)),
+            notes=tuple(dict.fromkeys(a.formula.notes + b.formula.notes)),
         )
         if a.response is None or b.response is None:
             filled = other if a.response is None else self

@@ -57,8 +57,8 @@ def _uneven_gaps(fitted: FittedModel) -> str:
     if None in rows.used:
         return ""
     shares = missing_values(fitted).iloc[:, :-1] / [rows.used[g] + rows.dropped[g] for g in groups]
-    worst = (shares.max(axis=1) - shares.min(axis=1)).idxmax()
-    candidates = [("the values", shares.mean()), (fitted.label(str(worst)), shares.loc[worst])]
+    worst = shares.iloc[int(np.ptp(shares.to_numpy(), axis=1).argmax())]
+    candidates = [("the values", shares.mean()), (fitted.label(str(worst.name)), worst)]
     for (what, found), limit in zip(candidates, UNEVEN, strict=True):
         if np.ptp(found) >= limit:
             return (

@@ -228,4 +228,4 @@ def test_what_cannot_be_estimated_is_refused_by_name(monkeypatch):
         fit(iter([DATA]))
     monkeypatch.setattr(anderson, "MAX_STEPS", 2)
     with pytest.raises(FormdaError, match=r"EM did not converge.* emptiest column, 'x2'"):
-        fit(FULL.assign(x2=FULL["x2"].mask(FULL.index > 15)))
+        fit(DATA.assign(x2=DATA["x2"].mask(DATA.index > 40)))

@@ -34,7 +34,8 @@ def test_the_estimates_are_near_rrcovs():
     fit, spoilt = formda.discriminant("group ~ .", data, robust=True), np.array(R["spoilt"]) - 1
     sds = np.sqrt(np.diagonal(R["covariance"]))
     assert set(spoilt) <= set(fit.outliers)
-    assert abs((fit.means - np.array(R["means"])) / sds).max(axis=None) < 0.1
+    errors = sds / np.sqrt(fit.counts.to_numpy())[:, None]  # rrcov sets more good rows aside
+    assert (abs(fit.means - np.array(R["means"])) < errors).all(axis=None)
     assert_allclose(np.sqrt(np.diagonal(fit.pooled_cov)), sds, rtol=0.1)
     assert (fit.predict() == R["predicted"]).mean() > 0.99
 

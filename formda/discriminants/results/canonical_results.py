@@ -13,8 +13,13 @@ from formda.checks import check_alpha
 from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.inference.incomplete import ObservedTests
-from formda.discriminants.results import outliers, tables, validated_scores
+from formda.discriminants.results import outliers, tables
 from formda.discriminants.results.membership import Membership
+from formda.discriminants.results.validated_scores import (
+    Validated,
+    predictors_per_case,
+    validate_scores,
+)
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import AbsentError, FormdaError, Unavailable, attempt
 from formda.numerics.arrays import Array
@@ -117,7 +122,7 @@ class CanonicalResults(ClassifierResults[Model]):
 
         They do if the predictors are many for the cases, or the features are flexible.
         """
-        return self._flexible or validated_scores.predictors_per_case(self.fitted_model) > MANY
+        return self._flexible or predictors_per_case(self.fitted_model) > MANY
 
     @property
     def outliers(self) -> pd.Index:
@@ -234,9 +239,9 @@ class CanonicalResults(ClassifierResults[Model]):
         return self._held_out.scores
 
     @cached_property
-    def _held_out(self) -> validated_scores.Validated:
+    def _held_out(self) -> Validated:
         self.model.analysis.with_functions()
-        return validated_scores.validate_scores(self.fitted_model, self.sample)
+        return validate_scores(self.fitted_model, self.sample)
 
     @property
     def _params(self) -> Array:
@@ -309,7 +314,7 @@ class CanonicalResults(ClassifierResults[Model]):
         from formda.discriminants.results.score_plots import ScorePlots
 
         # A region claims its coverage, so it needs validated scores sooner than a scatter does.
-        ratio, most = validated_scores.predictors_per_case(self.fitted_model), MANY
+        ratio, most = predictors_per_case(self.fitted_model), MANY
         if kind == "regions" and len(self.fitted_model.blueprint.columns) > len(self.functions[:2]):
             most /= 20
         cases = self.has_rows and kind in {"scores", "biplot", "regions"}
