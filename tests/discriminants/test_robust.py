@@ -37,7 +37,7 @@ def test_the_estimates_are_near_rrcovs():
     errors = sds / np.sqrt(fit.counts.to_numpy())[:, None]  # rrcov sets more good rows aside
     assert (abs(fit.means - np.array(R["means"])) < errors).all(axis=None)
     assert_allclose(np.sqrt(np.diagonal(fit.pooled_cov)), sds, rtol=0.1)
-    assert (fit.predict() == R["predicted"]).mean() > 0.99
+    assert (fit.predict() != R["predicted"]).sum() <= 3
 
 
 @pytest.mark.parametrize("covariance", ["pooled", "separate"])
