@@ -23,6 +23,16 @@ def reference_data(name):
     return pd.read_csv(path if path.exists() else DATASETS / f"{name}.csv")
 
 
+def incomplete_data(recipe):
+    """A data set with the gaps that tests/reference/incomplete.R made in it."""
+    data = reference_data(recipe["data"]).dropna().reset_index(drop=True)
+    for name in recipe["ordered"]:
+        data[name] = pd.Categorical(data[name], ordered=True)
+    for name, rows in recipe["gaps"].items():
+        data[name] = data[name].mask((data.index + 1).isin(rows))
+    return data
+
+
 def simulate(n, p, g, seed=0, effect=1.0):
     """Correlated normal columns x0, x1, … in groups g0, g1, … of unequal size."""
     rng = np.random.default_rng(seed)

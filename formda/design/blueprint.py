@@ -64,6 +64,11 @@ class Blueprint:
         return np.asarray(np.prod([np.ones(len(self.columns)), *scales], axis=0))
 
     @property
+    def n_levels(self) -> Array:
+        """For each column that holds the positions of levels, their number; for the others, 0."""
+        return np.array([len(column.levels or ()) for column in self.columns])
+
+    @property
     def keeps_gaps(self) -> bool:
         """Whether a row that lacks some predictors is used all the same."""
         return self.roles.missing == "keep"

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from formda.design.steps import Impute
 from formda.errors import FormdaError, quote_all
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, check_size
-from formda.numerics.dissimilarities import OF_AMOUNTS, Metric
+from formda.numerics.dissimilarities import OF_AMOUNTS, Metric, name_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +48,11 @@ class Objects:
     ) -> Objects:
         """Learn the metric, or take the first given matrix; ``sample.given`` has them all.
 
-        `x` stands in for ``sample.x``, if the method has touched it up.
+        `x` stands in for ``sample.x``, if the method has touched it up. If the sample's gaps were
+        imputed, those in `x` are too, from `x` alone.
         """
         if sample.given is None:
-            x = sample.x if x is None else x
+            x = sample.x if x is None else _filled(sample, x)
             learned = metric if isinstance(metric, Metric) else _learn(sample, metric, x)
             return Objects(learned, learned.coordinates(x))
         if metric != "auto":
@@ -62,6 +65,12 @@ class Objects:
                 f"The dissimilarity between {quote_all(pair)} is missing; only mds allows that."
             )
         return Objects(None, np.arange(len(sample)), sample.given[0])
+
+    @staticmethod
+    def takes_gaps(options: Mapping[str, Any], sample: Sample) -> bool:
+        """For `Method.gaps`: whether the option ``metric`` is Gower's, which needs no imputing."""
+        has_factors = any(column.levels is not None for column in sample.columns)
+        return bool(name_of(options["metric"], has_factors) == "gower")
 
     def __len__(self) -> int:
         return len(self.points)
@@ -120,6 +129,14 @@ class Objects:
         check_size(matrices * len(self) ** 2, what, way_out)
 
 
+def _filled(sample: Sample, x: Array) -> Array:
+    if not (sample.blueprint.imputes and np.isnan(x).any()):
+        return x
+    block = x.T.copy()
+    Impute.learn(block, sample.frequencies, sample.blueprint.n_levels).apply(block)
+    return block.T
+
+
 def _learn(sample: Sample, metric: Any, x: Array) -> Metric:
     factors = [column for column in sample.columns if column.levels is not None]
     # A constant factor shows presence, as an indicator, only if it is True.
@@ -131,6 +148,8 @@ def _learn(sample: Sample, metric: Any, x: Array) -> Metric:
     ]
     check_size(len(sample) * sum(levels), "The factors' indicators", "Merge rare levels.")
     learned = Metric.learn(metric, x, levels, bool(factors), sample.weights)
+    if sample.blueprint.keeps_gaps and not sample.blueprint.imputes and learned.name == "gower":
+        learned = learned.with_gaps(x, sample.frequencies)
     if metric in OF_AMOUNTS and sample.blueprint.to_units(np.zeros((1, len(levels)))).any():
         raise FormdaError(
             f"The {metric} dissimilarity compares amounts with 0, which standardizing would move. "

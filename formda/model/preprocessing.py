@@ -64,8 +64,7 @@ def _imputed(sample: Sample) -> Sample:
     rows = np.arange(len(sample))
     if len(rows) > MAX_IMPUTER_ROWS:
         rows = np.random.default_rng(sample.seed).choice(rows, MAX_IMPUTER_ROWS, replace=False)
-    levels = np.array([len(column.levels or ()) for column in sample.columns])
-    step = Impute.learn(sample.read(rows), sample.frequencies[rows], levels)
+    step = Impute.learn(sample.read(rows), sample.frequencies[rows], sample.blueprint.n_levels)
     return _with_step(sample, step)
 
 

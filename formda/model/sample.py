@@ -239,6 +239,17 @@ class Sample:
         """Some rows of `x`, transposed, without building the whole."""
         return self.blueprint.read(self.design.take(rows))
 
+    def fuller_rows(self, at_least: int = 1) -> Array:
+        """The cases with as many values as the median case, or as it takes to have `at_least`.
+
+        Only these should stand for a cluster, since a case with few values looks near to many.
+        """
+        if not self.data.case_counts.n_incomplete:
+            return np.arange(len(self))
+        sizes = sum(~np.isnan(self.design.read([column])[0]) for column in self.columns)
+        median = np.quantile(sizes, 0.5, weights=self.frequencies, method="inverted_cdf")
+        return np.flatnonzero(sizes >= min(median, np.sort(sizes)[-at_least]))
+
     def blocks(self) -> list[slice]:
         """Slices of rows of a size that suits `read`."""
         return list(blocks(len(self), len(self.columns)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,8 @@ UNDEFINED_FOR: dict[str, tuple[str, Callable[[Array], Any]]] = {
     "cosine": ("0", lambda x: ~x.any(axis=0)),
     "correlation": ("the same", lambda x: np.ptp(x, axis=0) == 0),
 }
+# So many pairs at a time stay in the processor's cache while the columns are added up.
+CACHED = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class Metric:
     base: Any
     levels: tuple[int, ...]  # of each column that is a nominal factor, and else 0
     scaling: Array | None = None  # a multiplier for each coordinate, or a matrix
+    unrelated: float | None = None  # of two rows that share no column, if rows may have gaps
 
     @staticmethod
     def learn(
@@ -69,16 +72,15 @@ class Metric:
         if callable(metric):
             _check_function(metric, x[0], x[-1])
             return Metric(getattr(metric, "__name__", "custom"), metric, (0,) * len(levels))
-        name = check_choice("metric", metric, ["auto", *METRICS])
-        if name == "auto":
-            name = "gower" if mixed or any(levels) else "euclidean"
+        name = name_of(check_choice("metric", metric, ["auto", *METRICS]), mixed or any(levels))
         if name in {"hamming", "jaccard"}:
             # Codes match or not as they are; to Jaccard, the second of two levels is presence.
             levels = tuple(k if name == "jaccard" and k != 2 else 0 for k in levels)
         scaling = None
         if name == "gower":
             # Two indicators differ when a factor does, so each counts half.
-            spans = [np.ptp(column) or 1.0 for column in x.T]
+            spans = np.fmax.reduce(x) - np.fmin.reduce(x)
+            spans = np.where(spans > 0, spans, 1)
             parts = [[0.5] * k if k else [1 / span] for k, span in zip(levels, spans, strict=True)]
             scaling = np.concatenate(parts) / len(levels)
         elif name in {"mahalanobis", "seuclidean"}:
@@ -95,6 +97,14 @@ class Metric:
             scaling = np.concatenate([[step] * k if k else [1.0] for k in levels])
         return Metric(name, METRICS[name], levels, scaling)
 
+    def with_gaps(self, x: Array, weights: Array) -> Metric:
+        """Gower's metric for incomplete rows: the mean over the columns that both have.
+
+        Two rows that share none get the sum of what each column adds between two rows of x.
+        """
+        parts = [_mean_difference(column, weights) for column in self.coordinates(x).T]
+        return replace(self, unrelated=float(sum(parts)))
+
     def coordinates(self, x: Array) -> Array:
         """Rows as the points between which `base` measures."""
         x = _with_indicators(x, self.levels)
@@ -106,13 +116,39 @@ class Metric:
         """From each of the coordinates a to each of b."""
         from scipy.spatial.distance import cdist
 
+        if self._finds_gaps(a) or self._finds_gaps(b):
+            return self._pairwise(a, b)
         return self._defined(cdist(a, b, self.base))
 
     def condensed(self, a: Array) -> Array:
         """Among the coordinates a, in SciPy's condensed order."""
         from scipy.spatial.distance import pdist
 
-        return self._defined(pdist(a, self.base))
+        if not self._finds_gaps(a):
+            return self._defined(pdist(a, self.base))
+        pairs, stop = np.empty(len(a) * (len(a) - 1) // 2), 0
+        for first in range(0, len(a), 64):
+            for i, row in enumerate(self._pairwise(a[first : first + 64], a[first:]), 1):
+                start, stop = stop, stop + len(row) - i
+                pairs[start:stop] = row[i:]
+        return pairs
+
+    def _finds_gaps(self, a: Array) -> bool:
+        return self.unrelated is not None and bool(np.isnan(a).any())
+
+    def _pairwise(self, a: Array, b: Array) -> Array:
+        firsts = np.cumsum([0, *np.maximum(self.levels, 1)])[:-1]  # a coordinate of each column
+        in_a, in_b = 1.0 * ~np.isnan(a[:, firsts]), 1.0 * ~np.isnan(b[:, firsts])
+        found, columns = np.zeros((len(a), len(b))), np.ascontiguousarray(b.T)
+        step = 1 + CACHED // max(len(b), 1)
+        for rows in (slice(start, start + step) for start in range(0, len(a), step)):
+            sums, shared = found[rows], in_a[rows] @ in_b.T
+            for own, other in zip(a[rows].T, columns, strict=True):
+                sums += np.fmax(abs(own[:, None] - other), 0)  # 0 in place of NaN
+            sums *= len(firsts) / np.maximum(shared, 1)
+            sums[shared == 0] = self.unrelated
+        found[np.ix_(~in_a.any(axis=1), ~in_b.any(axis=1))] = 0  # as from any row to itself
+        return found
 
     def _defined(self, values: Array) -> Array:
         if self.base in ("euclidean", "cityblock"):
@@ -123,6 +159,18 @@ class Metric:
                 "Choose another metric."
             )
         return values.clip(0, out=values)
+
+
+def name_of(metric: Any, has_factors: bool) -> Any:
+    """The metric that "auto" stands for; any other as it is."""
+    return metric if metric != "auto" else "gower" if has_factors else "euclidean"
+
+
+def _mean_difference(column: Array, weights: Array) -> float:
+    """Gini's, between two of the values that a column has."""
+    order = column.argsort()[: np.count_nonzero(~np.isnan(column))]
+    below = weights[order].cumsum()[:-1] / weights[order].sum()
+    return float(2 * np.diff(column[order]) @ (below * (1 - below)))
 
 
 def _check_function(metric: Any, a: Array, b: Array) -> None:
@@ -149,4 +197,7 @@ def _with_indicators(x: Array, levels: Sequence[int]) -> Array:
     if not any(levels):
         return x
     parts = [x[:, [j]] == np.arange(k) if k else x[:, [j]] for j, k in enumerate(levels)]
-    return np.hstack(parts, dtype=float)
+    wide = np.hstack(parts, dtype=float)
+    if (gaps := np.isnan(x)).any():
+        wide[gaps.repeat(np.maximum(levels, 1), axis=1)] = np.nan
+    return wide

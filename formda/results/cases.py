@@ -41,8 +41,12 @@ def incomplete_sentence(fitted: FittedModel) -> str:
     """How many incomplete rows were used, and how."""
     n = fitted.case_counts.n_incomplete
     text = f"The {n:,} cases with missing values were" if n > 1 else "One incomplete case was"
-    if not fitted.blueprint.imputes:
+    if not fitted.blueprint.imputes and fitted.spec.method.dissimilarities:
+        text += " kept: a dissimilarity is the mean over the columns that both cases have."
+    elif not fitted.blueprint.imputes:
         text += " kept."
+    elif fitted.spec.method.unsupervised and fitted.rule is None:
+        text += " kept: gaps were imputed from the other columns."
     else:
         text += (
             " kept: gaps were imputed from the other predictors, again in every validation fold."

@@ -27,11 +27,10 @@ def draw_clusters(
     objects, rows = Objects.of(sample, metric), np.arange(len(sample))
     title, marked = exemplars or ("", rows[:0])
     plain = 0 < len(sample.columns) <= 2 and not any(c.from_factor for c in sample.columns)
+    plain &= not sample.has_gaps
     if plain:
-        points, names = (
-            sample.design.read(sample.columns).T,
-            [labels_of(sample.blueprint).get(name, name) for name in sample.names],
-        )
+        points = sample.blueprint.to_units(sample.x)
+        names = [labels_of(sample.blueprint).get(name, name) for name in sample.names]
     elif objects.is_euclidean:
         points, names = _principal_plane(objects.points, sample.weights)
     else:
@@ -47,6 +46,8 @@ def draw_clusters(
     )
     if len(rows) < len(sample):
         groups.caption(ax, f"A random {len(rows):,} cases are drawn.")
+    elif sample.blueprint.imputes and sample.data.case_counts.n_incomplete:
+        groups.caption(ax, "Incomplete cases are drawn at their imputed values.")
 
 
 def _principal_plane(x: Array, weights: Array | None) -> tuple[Array, list[str]]:

@@ -167,7 +167,7 @@ class ClusterResults(UnsupervisedResults[Model]):
 
     def _typical(self, index: pd.Index) -> pd.Series[Any]:
         rows, _, found = self._silhouettes
-        order = rows[np.argsort(found.remoteness, kind="stable")]
+        order = rows[np.lexsort([found.remoteness, ~np.isin(rows, self.sample.fuller_rows())])]
         codes = self._codes[order]
         cases = [index[order[codes == c][:N_TYPICAL]].tolist() for c in range(self.k)]
         return pd.Series(cases, self.clusters, name="typical")
@@ -180,7 +180,10 @@ class ClusterResults(UnsupervisedResults[Model]):
 
     @property
     def profile(self) -> pd.DataFrame:
-        """Each cluster's means in the user's units, and its share of each level of a factor."""
+        """Each cluster's means in the user's units, and its share of each level of a factor.
+
+        They are of the values that are present, never of imputed ones.
+        """
         return self._profile[0].copy()
 
     @cached_property
@@ -189,17 +192,17 @@ class ClusterResults(UnsupervisedResults[Model]):
         sample = self.sample
         if sample.given is not None:
             raise FormdaError("A profile needs columns, and this fit has only dissimilarities.")
-        terms, names, sums, squares = {c.term for c in self.columns}, [], [], []
-        w = sample.frequencies
+        terms, means, overall, sds = {c.term for c in self.columns}, {}, [], []
         for column in sample.blueprint.all_columns("indicators"):
             if column.term in terms:
                 (x,) = sample.design.read([column])
-                names.append(column.name)
-                sums.append(np.bincount(self._codes, w * x, self.k))
-                squares.append(w @ (x - sums[-1].sum() / w.sum()) ** 2)
-        totals = np.bincount(self._codes, w, self.k)
-        means = pd.DataFrame((sums / totals).T, self.clusters, names)
-        return means, np.sum(sums, axis=1) / w.sum(), np.sqrt(np.array(squares) / (w.sum() - 1))
+                w, x = sample.frequencies * ~np.isnan(x), np.nan_to_num(x)
+                sums, totals = (np.bincount(self._codes, part, self.k) for part in (w * x, w))
+                with np.errstate(divide="ignore", invalid="ignore"):  # where no case has a value
+                    means[column.name] = sums / totals
+                    overall.append(sums.sum() / w.sum())
+                    sds.append(np.sqrt(w @ (x - overall[-1]) ** 2 / (w.sum() - 1)))
+        return pd.DataFrame(means, self.clusters), np.array(overall), np.array(sds)
 
     @property
     def crosstab(self) -> pd.DataFrame:
@@ -289,7 +292,10 @@ class ClusterResults(UnsupervisedResults[Model]):
         data = pd.concat({"Cluster": means.T, "": whole_sample}, axis=1)
         factors = any(isinstance(kind, Factor) for kind in self.sample.blueprint.kinds)
         shares = "; for a factor, the share of each level" if factors else ""
-        return Table("Profile", data, "number", [f"Means in the original units{shares}."])
+        notes = [f"Means in the original units{shares}."]
+        if self.fitted_model.case_counts.n_incomplete:
+            notes.append("Each is of the cases that have a value.")
+        return Table("Profile", data, "number", notes)
 
     def _clusters_table(self) -> Table:
         (rows, w, found), sizes = self._silhouettes, self.sizes

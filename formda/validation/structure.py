@@ -161,19 +161,24 @@ def _is_table_of_counts(sample: Sample) -> bool:
     """
     if not sample.has_copies:
         return False
-    levels = [len(np.unique(values, axis=0)) for values in _values(sample).values()]
+    levels = [len(np.unique(np.nan_to_num(v, nan=-1), axis=0)) for v in _values(sample).values()]
     few = sample.is_table or max(levels) <= MAX_SCALE_POINTS
     return few and math.prod(levels) <= sample.n_cases
 
 
 def _references(cases: Sample, rng: np.random.Generator) -> Iterator[Sample]:
-    """The formula's variables are drawn, so that its indicators and products stay consistent."""
+    """The formula's variables are drawn, so that its indicators and products stay consistent.
+
+    They have the cases' own gaps, since imputed values pile up and would pass for clusters.
+    """
     values = _values(cases)
     kinds = [cases.blueprint.kinds[i] for i in values]
     widths = [v[0].size for v in values.values()]
     nominal = np.repeat([isinstance(kind, Factor) and not kind.ordered for kind in kinds], widths)
-    for x in unclustered(np.column_stack([*values.values()]).astype(float), nominal, rng):
-        parts = np.split(x, np.cumsum(widths)[:-1], axis=1)
+    table = np.column_stack([*values.values()]).astype(float)
+    no_level = (table < 0) & np.repeat([isinstance(kind, Factor) for kind in kinds], widths)
+    for x in unclustered(np.where(no_level, np.nan, table), nominal, rng):
+        parts = np.split(np.where(no_level, table, x), np.cumsum(widths)[:-1], axis=1)
         pairs = zip(values.items(), parts, strict=True)
         yield _with_values(cases, {i: part.reshape(old.shape) for (i, old), part in pairs})
 
@@ -187,4 +192,5 @@ def _with_values(sample: Sample, values: dict[int, Array]) -> Sample:
     rows = range(len(next(iter(values.values()))))
     design = Design(Frame(pd.DataFrame(index=rows), []), values, rows)
     blueprint = replace(sample.blueprint, response=None)
-    return Sample(blueprint, ModelFrame(design, CaseCounts()), None, sample.seed, in_fold=True)
+    counts = CaseCounts(n_incomplete=sample.data.case_counts.n_incomplete)
+    return Sample(blueprint, ModelFrame(design, counts), None, sample.seed, in_fold=True)

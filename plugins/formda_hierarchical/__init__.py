@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -91,6 +92,10 @@ def _check_euclidean(objects: Objects, linkage: str, sample: Sample) -> None:
         raise FormdaError(f"{needs}, which metric={objects.name!r} does not give; {advice}.")
 
 
+def _takes_gaps(options: Mapping[str, Any], sample: Sample) -> bool:
+    return options["linkage"] not in CENTRAL and Objects.takes_gaps(options, sample)
+
+
 METHOD = Method(
     "hierarchical",
     fit,
@@ -98,6 +103,7 @@ METHOD = Method(
     kind="clusterer",
     encoding="codes",
     scaled=True,
+    gaps=_takes_gaps,
     dissimilarities=True,
     results=HierarchicalResults,
 )

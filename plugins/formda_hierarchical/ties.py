@@ -30,7 +30,10 @@ def merge(objects: Objects, linkage: Linkage) -> Array:
 
 def evenly_spaced(sample: Sample) -> Array:
     """The predictors, with the even steps that an offset or single precision has blurred."""
-    return np.column_stack([_on_its_steps(column) for column in sample.x.T])
+    x = sample.x.copy()
+    for column, seen in zip(x.T, ~np.isnan(x.T), strict=True):
+        column[seen] = _on_its_steps(column[seen])
+    return x
 
 
 def _on_its_steps(column: Array) -> Array:

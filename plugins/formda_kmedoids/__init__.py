@@ -54,11 +54,12 @@ def fit(
     """
     k, n_init = check_count("k", k), check_count("n_init", n_init, 1, 10_000)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
-    d, w = objects.square(), sample.frequencies
+    d, w, candidates = objects.square(), sample.frequencies, sample.fuller_rows(k)
+    among = d if len(candidates) == len(d) else d[candidates]
     with one_thread():
-        runs = [faster_pam(d, w, k, rng) for _ in range(n_init)]
+        runs = [faster_pam(among, w, k, rng) for _ in range(n_init)]
     medoids, total = min(runs, key=lambda run: run[1])
-    medoids = np.sort(medoids)
+    medoids = candidates[np.sort(medoids)]
     nearest = d[medoids].argmin(axis=0)
     nearest[medoids] = np.arange(k)  # even if two medoids are no distance apart
     labels, order = number_by_size(nearest, w)
@@ -74,6 +75,7 @@ METHOD = Method(
     encoding="codes",
     scaled=True,
     weights=True,
+    gaps=Objects.takes_gaps,
     dissimilarities=True,
     sample_size=10_000,
     results=KMedoidsResults,

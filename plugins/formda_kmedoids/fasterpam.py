@@ -21,7 +21,10 @@ LEAST_GAIN = 1e-12
 
 
 def faster_pam(d: Array, w: Array, k: int, rng: np.random.Generator) -> tuple[Array, float]:
-    """From a random start, medoids that no single swap improves, and their weighted total."""
+    """From a random start, medoids that no single swap improves, and their weighted total.
+
+    The candidates are the rows of d, and the objects its columns.
+    """
     n = len(d)
     if k == 1:
         totals = d @ w
@@ -45,7 +48,7 @@ class _Search:
     """The current medoids, with each object's two nearest."""
 
     def __init__(self, d: Array, w: Array, medoids: Array) -> None:
-        n = len(d)
+        n = len(w)
         self.d, self.w, self.medoids, self.swaps = d, w, medoids, 0
         self.batch = max(4, min(64, BATCH_CELLS // n))
         self.to_medoids = d[medoids]

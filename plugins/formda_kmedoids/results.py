@@ -62,8 +62,10 @@ class KMedoidsResults(ClusterResults[KMedoids]):
 
     def _conventions(self) -> list[str]:
         starts = self.options["n_init"]
+        among = ", of those with at least the median number of values"
         return [
-            "A medoid is the case with the least total dissimilarity to its cluster. They are "
+            "A medoid is the case with the least total dissimilarity to its cluster"
+            f"{among if self.fitted_model.case_counts.n_incomplete else ''}. They are "
             f"found by FasterPAM, from {starts} random {plural('start', starts)}.",
             *super()._conventions(),
         ]

@@ -108,6 +108,7 @@ METHOD = Method(
     kind="embedding",
     encoding="codes",
     scaled=True,
+    gaps=Objects.takes_gaps,
     dissimilarities=True,
     results=MDSResults,
 )

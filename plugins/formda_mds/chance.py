@@ -32,7 +32,8 @@ def stress_test(sample: Sample, metric: object, settings: Settings, n: int) -> "
             "their values."
         )
     settings = replace(settings, n_init=1, tol=max(settings.tol, ROUGH))
-    data = Dissimilarities(Objects.of(sample, metric, allow_missing=True), sample.given)
+    x = _observed(sample) if sample.given is None else None  # imputed anew, as the shuffles are
+    data = Dissimilarities(Objects.of(sample, metric, allow_missing=True, x=x), sample.given)
     try:
         data.check(sample.index, iterative=False)
     except FormdaError:
@@ -58,12 +59,23 @@ def _shuffles(
     """Each given matrix with its values among other pairs, or each column's among other rows."""
     while True:
         if data.given is None:
-            yield Dissimilarities(
-                Objects.of(sample, metric, x=rng.permuted(sample.x, axis=0)), None
-            )
+            x = _shuffled_columns(_observed(sample), rng)
+            yield Dissimilarities(Objects.of(sample, metric, x=x), None)
         else:
             given = np.array([_shuffled(matrix, rng) for matrix in data.given])
             yield Dissimilarities(replace(data.objects, given=given[0]), given)
+
+
+def _observed(sample: Sample) -> Array:
+    """The columns without any imputed values, which lie on a plane and so are easy to map."""
+    return np.where(np.isnan(sample.design.read(sample.columns).T), np.nan, sample.x)
+
+
+def _shuffled_columns(x: Array, rng: np.random.Generator) -> Array:
+    """The gaps stay where they are."""
+    drawn, shuffled = rng.permuted(x, axis=0).T, x.T.copy()
+    shuffled[~np.isnan(shuffled)] = drawn[~np.isnan(drawn)]
+    return shuffled.T
 
 
 def _shuffled(square: Array, rng: np.random.Generator) -> Array:

@@ -5,7 +5,7 @@ import pandas as pd
 
 import formda
 from tests.calibration.harness import mean, power, simulate, size
-from tests.calibration.populations import normal_groups, survey_weights
+from tests.calibration.populations import normal_groups, spoil, survey_weights
 
 TEST = "Clusters: test of structure"
 DEFAULT_K = "Clusters: default k above 1"
@@ -160,6 +160,71 @@ def clusters(rng, mix):
 @simulate({"4 classes, 12 binary items": {}}, runs=20, quick=0)
 def classes(rng):
     yield from claims(formda.hierarchical("~ .", table(latent_classes(rng, 120))), 0.8)
+
+
+def with_gaps(rng, x, gaps, name="hierarchical", **options):
+    return formda.fit(name, "~ .", spoil(rng, table(x), gaps), missing="keep", **options)
+
+
+INCOMPLETE = CLOUDS | {
+    "2 normal columns": lambda rng: normal(rng, 200, 2),
+    "6 normal columns": lambda rng: normal(rng, 120, 6),
+    "6 correlated columns": lambda rng: normal(rng, 200, 6, 1.5),
+    "25 × 40 items": lambda rng: five_points(normal(rng, 25, 40, 1)),
+    "40 × 30, correlated": lambda rng: normal(rng, 40, 30, 1),
+}
+AVERAGE, MEDOIDS = {"linkage": "average"}, {"name": "kmedoids", "metric": "gower"}
+
+
+@simulate(
+    {
+        ", ".join([cloud, f"gaps: {gaps}", *options.values()]): {"cloud": cloud, "gaps": gaps}
+        | options
+        for cloud, gaps, options in [
+            ("2 normal columns", 0.4, {}),
+            ("2 normal columns", "a block", {}),
+            ("2 normal columns", "by x0", {}),
+            ("6 normal columns", 0.1, {}),
+            ("6 normal columns", 0.4, {"name": "kmeans"}),
+            ("6 normal columns", 0.4, MEDOIDS),
+            ("6 correlated columns", 0.4, {}),
+            ("6 correlated columns", "a block", {}),
+            ("6 correlated columns", "by x0", {}),
+            ("6 correlated columns", "a block", MEDOIDS),
+            ("5 correlated five-point items", 0.4, {}),
+            ("25 × 40 items", 0.4, {}),
+            ("40 × 30, correlated", 0.4, {}),
+            ("40 × 30, correlated", "a block", {}),
+            ("heavy tails", 0.4, {}),
+            ("coin flips", 0.1, AVERAGE),
+            ("coin flips", 0.4, {}),
+            ("correlated answers in words", 0.4, {}),
+            ("correlated answers in words", 0.4, MEDOIDS),
+            ("correlated answers in words", "a block", AVERAGE),
+        ]
+    },
+    runs=60,
+    quick=10,
+)
+def one_incomplete_cloud(rng, cloud, gaps, **options):
+    yield from claims(with_gaps(rng, INCOMPLETE[cloud](rng), gaps, **options))
+
+
+@simulate(
+    {
+        "10% missing": {"gaps": 0.1},
+        "40% missing": {"gaps": 0.4},
+        "a block missing": {"gaps": "a block"},
+        "10% missing, Gower": {"gaps": 0.1, **MEDOIDS},
+        # Two rows share only a third of the columns, which blurs the valleys.
+        "40% missing, Gower": {"gaps": 0.4, "at_least": 0.4, **MEDOIDS},
+        "a block missing, Gower": {"gaps": "a block", "metric": "gower", **AVERAGE},
+    },
+    runs=20,
+    quick=5,
+)
+def incomplete_clusters(rng, gaps, at_least=0.8, **options):
+    yield from claims(with_gaps(rng, mixture(rng, [40] * 3, 10, 8), gaps, **options), at_least)
 
 
 @simulate({"unweighted": {}, "sampling weights": {"weighted": True}}, runs=200, quick=40)

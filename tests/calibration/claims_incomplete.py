@@ -6,23 +6,11 @@ import formda
 from formda.discriminants.results import verdicts
 from tests.calibration import populations
 from tests.calibration.harness import coverage, mean, power, simulate, size
+from tests.calibration.populations import spoil
 
 
 def correlated(x):
     return x + 0.8 * x.mean(axis=1, keepdims=True) * np.sqrt(x.shape[1])
-
-
-def spoil(rng, data, gaps):
-    """Blank a share of the cells, or follow one of the named patterns."""
-    x, first = data.drop(columns="g"), (data["g"] == "a").to_numpy()[:, None]
-    chance, later = rng.random(x.shape), np.arange(x.shape[1]) >= x.shape[1] / 2
-    masks = {
-        "a block": later & (chance[:, :1] < 0.6),
-        "one column": (np.arange(x.shape[1]) == 1) & (chance < 0.8),
-        "by group": chance < np.where(first, 0.05, 0.4),
-        "by x0": later & (x[["x0"]].to_numpy() + chance > 0.5),
-    }
-    return data.assign(**x.mask(masks[gaps] if isinstance(gaps, str) else chance < gaps))
 
 
 @simulate(
@@ -69,6 +57,7 @@ def incomplete_rows(rng, sizes, gaps, p=4, delta=0.0, sds=None):
     {
         "EM, 60/40": {"name": "lda", "sizes": (60, 40), "p": 4},
         "EM, 50/50, 8 predictors": {"name": "lda", "sizes": (50, 50), "p": 8},
+        "surrogate splits, 60/40": {"name": "cart", "sizes": (60, 40), "p": 6},
         "imputed, 60/40": {"name": "linear", "sizes": (60, 40), "p": 6},
         "imputed, 20/20, 100 predictors": {"name": "lda", "sizes": (20, 20), "p": 100},
     },

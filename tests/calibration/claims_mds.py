@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import formda
 from tests.calibration.harness import power, simulate, size
-from tests.calibration.populations import nested_subjects
+from tests.calibration.populations import nested_subjects, spoil
 
 STRESS = "Maps: stress against random matrices"
 
@@ -55,6 +55,23 @@ def independent_columns(rng, n, p, shape=np.asarray, rows=None):
 
 @simulate(
     {
+        "40% missing": {"gaps": 0.4},
+        "10% missing": {"gaps": 0.1},
+        "a block missing": {"gaps": "a block"},
+        "300 rows, 40% missing": {"gaps": 0.4, "n": 300},
+        "40% missing, Gower": {"gaps": 0.4, "metric": "gower"},
+        "a block missing, Gower": {"gaps": "a block", "metric": "gower"},
+    },
+    runs=200,
+    quick=20,
+)
+def incomplete_columns(rng, gaps, n=40, **options):
+    data = spoil(rng, pd.DataFrame(rng.normal(size=(n, 6))).add_prefix("x"), gaps)
+    yield size(STRESS, says_lower(formda.mds("~ .", data, missing="keep", **options)))
+
+
+@simulate(
+    {
         "10 objects": {"n": 10},
         "8 objects, ordinal": {"n": 8, "scaling": "ordinal"},
         "300 objects": {"n": 300},
@@ -75,3 +92,10 @@ def noisy_plane(rng, n, judges=1, **options):
 def two_factors(rng, n, p):
     x = rng.normal(size=(n, 2))[:, np.arange(p) % 2] + rng.normal(size=(n, p))
     yield power(STRESS, says_lower(formda.mds("~ .", pd.DataFrame(x).add_prefix("x"))), 0.9)
+
+
+@simulate({"imputed": {}, "Gower": {"metric": "gower"}}, runs=25, quick=0)
+def two_factors_with_gaps(rng, **options):
+    x = 1.5 * rng.normal(size=(80, 2))[:, np.arange(8) % 2] + rng.normal(size=(80, 8))
+    data = spoil(rng, pd.DataFrame(x).add_prefix("x"), 0.25)
+    yield power(STRESS, says_lower(formda.mds("~ .", data, missing="keep", **options)), 0.9)

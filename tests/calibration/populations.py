@@ -39,6 +39,19 @@ def crossed_subjects(rng, subjects, rows, p=3, delta=0.0, spread=1.0):
     return frame(x, y).assign(id=unit)
 
 
+def spoil(rng, data, gaps):
+    """Blank a share of the cells, or follow one of the named patterns."""
+    x = data.drop(columns="g", errors="ignore")
+    chance, later = rng.random(x.shape), np.arange(x.shape[1]) >= x.shape[1] / 2
+    masks = {
+        "a block": lambda: later & (chance[:, :1] < 0.6),
+        "one column": lambda: (np.arange(x.shape[1]) == 1) & (chance < 0.8),
+        "by group": lambda: chance < np.where(data[["g"]] == "a", 0.05, 0.4),
+        "by x0": lambda: later & (x[["x0"]].to_numpy() + chance > 0.5),
+    }
+    return data.assign(**x.mask(masks[gaps]() if isinstance(gaps, str) else chance < gaps))
+
+
 def survey_weights(rng, n):
     """In the thousands, and as uneven as a real survey's."""
     return 1500 * rng.lognormal(0, 0.7, n)
