@@ -175,7 +175,9 @@ class FittedModel:
                 f"To classify incomplete rows, {self.spec.method.name} must be fitted with "
                 "missing='keep'."
             )
-        return replace(self, blueprint=self.blueprint.with_missing(missing))
+        dropping = getattr(self.parameters, "dropping", None) if missing == "drop" else None
+        parameters = self.parameters if dropping is None else dropping()
+        return replace(self, blueprint=self.blueprint.with_missing(missing), parameters=parameters)
 
     @property
     def _decide(self) -> Callable[[Array], Array] | None:

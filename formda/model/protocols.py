@@ -21,6 +21,8 @@ class Classifier(Protocol):
         True if it can take NaN, for ``predict(missing="keep")``, though its cases were complete.
     ``skips_gaps``
         True if it is always to be given incomplete rows, and answers NaN where a gap matters.
+    ``dropping()``
+        The model that such a classifier becomes for ``predict(missing="drop")``.
     ``conditions``
         What makes the usual tests of the fit invalid; see `Results.objection`.
     ``without_data()``

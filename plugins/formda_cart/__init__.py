@@ -26,7 +26,8 @@ def fit(
     """Grow a classification or regression tree, and prune it by cost-complexity.
 
     Numbers and ordered factors are split at a cut, other factors on subsets of their levels.
-    Priors, costs and weights count in growing and in pruning.
+    Priors, costs and weights count in growing and in pruning. Under ``missing="keep"``, surrogate
+    splits decide for a row that lacks a value.
 
     Parameters
     ----------
@@ -78,6 +79,7 @@ _REGRESSION = Method(
     kind="regressor",
     encoding="codes",
     weights=True,
+    gaps=True,
     results=RegressionTreeResults,
 )
 

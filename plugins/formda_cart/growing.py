@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from formda.plugin import Array, Column, Sample
-from formda_cart.layer import Layer, first_best
+from formda_cart.layer import Layer, first_best, midpoints
 from formda_cart.subsets import divide
+from formda_cart.surrogates import SurrogateSearch
 from formda_cart.targets import target_of
-from formda_cart.tree import LEVELS, TIE, Tree
+from formda_cart.tree import LEVELS, Surrogates, Tree, joined
 
 # The cells that are worked on at once, few enough to stay in the processor's cache.
 BLOCK = 24_000
@@ -38,7 +39,8 @@ class Splits(NamedTuple):
     slack: Array
     left_levels: Array  # keys, with nodes counted within the layer
     members: Array
-    right: Array  # for each of the members
+    right: Array  # for each of the members,
+    values: Array  # and its value in its node's column
 
 
 def by_subsets(column: Column) -> bool:
@@ -46,8 +48,11 @@ def by_subsets(column: Column) -> bool:
     return column.levels is not None and not column.ordered and len(column.levels) > 2
 
 
-def grow(sample: Sample, parts: Sequence[Array], limits: Limits) -> Tree:
-    """A tree on each set of rows. Growing them together shares the cost of each NumPy call."""
+def grow(sample: Sample, parts: Sequence[Array], limits: Limits, for_gaps: bool = False) -> Tree:
+    """A tree on each set of rows. Growing them together shares the cost of each NumPy call.
+
+    The trees have surrogates if the sample has gaps, or if `for_gaps` in new rows.
+    """
     rows, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
     target = target_of(sample, parts)
     columns, layer = _Columns(sample, rows, sizes), Layer(target, limits.min_leaf)
@@ -58,6 +63,7 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits) -> Tree:
     floor = limits.cp * risk
     least = max(limits.min_split, 2 * limits.min_leaf) - 1e-6
     layers, first = [Tree.of_leaves(cases, value, risk, 0)], 0
+    surrogates = [Surrogates.none()] if for_gaps or columns.gaps.any() else []
     for _ in range(limits.max_depth):
         last = layers[-1]
         is_open = (last.cases > least) & (last.risk > floor)
@@ -71,6 +77,11 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits) -> Tree:
         parents, k = opened[made], int(made.sum())
         if not k:
             break
+        if surrogates:
+            surrogates.append(columns.surrogates(layer, found, first + opened))
+            (lost,) = np.isnan(found.values).nonzero()
+            at = layer.nodes.spread(first + opened)[lost]
+            found.right[lost] = surrogates[-1].go_right(columns.x.T, found.members[lost], at)
         # The next layer has all the left children, then all the right ones.
         last.children[parents] = first + len(last) + np.arange(2 * k).reshape(2, k).T
         last.column[opened], last.cut[opened] = found.column, found.cut
@@ -82,7 +93,7 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits) -> Tree:
         node = np.arange(k).repeat(layer.nodes.sizes[made]) + k * right
         sizes, floor = np.bincount(node), np.append(floor[parents], floor[parents])
         layers.append(Tree.of_leaves(*target.describe(members, node, 2 * k), first))
-    return Tree.joined(layers)
+    return replace(joined(layers), surrogates=joined(surrogates) if surrogates else None)
 
 
 class _Columns:
@@ -92,12 +103,13 @@ class _Columns:
         x = sample.x.T
         self.x = x if len(rows) == len(sample) and len(sizes) == 1 else x.take(rows, axis=1)
         self.order: Array = np.empty(self.x.shape, dtype=np.intp)
-        self.tied = np.zeros(len(x), dtype=bool)
+        self.tied, self.gaps = np.zeros((2, len(x)), dtype=bool)
         for start, stop in zip(sizes.cumsum() - sizes, sizes.cumsum(), strict=True):
             np.add(self.x[:, start:stop].argsort(), start, out=self.order[:, start:stop])
         for block in _blocks(len(x), len(sample)):
             values = np.sort(x[block])
             self.tied[block] = (values[:, 1:] == values[:, :-1]).any(axis=1)
+            self.gaps[block] = np.isnan(values[:, -1])  # they sort last
         self.factors = [j for j, column in enumerate(sample.columns) if by_subsets(column)]
 
     def narrow(self, members: Array, right: Array, stays: Array) -> None:
@@ -121,11 +133,11 @@ class _Columns:
         best = np.empty((p, len(nodes.sizes)))
         for block in _blocks(p, n):
             order = np.ascontiguousarray(self.order[block])
-            scores = layer.scores(order)
-            if self.tied[block].any():
+            if self.tied[block].any() or self.gaps[block].any():
                 values = self._values(np.arange(p)[block, None], order)
-                scores[:, :-1] *= values[:, 1:] != values[:, :-1]
-            best[block] = nodes.max(scores)
+                best[block] = nodes.max(_scores(layer, order, values, self.gaps[block]))
+            else:
+                best[block] = nodes.max(layer.scores(order))
         divisions = {j: divide(layer, self.order[j], self.x[j]) for j in self.factors}
         for j, division in divisions.items():
             best[j] = division.scores
@@ -133,29 +145,41 @@ class _Columns:
         column, places = first_best(best), np.arange(n)
         winner = nodes.spread(column)
         members = self.order[winner, places]
-        scores, values = layer.scores(members), self._values(winner, members)
-        scores[:-1] *= values[1:] != values[:-1]
-        at = nodes.first_best(scores)
-        cut, slack = _midpoints(values[at], values[at + 1])
+        values = self._values(winner, members)
+        at = nodes.first_best(_scores(layer, members, values, self.gaps[column]))
+        cut, slack = midpoints(values[at], values[at + 1])
         right, keys = places > nodes.spread(at), [np.zeros(0, dtype=np.int64)]
         for j, division in divisions.items():
             right = np.where(winner == j, division.cells.spread(~division.left), right)
             cut[column == j] = np.nan
             listed = division.left & (column[division.node] == j)
             keys.append((division.node * LEVELS + division.level)[listed])
-        return Splits(best.max(axis=0), column, cut, slack, np.concatenate(keys), members, right)
+        levels = np.concatenate(keys)
+        return Splits(best.max(axis=0), column, cut, slack, levels, members, right, values)
+
+    def surrogates(self, layer: Layer, found: Splits, numbers: Array) -> Surrogates:
+        """What stands in for each of the splits, whose nodes have these numbers."""
+        (p, n), votes = self.order.shape, np.zeros(self.x.shape[1])
+        votes[found.members] = np.where(found.right, 1, -1) * ~np.isnan(found.values)
+        search = SurrogateSearch(layer.nodes, votes * layer.counts, found.members, p)
+        for block in _blocks(p, n):
+            order = self.order[block]
+            search.try_cuts(block, order, self._values(np.arange(p)[block, None], order))
+        for j in self.factors:
+            search.try_levels(j, self.order[j], self.x[j].take(self.order[j]))
+        return search.best(found.column, numbers)
 
     def _values(self, column: Array, members: Array) -> Array:
         return np.asarray(self.x.take(column * self.x.shape[1] + members, mode="clip"))
 
 
+def _scores(layer: Layer, order: Array, values: Array, gaps: Array) -> Array:
+    """Of the cut after each place; 0 between equal values. `gaps` marks the columns with any."""
+    scores = layer.scores_with_gaps(order, ~np.isnan(values)) if gaps.any() else layer.scores(order)
+    scores[..., :-1] *= values[..., 1:] != values[..., :-1]
+    return scores
+
+
 def _blocks(p: int, n: int) -> Iterator[slice]:
     step = max(BLOCK // n, 1)
     return (slice(j, j + step) for j in range(0, p, step))
-
-
-def _midpoints(low: Array, high: Array) -> tuple[Array, Array]:
-    """Cuts, with the slack that keeps a new value at the midpoint on one side in any units."""
-    gap = high - low
-    cut = np.maximum(low + gap / 2, np.nextafter(low, high))
-    return cut, np.minimum(2e-7 * abs(cut) + TIE * gap, 1e-3 * gap)

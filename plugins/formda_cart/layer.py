@@ -50,6 +50,44 @@ def first_best(scores: Array) -> Array:
     return np.asarray((scores >= scores.max(axis=0) * (1 - TIE)).argmax(axis=0))
 
 
+def cells_of(nodes: Runs, codes: Array) -> tuple[Runs, Runs, Array]:
+    """From a factor's sorted codes: the members of each cell, the cells of each node, the levels.
+
+    A cell is a level that occurs in a node. The gaps of a node make one, of level −1.
+    """
+    levels = np.fmax(codes, -1).astype(np.int64)
+    begins = np.append(True, levels[1:] != levels[:-1])
+    begins[nodes.starts] = True
+    cells = Runs(np.diff(np.flatnonzero(np.append(begins, True))))
+    return cells, Runs(nodes.sum(begins.astype(np.intp))), levels[cells.starts]
+
+
+def midpoints(low: Array, high: Array) -> tuple[Array, Array]:
+    """Cuts, with the slack that keeps a new value at the midpoint on one side in any units."""
+    gap = high - low
+    cut = np.maximum(low + gap / 2, np.nextafter(low, high))
+    return cut, np.minimum(2e-7 * abs(cut) + TIE * gap, 1e-3 * gap)
+
+
+def among_known(sums: Array, known: Array, nodes: Runs) -> Array:
+    """Shares, cases and residuals, as if each node had only the cases whose value is known.
+
+    A score from them is still a share of the whole node's impurity, so gaps count against a column.
+    """
+    sums = sums * known
+    shares, residuals = sums[0], sums[2:]
+    whole = nodes.spread(np.maximum(nodes.sum(shares), TIE))
+    shares /= whole
+    residuals -= shares * nodes.spread(nodes.sum(residuals))
+    residuals /= np.sqrt(whole)
+    return sums
+
+
+def side_scores(sums: Array, total: Array, min_leaf: int) -> Array:
+    """From the share, the cases and the residuals of one side."""
+    return np.asarray((sums[2:] ** 2).sum(axis=0) * leverage(sums[0], sums[1], total, min_leaf))
+
+
 def leverage(share: Array, cases: Array, total: Array, min_leaf: int) -> Array:
     """What turns |S|² into a score, from the share and cases on the left; 0 if a side is small."""
     balance = share * (1 - share)
@@ -122,6 +160,14 @@ class Layer:
             share -= share * share
             scores /= np.maximum(share, TIE, out=share)
         return scores
+
+    def scores_with_gaps(self, order: Array, known: Array) -> Array:
+        """The same, where only some places have a value; the others come last in their node."""
+        sums = np.array([v.take(order) for v in (self.shares, self.counts, *self.residuals)])
+        sums[2:] /= UNIT
+        sums = among_known(sums, known, self.nodes)
+        total = self.nodes.spread(self.nodes.sum(sums[1]))
+        return side_scores(self.nodes.running(sums), total, self.min_leaf)
 
     def _weighted_leverage(self, order: Array) -> Array:
         cases = self.nodes.running(self.counts.take(order))

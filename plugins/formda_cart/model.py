@@ -1,6 +1,6 @@
 """Grow a tree, prune it, and predict with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,12 @@ class Cart:
     held_out: Array | None
     temperature: float
 
+    skips_gaps = True
+
+    def dropping(self) -> "Cart":
+        """Without the surrogates."""
+        return replace(self, tree=replace(self.tree, surrogates=None))
+
     def predict_proba(self, x: Array) -> Array:
         """The posteriors in each row's leaf."""
         return self.classify(x)[0]
@@ -60,20 +66,26 @@ class Cart:
         """The posteriors and the group of each row's leaf."""
         assert self.posteriors is not None
         leaves = self.tree.leaf_of(x)
-        return self.posteriors.take(leaves, axis=0), self.predicted[leaves]
+        return _of_leaves(self.posteriors, leaves), _of_leaves(self.predicted, leaves)
 
     def predict(self, x: Array) -> Array:
         """The prediction of each row's leaf."""
-        return np.asarray(self.predicted[self.tree.leaf_of(x)])
+        return _of_leaves(self.predicted, self.tree.leaf_of(x))
 
     # A leaf's own cases decide, as they did in pruning, even if the priors tip its posteriors.
     decide = predict
 
 
+def _of_leaves(values: Array, leaves: Array) -> Array:
+    """NaN for a row that reached no leaf."""
+    found = values.take(leaves, axis=0)
+    return found if (leaves >= 0).all() else np.where(leaves < 0, np.nan, found.T).T
+
+
 def build(sample: Sample, limits: Limits, tune: bool) -> Cart:
     """The best subtree at the limits' cp or, to tune, the one that cross-validation chooses."""
     whole = [np.arange(len(sample))]
-    grown = grow(sample, whole, limits)
+    grown = grow(sample, whole, limits, sample.blueprint.keeps_gaps)
     complexity = complexities(grown)
     nested = subtrees(grown, complexity, limits.cp)
     chosen, held_out, temperature = len(nested.cp) - 1, None, 1.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,7 +26,7 @@ from formda.plugin import (
 )
 from formda_cart.model import Cart
 from formda_cart.pruning import cross_validate, grow_folds
-from formda_cart.wording import Branch, branches, decimal, fitting_depth
+from formda_cart.wording import Branch, branches, decimal, fitting_depth, surrogate_rule
 
 if TYPE_CHECKING:
     from formda_cart.plots import Tip
@@ -84,6 +85,37 @@ class TreeResults(Results[Cart], ABC):
         table.insert(0, "rule", [end.rule for end in ends])
         return table.set_axis(pd.RangeIndex(1, len(ends) + 1, name="leaf"))
 
+    @property
+    def surrogates(self) -> pd.DataFrame:
+        """Under ``missing="keep"``, what decides at each `node` for a row that lacks its value.
+
+        A row goes to the `branch` if it meets the first `surrogate` whose value it has; last comes
+        the majority's side. `agreement` is the share of the cases with the split's value that go
+        where the split sends them, and `adjusted` the share of the majority's errors avoided.
+        """
+        return self._surrogates(self.columns)
+
+    def _surrogates(self, columns: Sequence[Column]) -> pd.DataFrame:
+        tree, found = self.model.tree, self.model.tree.surrogates
+        if found is None:
+            raise FormdaError("A tree has surrogates only if it is fitted with missing='keep'.")
+        shown, rows = list(branches(tree, columns)), []
+        sides = {branch.node: f"{branch.name} {branch.side}" for branch in shown}
+        for number, branch in enumerate(shown, 1):
+            for at in np.flatnonzero(found.node == branch.node).tolist():
+                left, right = (sides[child] for child in tree.children[branch.node])
+                majority = found.majority[at]
+                for rank in np.flatnonzero(found.column[at] >= 0).tolist():
+                    rule, share = (
+                        surrogate_rule(found, at, rank, columns),
+                        found.agreement[at, rank],
+                    )
+                    rows.append((number, left, rule, share, (share - majority) / (1 - majority)))
+                larger = right if found.majority_right[at] else left
+                rows.append((number, larger, "(majority)", majority, 0.0))
+        names = ["node", "branch", "surrogate", "agreement", "adjusted"]
+        return pd.DataFrame(rows, columns=names).set_index("node")
+
     def rules(self) -> str:
         """The tree as text, a line for each leaf."""
         leaves = self.leaves
@@ -129,6 +161,8 @@ class TreeResults(Results[Cart], ABC):
 
     def _tables(self, full: bool) -> list[Table]:
         tables = [*super()._tables(full), self._tree_table(full), self._pruning_table(full)]
+        if full and self.model.tree.surrogates is not None and self.n_leaves > 1:
+            tables.append(self._surrogates_table())
         importance = self.importance
         if not (used := importance[importance > 0]).empty:
             shown = used if full else used.head(MAX_ROWS)
@@ -162,6 +196,17 @@ class TreeResults(Results[Cart], ABC):
             data["predicted"] = self._written(data["predicted"])
         headings = {"predicted": "Predicted", "posterior": "Posterior", "sd": "SD"}
         return Table("Tree", data, formats, notes, headings)
+
+    def _surrogates_table(self) -> Table:
+        data = self._surrogates(self._labeled_columns).rename(columns=str.capitalize)
+        notes = [
+            "A row that lacks the value of a split follows the first surrogate whose value it has, "
+            "to the branch named if it meets the condition.",
+            "Agreement is the share of the cases with the split's value that go the same way; "
+            "adjusted, it is 0 for the majority's side and 1 for the split itself.",
+        ]
+        formats: dict[str, Format] = {"Agreement": "fixed", "Adjusted": "fixed"}
+        return Table("Surrogate splits", data.rename_axis("Node"), formats, notes)
 
     @property
     def _printed_cp_table(self) -> pd.DataFrame:
@@ -201,6 +246,11 @@ class TreeResults(Results[Cart], ABC):
         ]
         if len(self.model.tree.left_levels):
             own.append("A level that a node did not see goes with the larger branch.")
+        if self.model.tree.surrogates is not None:
+            own.append(
+                "A split is judged on the cases that have its value. The others follow surrogate "
+                "splits, or else the majority, and count in the branch that they reach."
+            )
         return own + super()._conventions()
 
     def _plots(self) -> dict[str, Drawing]:

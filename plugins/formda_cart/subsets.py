@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formda.plugin import Array
-from formda_cart.layer import UNIT, Layer, Runs, first_best, leverage
+from formda_cart.layer import UNIT, Layer, Runs, among_known, cells_of, first_best, side_scores
 from formda_cart.tree import TIE
 
 MAX_EXHAUSTIVE = 12
@@ -29,34 +29,28 @@ class Division(NamedTuple):
 
 def divide(layer: Layer, order: Array, codes: Array) -> Division:
     """Search the subsets of a factor, given its order and its level for each member."""
-    codes = codes.take(order)
-    begins = np.append(True, codes[1:] != codes[:-1])
-    begins[layer.nodes.starts] = True
-    cells = Runs(np.diff(np.flatnonzero(np.append(begins, True))))
-    nodes = Runs(layer.nodes.sum(begins.astype(np.intp)))
+    cells, nodes, level = cells_of(layer.nodes, codes.take(order))
     node = nodes.spread(np.arange(len(nodes.sizes)))
     sums = np.array([cells.sum(v[order]) for v in (layer.shares, layer.counts, *layer.residuals)])
     sums[2:] /= UNIT
+    if not (known := level >= 0).all():
+        sums = among_known(sums, known, nodes)
+    cases = nodes.sum(sums[1])
     scores, left = np.zeros(len(nodes.sizes)), np.zeros(len(node), dtype=bool)
-    many = nodes.sizes > (MAX_EXHAUSTIVE if len(layer.residuals) > 1 else 1)
+    many = nodes.sum(1 * known) > (MAX_EXHAUSTIVE if len(layer.residuals) > 1 else 1)
     if many.any():
         own = many[node]
-        found = _in_order(sums[:, own], Runs(nodes.sizes[many]), layer.cases[many], layer.min_leaf)
+        found = _in_order(sums[:, own], Runs(nodes.sizes[many]), cases[many], layer.min_leaf)
         scores[many], left[own] = found
     for k in set(nodes.sizes[~many].tolist()) - {1}:
-        alike, step = np.flatnonzero(nodes.sizes == k), 2 ** (MAX_EXHAUSTIVE + 3 - k)
+        alike, step = np.flatnonzero((nodes.sizes == k) & ~many), 2 ** (MAX_EXHAUSTIVE + 3 - k)
         for some in (alike[i : i + step] for i in range(0, len(alike), step)):
             own = nodes.starts[some] + np.arange(k)[:, None]
-            scores[some], left[own] = _exhaustive(sums[:, own], layer.cases[some], layer.min_leaf)
+            scores[some], left[own] = _exhaustive(sums[:, own], cases[some], layer.min_leaf)
     # The smaller side goes left; of equal sides, the one with the first level.
-    excess = 2 * nodes.sum(sums[1] * left) / layer.cases - 1
+    excess = 2 * nodes.sum(sums[1] * left) / np.maximum(cases, TIE) - 1
     left ^= nodes.spread(np.where(abs(excess) < TIE, ~left[nodes.starts], excess > 0))
-    return Division(scores, cells, node, codes[cells.starts].astype(np.int64), left)
-
-
-def _scores(sums: Array, total: Array, min_leaf: int) -> Array:
-    """From the share, the cases and the residuals of one side."""
-    return np.asarray((sums[2:] ** 2).sum(axis=0) * leverage(sums[0], sums[1], total, min_leaf))
+    return Division(scores, cells, node, level, left & known)
 
 
 @cache
@@ -67,7 +61,7 @@ def _subsets(k: int) -> Array:
 
 def _exhaustive(sums: Array, total: Array, min_leaf: int) -> tuple[Array, Array]:
     subsets = _subsets(sums.shape[1])
-    scores = _scores(subsets @ sums, total, min_leaf)
+    scores = side_scores(subsets @ sums, total, min_leaf)
     return scores.max(axis=0), subsets[first_best(scores)].T
 
 
@@ -81,7 +75,7 @@ def _in_order(sums: Array, nodes: Runs, total: Array, min_leaf: int) -> tuple[Ar
     while True:
         order = np.lexsort([(means * nodes.spread(axis)).sum(axis=0).round(9), node])
         running = nodes.running(sums[:, order])
-        scores = _scores(running, nodes.spread(total), min_leaf)
+        scores = side_scores(running, nodes.spread(total), min_leaf)
         at = nodes.first_best(scores)
         better = scores[at] > best * (1 + TIE)
         best[better] = scores[at[better]]

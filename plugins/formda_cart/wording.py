@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formda.plugin import Column
-from formda_cart.tree import Tree
+from formda_cart.tree import Surrogates, Tree
 
 
 def decimal(cut: float, slack: float) -> str:
@@ -70,6 +70,20 @@ def fitting_depth(tree: Tree, max_tips: int, max_depth: int) -> int:
         if not len(parents) or tips > max_tips:
             return depth
     return max_depth
+
+
+def surrogate_rule(stand_ins: Surrogates, at: int, rank: int, columns: Sequence[Column]) -> str:
+    """What a surrogate asks of a row to send it to the first of its node's branches."""
+    column, cut = columns[stand_ins.column[at, rank]], stand_ins.cut[at, rank]
+    flipped = stand_ins.flipped[at, rank]
+    if column.levels is None:
+        text = decimal(cut, stand_ins.slack[at, rank])
+        return str(Condition(column, low=text) if flipped else Condition(column, high=text))
+    if np.isnan(cut):
+        levels = stand_ins.levels_of(stand_ins.node[at], rank)
+    else:
+        levels = np.flatnonzero((np.arange(len(column.levels)) < cut) != flipped)
+    return str(Condition(column, levels=tuple(levels.tolist())))
 
 
 def _children(tree: Tree, columns: Sequence[Column], parent: Branch) -> Iterator[Branch]:
