@@ -101,4 +101,6 @@ def check_flag(name: str, value: object) -> bool:
 
 
 def _span(low: float, high: float) -> str:
+    if low == -math.inf:
+        return "that is finite"
     return f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"

@@ -22,7 +22,8 @@ class SharedOptions(TypedDict, total=False):
     priors : "proportional", "equal", mapping or list, optional
         By group label, or in the order of the groups. Proportional by default.
     costs : mapping or DataFrame, optional
-        ``{(true, assigned): cost}``, or true groups as rows. An unlisted error costs 1.
+        ``{(true, assigned): cost}``, or true groups as rows. An unlisted error costs 1, and a
+        benefit is a negative cost.
     weights : str or array, optional
         A column's name, or a number for each row.
     weight_type : {"frequency", "sampling"}, optional

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from formda.comparison.candidates import Candidate
-from formda.comparison.paired import Difference, corrected_best, difference
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -17,6 +16,7 @@ from formda.numerics.distributions import holm, normal_tail
 from formda.report.wording import ALPHA
 from formda.validation.assessment import Assessment
 from formda.validation.case_scores import OF_COUNTS, SIGNS
+from formda.validation.paired import Difference, corrected_best, difference
 
 MEASURES = ["accuracy", "accuracy_lower", "accuracy_upper", *list(SIGNS)[1:]]
 # As they stand in a sentence.

@@ -25,7 +25,7 @@ class DecisionRule:
     ----------
     priors : array
     costs : array or None
-        With the true groups as rows; None if every error costs 1.
+        With the true groups as rows, and benefits negative; None if every error costs 1.
     source : {"proportional", "equal", "given"}
         Where the priors come from.
 
@@ -169,7 +169,7 @@ def _read_costs(costs: Any, groups: pd.Index) -> Array | None:
     matrix = unit.copy()
     for pair, cost in costs.items():
         true, assigned = (group_position(label, groups, "costs") for label in pair)
-        matrix[true, assigned] = check_number("Each of the costs", cost)
+        matrix[true, assigned] = check_number("Each of the costs", cost, -np.inf)
     if (matrix <= np.diagonal(matrix)[:, None]).all():
         raise FormdaError("costs must make some error dearer than the right assignment.")
     return None if (matrix == unit).all() else matrix

@@ -25,7 +25,7 @@ def posterior(log_densities: Array, priors: Array) -> Array:
 
 def utilities(posteriors: Array, costs: Array | None) -> Array:
     """Minus the expected cost of each assignment, on a scale of 1; or the posteriors."""
-    return posteriors if costs is None else (costs.T / -costs.max()) @ posteriors
+    return posteriors if costs is None else (costs.T / -(abs(costs).max() or 1)) @ posteriors
 
 
 def leaders(utility: Array) -> Array:

@@ -17,13 +17,16 @@ from formda.results.base import Drawing, Model, Results
 from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessing
-from formda.validation.assessment import PLOTS, TRAINING, Assessment
+from formda.validation.assessment import PLOTS, Assessment
 from formda.validation.performance_tables import (
+    cell_table,
     chance_table,
     classification_table,
     group_table,
+    interval_tables,
     performance_table,
 )
+from formda.validation.procedure import TRAINING
 from formda.validation.schemes import Scheme
 
 Missing = Literal["drop", "keep"] | None
@@ -166,12 +169,22 @@ class ClassifierResults(Results[Model]):
         if not (shown := [*self._assessments(), *filter(None, [self.holdout])]):
             return tables
         tables.append(classification_table({a.label: a.confusion for a in shown}))
+        if full:
+            shares = {a.label: a.percentages() / 100 for a in shown}
+            counts = {a.label: a.chance_counts for a in shown}
+            random = "The cases expected if the same predictions were dealt out at random."
+            tables += [
+                cell_table("Classification in percent", shares, "percent", "Of each actual group."),
+                cell_table("Classification by chance", counts, "statistic", random),
+            ]
         chance = chance_table({a.label: a.chance for a in shown})
         tables.append(chance.noting(*dict.fromkeys(note for a in shown for note in a.notes)))
         if full or has_costs:
             tables.append(performance_table({a.label: a.metrics for a in shown}, chance=False))
         if full:
             tables.append(group_table(shown[-1].by_group).noting(f"{shown[-1].label} predictions."))
+            intervals = {a.label: a.conf_int() for a in shown}
+            tables += interval_tables(intervals, self.groups)
         return tables
 
     def _conventions(self) -> list[str]:

@@ -15,8 +15,8 @@ from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
 from formda.report.table import Table
 from formda.results.base import Model, Results
-from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING
 from formda.validation.overlap import overlap
+from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING
 from formda.validation.resampling import held_out_weights, over_folds
 from formda.validation.schemes import Scheme
 

@@ -19,10 +19,11 @@ from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.model.splits import units_by_group
 from formda.numerics.arrays import Array, blocks
-from formda.validation.assessment import HOLD_OUT, NOT_HELD_OUT, TRAINING, Assessment, Procedure
+from formda.validation.assessment import Assessment
 from formda.validation.metrics import Tally
 from formda.validation.overlap import overlap
 from formda.validation.predictions import Predictions
+from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING, Procedure
 from formda.validation.resampling import by_shortcut, cross_predict
 from formda.validation.schemes import Scheme
 
@@ -83,7 +84,8 @@ def validate(
     procedure = Procedure(
         "cross-validation", scheme.label, scheme.phrase, tuple(notes), scheme.leaves_one_out
     )
-    return Assessment(fitted, procedure, runs, sample.index, ranked)
+    own = partial(Predictions.by, fitted, sample.frame)
+    return Assessment(fitted, procedure, runs, sample.index, ranked, own)
 
 
 def _has_pairs(run: Predictions) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,46 +12,22 @@ import pandas as pd
 
 from formda.checks import check_choice
 from formda.errors import FormdaError, Unavailable, attempt
+from formda.model.decision_rule import group_position
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array, whole
 from formda.plots import Axes, Figure
 from formda.report.formats import show
 from formda.report.summary import Summary, shows_summary
-from formda.report.table import Table
 from formda.report.wording import series
-from formda.validation import metrics, roc, uncertainty
+from formda.validation import curves, diagnostic, metrics, paired, uncertainty
+from formda.validation import performance_tables as tables
 from formda.validation.case_scores import OF_COUNTS, SIGNS, CaseScores, case_scores, cell_scores
 from formda.validation.metrics import Tally
-from formda.validation.performance_tables import (
-    MEASURES,
-    classification_table,
-    group_table,
-    performance_table,
-)
 from formda.validation.predictions import Predictions
+from formda.validation.procedure import Procedure
 from formda.validation.validity import Condition, conditions_of, objection
 
 PLOTS = ("confusion", "roc", "gains", "calibration")
-
-
-@dataclass(frozen=True)
-class Procedure:
-    """How some predictions were made: its name for a table and for a sentence, and its notes."""
-
-    kind: Literal["training", "hold-out", "cross-validation"]
-    label: str
-    phrase: str = ""
-    notes: tuple[str, ...] = ()
-    one_out: bool = False  # each fold is one case or subject
-
-    def noting(self, *notes: str) -> Procedure:
-        """The same with more notes."""
-        return replace(self, notes=(*self.notes, *notes))
-
-
-TRAINING = Procedure("training", "Original")
-HOLD_OUT = Procedure("hold-out", "Hold-out", "the hold-out sample")
-NOT_HELD_OUT = Procedure("training", "Training rows")
 
 
 @shows_summary
@@ -80,7 +55,9 @@ class Assessment:
         runs: Sequence[Predictions] | Tally,
         index: pd.Index | None = None,
         in_folds: Callable[[], list[Predictions]] | None = None,
+        on_own_rows: Callable[[], Predictions] | None = None,
     ) -> None:
+        self._on_own_rows = on_own_rows
         self._response, self._rule = fitted.response, fitted.decision_rule
         self._has_subjects, self._in_folds = "repeated" in conditions_of(fitted), in_folds
         self._counted, self._index = runs if isinstance(runs, Tally) else None, index
@@ -194,9 +171,23 @@ class Assessment:
     @property
     def confusion(self) -> pd.DataFrame:
         """Cases by true group (rows) and assigned group (columns)."""
+        return self._by_cell(whole(self._tally.confusion))
+
+    def percentages(self, of: Literal["row", "column", "total"] = "row") -> pd.DataFrame:
+        """Each cell of `confusion` as a percentage of its row, its column or all the cases."""
+        axes = {"row": 1, "column": 0, "total": None}
+        counts = self._tally.confusion
+        totals = counts.sum(axis=axes[check_choice("of", of, axes)], keepdims=True)
+        return self._by_cell(100 * metrics.ratio(counts, totals))
+
+    @property
+    def chance_counts(self) -> pd.DataFrame:
+        """The cases expected in each cell if the same predictions were dealt out at random."""
+        return self._by_cell(metrics.by_chance(self._tally.confusion))
+
+    def _by_cell(self, values: Array) -> pd.DataFrame:
         groups = self._response.groups
-        counts = whole(self._tally.confusion)
-        return pd.DataFrame(counts, groups.rename("actual"), groups.rename("predicted"))
+        return pd.DataFrame(values, groups.rename("actual"), groups.rename("predicted"))
 
     @property
     def accuracy(self) -> float:
@@ -234,13 +225,14 @@ class Assessment:
         gains = uncertainty.gains_over_chance(confusion, costs)
         return uncertainty.chance_pvalue(self._effective_table(gains), gains, self.inflation)
 
-    def _effective_table(self, scores: Array) -> Array:
-        """The confusion matrix in independent cases, for a score that each cell has."""
-        size, confusion = self._tally.effective_size, self._tally.confusion
-        if self.runs and not self.runs[0].independent:
-            sizes = [run.effective_size(scores[run.y, run.assigned]) for run in self.runs]
-            size = sum(sizes) / len(sizes)
-        return np.asarray(confusion * size / confusion.sum())
+    def _effective_table(self, scores: Array, cells: Array | bool = True) -> Array:
+        """The confusion matrix, or some cells of it, in independent cases, for a score of each."""
+        confusion, marked = self._tally.confusion, np.broadcast_to(cells, scores.shape)
+        if not self.runs or self.runs[0].independent:
+            return np.asarray(marked * confusion * self._tally.effective_size / confusion.sum())
+        parts = [run.within(marked) for run in self.runs]
+        size = sum(p.effective_size(scores[p.y, p.assigned]) for p in parts if len(p.y))
+        return np.asarray(marked * confusion * size / len(parts) / confusion[marked].sum())
 
     def case_scores(self, measure: str) -> list[tuple[Predictions, CaseScores]]:
         """Each pass, with a score for each of its entries whose mean is the measure."""
@@ -267,10 +259,75 @@ class Assessment:
         lower, upper = np.mean(limits or [(np.nan, np.nan)], axis=0)
         return float(lower), float(upper)
 
+    def conf_int(self, positive: Any = None) -> pd.DataFrame:
+        """The `estimate` and 95% `lower` and `upper` of `accuracy` and `auc`.
+
+        With two groups, also of `sensitivity`, `specificity`, `ppv` and `npv`. The last two are
+        for groups as common as the priors say. The positive group is by default the second.
+        """
+        rows: dict[str, Any] = {
+            "accuracy": (self.accuracy, *self.interval("accuracy")),
+            "auc": (pd.Series(self._aucs).mean(), *self.interval("auc")),
+        }
+        if len(self._response.groups) == 2 or positive is not None:
+            j = self._positive(positive)
+            rows |= {name: self._rate(cells) for name, cells in diagnostic.rate_cells(j).items()}
+            if self._on_own_rows and not self._objection:
+                lean = diagnostic.lean(
+                    self._on_own_rows().tally.confusion, self._tally.confusion, j
+                )
+                rows["sensitivity"] = diagnostic.widened(rows["sensitivity"], lean)
+                rows["specificity"] = diagnostic.widened(rows["specificity"], -lean)
+            if (priors := self._priors) is not None:
+                hits = rows["sensitivity"], rows["specificity"]
+                rows["ppv"] = diagnostic.predictive_value(priors[j], *hits)
+                rows["npv"] = diagnostic.predictive_value(priors[1 - j], *hits[::-1])
+        return pd.DataFrame(rows, ["estimate", "lower", "upper"]).T
+
+    def _rate(self, cells: Array) -> Array:
+        """The share of hits in some cells of the confusion matrix, and its limits."""
+        confusion, hits = self._tally.confusion, np.eye(len(cells))
+        if not (n := confusion[cells].sum()):
+            return np.full(3, np.nan)
+        limits = np.nan, np.nan
+        if not self._objection:
+            scores = CaseScores(hits, (0, 1), np.trace(cells * metrics.by_chance(confusion)) / n)
+            table = self._effective_table(hits, cells)
+            limits = uncertainty.interval("accuracy", scores, table, self.inflation)
+        return np.array([np.trace(cells * confusion) / n, *limits])
+
+    def thresholds(self, positive: Any = None) -> pd.DataFrame:
+        """For two groups, a row for each cut-off on the positive group's posterior.
+
+        A case is called positive from `threshold` up, and `youden` is sensitivity + specificity
+        − 1. `ppv`, `npv` and `expected_cost` follow the priors. The best row flatters its cut-off.
+        """
+        j = self._positive(positive)
+        if np.isnan(self._first.proba[0, 0]):
+            raise FormdaError("This method gives no probabilities, so it has no thresholds.")
+        return diagnostic.thresholds(self.runs, j, self._rule.cost_matrix, self._priors)
+
+    def _positive(self, label: Any) -> int:
+        if len(groups := self._response.groups) != 2:
+            raise FormdaError(f"This needs two groups, not {len(groups)}. See by_group.")
+        return 1 if label is None else group_position(label, groups, "positive")
+
+    def auc_test(self, other: Assessment) -> pd.Series[float]:
+        """DeLong's test of this AUC against that of another rule on the same cases.
+
+        It gives the `difference`, its 95% `lower` and `upper`, `statistic` and `pvalue`.
+        """
+        if not isinstance(other, Assessment):
+            raise FormdaError("auc_test needs another assessment, such as other_fit.holdout.")
+        if why := self._objection or other._objection:
+            raise FormdaError(why.reason)
+        scores = self.case_scores("auc"), other.case_scores("auc")
+        return paired.auc_test(*scores, self._rows[1].equals(other._rows[1]), self.inflation)
+
     @property
     def metrics(self) -> pd.Series[float]:
         """Every measure. The AUC is the mean of each group's against the rest."""
-        scores = {name: self._scores[name] for name in MEASURES if name != "auc"}
+        scores = {name: self._scores[name] for name in tables.MEASURES if name != "auc"}
         values = {**scores, "auc": pd.Series(self._aucs).mean(), **dict(self.chance)}
         return pd.Series(values, dtype=float, name=self.label)
 
@@ -293,12 +350,13 @@ class Assessment:
     def summary(self) -> Summary:
         """The classification table and all measures."""
         header = {"Predictions": self.label, "No. cases": show(self.nobs, "count")}
-        tables: list[Table] = [
-            classification_table({self.label: self.confusion}),
-            performance_table({self.label: self.metrics}),
-            group_table(self.by_group),
+        shown = [
+            tables.classification_table({self.label: self.confusion}),
+            tables.performance_table({self.label: self.metrics}),
+            tables.group_table(self.by_group),
+            *tables.interval_tables({self.label: self.conf_int()}, self._response.groups),
         ]
-        return Summary("Classification Assessment", header, tables, self.notes)
+        return Summary("Classification Assessment", header, shown, self.notes)
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw ``"confusion"`` (the default), ``"roc"``, ``"gains"`` or ``"calibration"``."""
@@ -311,9 +369,9 @@ class Assessment:
             return draw(
                 lambda a: assessment_plots.confusion(a, self._tally.confusion, groups, title), ax
             )
-        curves = self.curves(kind)
+        points = self.curves(kind)
         title = self.curve_label if kind != "calibration" else title
-        return draw(lambda a: getattr(assessment_plots, kind)(a, curves, title), ax)
+        return draw(lambda a: getattr(assessment_plots, kind)(a, points, title), ax)
 
     def curves(self, kind: str) -> dict[str, tuple[Array, ...]]:
         """The points of the ROC, gains or calibration curve of each group; of two, the second."""
@@ -321,19 +379,9 @@ class Assessment:
         run, groups = self._first, self._response.groups
         if np.isnan(run.proba[0, 0]):
             raise FormdaError(f"This method gives no probabilities, so it has no {kind} curve.")
-        shown = [1] if len(groups) == 2 else list(range(len(groups)))
         if kind == "calibration":
-            return {
-                str(groups[j]): metrics.reliability(run.y == j, run.proba[:, j], run.frequencies)
-                for j in shown
-                if 0 < (run.y == j).sum() < len(run.y)
-            }
-        if not self._ranked_runs:
-            raise FormdaError(f"There are too few cases for the folds that a {kind} curve needs.")
-        run = self._ranked_runs[0]
-        return {
-            str(groups[j]): roc.curve(*run.ranked(j)) for j in shown if not np.isnan(run.aucs[j])
-        }
+            return curves.calibration(run, groups)
+        return curves.ranking(self._ranked_runs, groups, kind)
 
     def __repr__(self) -> str:
         return f"<Assessment: {self.label}, hit rate {show(self.accuracy, 'percent')}>"

@@ -25,6 +25,7 @@ class CaseScores(NamedTuple):
     values: Array
     ends: tuple[float, float]
     by_chance: float = np.nan
+    least: float = 0  # that the measure can be
 
 
 def cell_scores(measure: str, confusion: Array, rule: DecisionRule) -> CaseScores:
@@ -37,14 +38,16 @@ def cell_scores(measure: str, confusion: Array, rule: DecisionRule) -> CaseScore
         kappa = (np.trace(shares) - chance) / room
         margins = assigned[:, None] + actual - 2 * chance
         values = kappa + (hits - np.trace(shares) - (1 - kappa) * margins) / room
-        return CaseScores(values, (values.min(), values.max()), 0)
+        return CaseScores(values, (values.min(), values.max()), 0, -1)
     values = rule.cost_matrix if measure == "expected_cost" else hits
     if measure == "accuracy" or (measure == "expected_cost" and rule.source == "proportional"):
-        return CaseScores(values, (values.min(), values.max()), actual @ values @ assigned)
+        ends = values.min(), values.max()
+        return CaseScores(values, ends, actual @ values @ assigned, ends[0])
     tilt = metrics.prior_weights(confusion, rule.priors if measure == "expected_cost" else 1)
     mix, own = tilt * actual, np.nan_to_num(metrics.ratio((shares * values).sum(axis=1), actual))
     tilted = mix @ own + tilt[:, None] * (values - own[:, None])
-    return CaseScores(tilted, (tilted.min(), tilted.max()), mix @ values @ assigned)
+    least = mix @ values.min(axis=1)
+    return CaseScores(tilted, (tilted.min(), tilted.max()), mix @ values @ assigned, least)
 
 
 def case_scores(measure: str, run: Predictions, rule: DecisionRule) -> CaseScores:

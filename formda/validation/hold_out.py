@@ -19,8 +19,8 @@ from formda.model import splits
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
-from formda.validation.assessment import HOLD_OUT, Procedure
 from formda.validation.overlap import overlap
+from formda.validation.procedure import HOLD_OUT, Procedure
 
 FORMS = "test must be a frame, a share between 0 and 1, or the name of a column of true and false"
 

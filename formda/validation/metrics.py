@@ -98,6 +98,11 @@ def ratio(top: Array, bottom: Array) -> Array:
     return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0))
 
 
+def by_chance(confusion: Array) -> Array:
+    """The counts expected if the same assignments were dealt out at random."""
+    return np.asarray(np.outer(confusion.sum(axis=1), confusion.sum(axis=0)) / confusion.sum())
+
+
 def prior_weights(confusion: Array, priors: Array | float) -> Array:
     """What to multiply each true group by so that those that were seen follow the priors."""
     sizes = confusion.sum(axis=1)

@@ -56,6 +56,25 @@ def classification_table(confusions: Mapping[str, pd.DataFrame]) -> Table:
     return Table("Classification", data, formats, headings={c: str(c[1]) for c in columns})
 
 
+def cell_table(title: str, cells: Mapping[str, pd.DataFrame], form: Format, note: str) -> Table:
+    """Some other figure for each cell of the classification table."""
+    data = pd.concat(
+        {label: part.set_axis(list(part.index)) for label, part in cells.items()},
+        names=[None, "Actual group"],
+    )
+    data.columns = pd.MultiIndex.from_tuples([("Predicted group", g) for g in data.columns])
+    return Table(title, data, form, [note], {c: str(c[1]) for c in data.columns})
+
+
+def interval_tables(intervals: Mapping[str, pd.DataFrame], groups: pd.Index) -> list[Table]:
+    """What `conf_int` gives, unless every interval is withheld."""
+    names = {"ppv": "Positive predictive value", "npv": "Negative predictive value", **MEASURES}
+    data = pd.concat(intervals).rename(lambda name: names.get(name, name.capitalize()), level=1)
+    data = data.dropna().set_axis(["Estimate", "95% lower", "95% upper"], axis=1)
+    notes = [f"The positive group is {groups[1]}."] if len(groups) == 2 else []
+    return [Table("Intervals", data, "fixed", notes)] if len(data) else []
+
+
 def chance_table(measures: Mapping[str, pd.Series[float]]) -> Table:
     """The hit rate against what chance would give."""
     return _measures("Hit rate against chance", measures, _CHANCE)

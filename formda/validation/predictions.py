@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from formda.design.model_frame import ModelFrame
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
 from formda.validation import roc
-from formda.validation.metrics import Tally
+from formda.validation.metrics import Tally, ratio
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,20 @@ class Predictions:
         if self.subjects is not None:
             return np.asarray(np.bincount(self.subjects, w * values) / w.sum())
         return np.asarray((w if self.sampling else np.sqrt(w)) * values / w.sum())
+
+    @cached_property
+    def units_by_group(self) -> Array:
+        """The effective number of independent cases or subjects in each group."""
+        shares = [self.unit_totals(self.y == j) for j in range(self.proba.shape[1])]
+        sizes = self.tally.confusion.sum(axis=1) / self.frequencies.sum()
+        return np.nan_to_num(ratio(sizes**2, np.array([share @ share for share in shares])))
+
+    def within(self, cells: Array) -> Predictions:
+        """The entries in the marked cells of the confusion matrix."""
+        at = cells[self.y, self.assigned]
+        arrays = {f.name: getattr(self, f.name) for f in fields(self)}
+        parts: dict[str, Any] = {k: v[at] for k, v in arrays.items() if isinstance(v, np.ndarray)}
+        return self if at.all() else replace(self, **parts)
 
     @property
     def independent(self) -> bool:

@@ -13,7 +13,7 @@ def odds(proba: Array, group: int) -> Array:
         return np.asarray(proba[:, group] / (proba @ (np.arange(proba.shape[1]) != group)))
 
 
-def _ranked_counts(member: Array, score: Array, w: Array) -> tuple[Array, Array]:
+def ranked_counts(member: Array, score: Array, w: Array) -> tuple[Array, Array]:
     """Members and others found, from 0, as the threshold falls through the distinct scores."""
     order = np.argsort(-score)
     score, w = score[order], w[order]
@@ -33,7 +33,7 @@ def _mixed_folds(member: Array, folds: Array | None) -> Iterator[Array | slice]:
 
 def auc(member: Array, score: Array, w: Array, folds: Array | None = None) -> float:
     """The share of pairs of a member and another case that are in order; ties count half."""
-    curves = [_ranked_counts(member[at], score[at], w[at]) for at in _mixed_folds(member, folds)]
+    curves = [ranked_counts(member[at], score[at], w[at]) for at in _mixed_folds(member, folds)]
     if not curves or np.isnan(score[0]):
         return np.nan
     in_order = sum(np.trapezoid(found, false) for found, false in curves)
@@ -42,7 +42,7 @@ def auc(member: Array, score: Array, w: Array, folds: Array | None = None) -> fl
 
 def curve(member: Array, score: Array, w: Array, folds: Array | None) -> tuple[Array, Array]:
     """Members and others found as the threshold falls: the folds' curves, averaged vertically."""
-    curves = [_ranked_counts(member[at], score[at], w[at]) for at in _mixed_folds(member, folds)]
+    curves = [ranked_counts(member[at], score[at], w[at]) for at in _mixed_folds(member, folds)]
     if len(curves) == 1:
         return curves[0]
     rates = np.unique(np.concatenate([false / false[-1] for _, false in curves]))

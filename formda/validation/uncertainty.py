@@ -5,6 +5,7 @@ import numpy as np
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import beta_quantile, chi2_tail, normal_tail
 from formda.validation.case_scores import SIGNS, CaseScores
+from formda.validation.metrics import by_chance
 
 # Folds share their training cases, which up to doubles the variance of a validated figure.
 FOLD_INFLATION = 2.0
@@ -22,7 +23,7 @@ def interval(
         # On noise, leaving cases out turns a fit against them, though no rule is worse than chance.
         gap = float(np.nan_to_num(scores.by_chance - np.average(values, weights=counts)))
         lower, upper = (lower, upper + max(gap, 0)) if sign > 0 else (lower + min(gap, 0), upper)
-    return max(lower, -1 if measure == "kappa" else 0), min(upper, 1 if sign > 0 else np.inf)
+    return max(lower, scores.least), min(upper, 1 if sign > 0 else np.inf)
 
 
 def _mean_interval(values: Array, counts: Array, ends: tuple[float, float]) -> tuple[float, float]:
@@ -59,7 +60,7 @@ def chance_pvalue(confusion: Array, gains: Array, inflation: float) -> float:
     inflated variance. Either guard is wide, so the larger p-value is taken and not both at once.
     """
     n = confusion.sum()
-    expected = np.outer(confusion.sum(axis=1), confusion.sum(axis=0)) / n
+    expected = by_chance(confusion)
     gain, variance = (confusion * gains).sum(), (expected * gains**2).sum() * n / max(n - 1, 1)
     if variance < 1e-12 * abs(gains).max() ** 2 or not variance:
         return 1.0

@@ -232,7 +232,7 @@ def test_priors_are_matched_by_label(homes):
         ({"priors": "uniform"}, "'equal'"),
         ({"prior": "equal"}, "Did you mean 'priors'"),
         ({"costs": {("Brookside", "Nowhere"): 2}}, "no group"),
-        ({"costs": {("Brookside", "Clear Creek"): -2}}, "at least 0"),
+        ({"costs": {("Brookside", "Clear Creek"): np.inf}}, "Each of the costs"),
         ({"costs": np.ones((3, 3))}, "true group"),
         ({"weights": [1, 2]}, "each of the 203 rows"),
         ({"weights": -np.ones(203)}, "negative"),
