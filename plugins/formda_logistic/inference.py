@@ -46,6 +46,12 @@ def _f_test(value: float, df1: float, df2: float) -> dict[str, float]:
     return {"F": value, "df": df1, "df2": df2, "pvalue": float(fdtrc(df1, df2, value))}
 
 
+def hotelling_test(chi2: float, df: float, units: float) -> dict[str, float]:
+    """The F of a Wald statistic whose covariance rests on this many units."""
+    df2 = units - df + 1 if units >= df and not np.isnan(chi2) else np.nan
+    return _f_test(max(chi2, 0) * df2 / df / units, df, df2)
+
+
 def pillai_test(cases: Likelihood) -> dict[str, float]:
     """The score statistic is n times Pillai's trace, whose F allows for a small n.
 
@@ -135,8 +141,7 @@ class Inference:
             own = self._slopes({term})
             chi2 = wald.chi2(own | self._slopes(above)) - wald.chi2(self._slopes(above))
             df, units = own.sum(), np.nan if wald.df is None else wald.df[own].mean()
-            df2 = units - df + 1 if units >= df and not np.isnan(chi2) else np.nan
-            tests[term] = {"chi2": chi2, **_f_test(max(chi2, 0) * df2 / df / units, df, df2)}
+            tests[term] = {"chi2": chi2, **hotelling_test(chi2, df, units)}
         return pd.DataFrame.from_dict(tests, orient="index")
 
     def robust_wald(self, plain: Wald) -> Wald:

@@ -18,7 +18,7 @@ from formda.plugin import (
     check_number,
     show,
 )
-from formda_logistic import plots, tables
+from formda_logistic import deciles, familiar, plots, tables
 from formda_logistic.estimation import Logit
 from formda_logistic.inference import Inference, ModelTest, ratio_test
 from formda_logistic.likelihood import null_loss
@@ -46,6 +46,13 @@ class LogisticResults(ClassifierResults[Logit]):
     >>> fit.lr_tests()["df"].tolist()
     [2, 2]
     """
+
+    hosmer_lemeshow = deciles.hosmer_lemeshow
+    get_margeff, wald_test = familiar.get_margeff, familiar.wald_test
+    tvalues, fittedvalues = property(familiar.tvalues), property(familiar.fittedvalues)
+    llr, llr_pvalue = property(familiar.llr), property(familiar.llr_pvalue)
+    bic, prsquared = property(familiar.bic), property(familiar.prsquared)
+    df_model = property(familiar.df_model)
 
     @property
     def reference(self) -> Any:
@@ -111,7 +118,7 @@ class LogisticResults(ClassifierResults[Logit]):
     @property
     def aic(self) -> float:
         """Akaike's criterion, −2 llf + 2 × the number of coefficients."""
-        return 2 * (self._n_coefficients - self.llf)
+        return np.nan if self.objection("likelihood") else 2 * (self._n_coefficients - self.llf)
 
     @property
     def deviance(self) -> float:
@@ -140,7 +147,7 @@ class LogisticResults(ClassifierResults[Logit]):
 
         With subjects, sampling weights or Firth's penalty it is `model_test`.
         """
-        if self._units or self.penalty is not None:
+        if self._units or self.model.by_firth or self.objection("likelihood"):
             return self.model_test()
         test = ratio_test(self._null_loss - self.model.loss, self._params[:, 1:].size)
         return pd.Series(test, name="Model")
@@ -151,7 +158,7 @@ class LogisticResults(ClassifierResults[Logit]):
         A term is tested after all others but the interactions that contain it (type II). With
         subjects, sampling weights or Firth's penalty it is `term_tests`.
         """
-        if self._units or self.penalty is not None:
+        if self._units or self.model.by_firth or self.objection("likelihood"):
             return self.term_tests()
         return self._inference.ratio_tests(by_firth=())
 
@@ -288,7 +295,8 @@ class LogisticResults(ClassifierResults[Logit]):
         if self.penalty is not None:
             chosen = "" if self.model.tuning is None else " (cross-validated)"
             return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
-        header["AIC"] = show(self.aic, "statistic")
+        if not np.isnan(self.aic):
+            header["AIC"] = show(self.aic, "statistic")
         if self.model.divergence is not None:
             header["Ridge penalty"] = f"{self.model.divergence.penalty:.3g} (to predict)"
         return header
@@ -299,6 +307,8 @@ class LogisticResults(ClassifierResults[Logit]):
         if (tallies := self.model.tallies) is not None:
             pearson = None if self._units else tallies.pearson
             shown[0] = shown[0].noting(tables.deviance_note(self.deviance, self.df_resid, pearson))
+        if full and self.has_rows:
+            shown[0] = shown[0].noting(deciles.sentence(self))
         if not self._why_no_term_tests:
             shown.append(
                 tables.wald_tests(self.term_tests(), self._units)
