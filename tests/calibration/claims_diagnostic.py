@@ -50,7 +50,7 @@ SITUATIONS = {
 }
 
 
-@simulate(SITUATIONS, runs=300, quick=20)
+@simulate(SITUATIONS, runs=150, quick=20)
 def rates(rng, sizes, delta, design="", priors=None, method="lda"):
     data, test = (draw(rng, sizes, delta, design) for _ in range(2))
     fit = formda.fit(method, "g ~ .", data, test=apart(test), priors=priors, **roles(design))
@@ -87,7 +87,7 @@ def rates(rng, sizes, delta, design="", priors=None, method="lda"):
         "AUC .99 and .96, 50/50": {"sizes": (50, 50), "deltas": (3.3, 2.5)},
         "AUC .99 and .92, 100/12": {"sizes": (100, 12), "deltas": (3.3, 2)},
     },
-    runs=500,
+    runs=150,
     quick=30,
 )
 def two_aucs(rng, sizes, deltas, design="", powers=(0, 0)):

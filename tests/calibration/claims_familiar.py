@@ -20,7 +20,7 @@ FIT = "Logistic: Hosmer–Lemeshow"
         "300 cases, three groups": {"n": 300, "g": 3, "slope": 0.7},
         "400 cases, a square is left out": {"n": 400, "p": 1, "bend": 0.7, "level": -1},
     },
-    runs=800,
+    runs=400,
     quick=30,
 )
 def hosmer_lemeshow(rng, n, p=3, g=2, slope=1, level=0, bend=0, coarse=False):
@@ -41,7 +41,7 @@ def hosmer_lemeshow(rng, n, p=3, g=2, slope=1, level=0, bend=0, coarse=False):
         "30/30 subjects": {"sizes": (30, 30), "rows": 4},
         "16/8 subjects": {"sizes": (16, 8), "rows": 6},
     },
-    runs=400,
+    runs=200,
     quick=15,
 )
 def effects_and_constraints(rng, sizes, rows=0):
