@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -302,3 +303,78 @@ def test_a_labelled_survey_goes_to_readable_names_by_following_the_messages(fold
     assert "Purpose: private (vs business)" in printed
     assert "\nSatisfaction  " in printed
     assert "Loyal" in printed
+
+
+def test_a_hold_out_is_a_share_a_column_or_a_file(capsys, homes):
+    fit = formda.lda(FORMULA, homes, test=0.3)
+    marks = homes.index.isin(fit.holdout.predicted.index)
+    homes.assign(part=1 * marks).to_csv("marked.csv", index=False)
+    homes[~marks].to_csv("train.csv", index=False)
+    homes[marks].to_csv("test.csv", index=False)
+    for source, test in {"train.csv": "test.csv", "homes": "0.3", "marked.csv": "part"}.items():
+        assert main(["lda", FORMULA, source, "--test", test, "--output", "out.csv"]) == 0
+        assert str(fit.summary().table("Classification")) in capsys.readouterr().out
+    saved = pd.read_csv("out.csv")
+    assert saved["held_out"].tolist() == marks.tolist()
+    assert saved["predicted"].tolist() == fit.predict(homes).tolist()
+    np.testing.assert_allclose(saved[["LD1", "LD2"]], fit.transform(homes))
+    assert main(["compare", FORMULA, "homes", "--methods", "lda,qda", "--test", "0.3"]) == 0
+    assert "60 held-out cases" in " ".join(capsys.readouterr().out.split())
+
+
+def test_checks_shares_and_undecided_rows(capsys, homes):
+    flags = "--assumptions --bootstrap 50 --predict homes --output out.csv --min-posterior .8"
+    assert main(["lda", FORMULA, "homes", *flags.split(), "--report", "all.txt"]) == 0
+    fit = formda.lda(FORMULA, homes)
+    for text in (capsys.readouterr().out, Path("all.txt").read_text(encoding="utf-8")):
+        assert fit.assumptions().tables[-1].title in text
+        assert fit.bootstrap(50).summary().tables[0].title in text
+        assert f"{fit.group_shares(homes)['upper'].iloc[0]:.1%}" in text.split("Group shares")[1]
+    undecided = fit.predict_proba().max(axis=1) < 0.8
+    assert pd.read_csv("out.csv")["predicted"].isna().tolist() == undecided.tolist()
+    homes[:1].to_csv("one.csv", index=False)
+    assert main(["lda", FORMULA, "homes", "--predict", "one.csv", "--output", "out.csv"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--missing keep", {"missing": "keep"}),
+        ("--robust", {"robust": True}),
+        ("--shrinkage cv", {"shrinkage": "cv"}),
+        ("--rotate varimax", {"rotate": "varimax"}),
+    ],
+)
+def test_options_for_hard_data_reach_the_scores(homes, flags, options):
+    data = homes.assign(lot=homes["lot"].mask(homes.index % 20 == 0))
+    data.to_csv("gaps.csv", index=False)
+    assert main(["discriminant", FORMULA, "gaps.csv", *flags.split(), "--output", "out.csv"]) == 0
+    expected = formda.discriminant(FORMULA, data, **options).transform()
+    np.testing.assert_allclose(pd.read_csv("out.csv")[expected.columns], expected)
+
+
+def test_the_paper_is_the_report(homes):
+    assert main(["lda", FORMULA, "homes", "--test", ".3", "--paper", "p.tex", "--digits", "3"]) == 0
+    files = formda.lda(FORMULA, homes, test=0.3).report().as_files("p.tex", 3)
+    assert len(files) > 1
+    assert {path: Path(path).read_bytes() for path in files} == files
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--test 30", "between 0 and 1"),
+        ("--test prize", "Did you mean 'price'"),
+        ("--test homes.csv", "are training rows"),
+        ("--bootstrap 0", "at least|from"),
+        ("--min-posterior 2 --output out.csv", "from 0 to 1"),
+        ("--min-posterior .5", "needs --output"),
+        ("--digits -1", "digits"),
+        ("--paper first.txt", "two outputs"),
+        ("--report r.tex --plot r-figure1.png", "two outputs"),
+    ],
+)
+def test_a_bad_flag_leaves_no_file(capsys, folder, flags, cause):
+    assert main(["lda", FORMULA, "homes", "--report", "first.txt", *flags.split()]) == 2
+    assert re.search(cause, capsys.readouterr().err)
+    assert [path.name for path in folder.iterdir()] == ["homes.csv"]

@@ -19,6 +19,7 @@ from formda.model.method import Method
 EXAMPLES = """examples:
   formda discriminant "group ~ price + bedrooms + lot" homes
   formda discriminant "group ~ ." survey.sav --priors equal --report analysis.docx
+  formda discriminant "group ~ ." survey.sav --test 0.3 --paper paper.docx
   formda discriminant "group ~ ." survey.csv --predict new.csv --output scored.csv
   formda compare "group ~ ." survey.xlsx --report comparison.html
   formda kmeans "~ price + lot" homes --k 2:6
@@ -27,14 +28,14 @@ EXAMPLES = """examples:
 # Options whose help the docstrings do not give in a form that suits a command line.
 HELP = {
     "priors": "proportional, equal, a list such as 0.2,0.8, or by group: a=0.2,b=0.8",
-    "costs": "true:assigned=cost, such as sick:well=10,well:sick=2",
+    "costs": "true:assigned=cost, such as sick:well=10,well:sick=2; a benefit is negative",
     "weights": "the column of weights",
     "subset": 'the rows to fit, such as "age > 18 & site != 2"',
     "variable_labels": 'what to print for columns, such as "q1=Age;q2=Income"',
     "sample_size": "with more cases than this, fit on a seeded sample",
     "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
     "methods": "names with commas between them; see formda methods",
-    "test": "a file of held-out rows to judge by, in place of folds",
+    "test": "the hold-out sample: a share such as 0.3, a column of true and false, or a file",
     "cv": "the number of folds, or loo",
     "keep": "terms forced in first, with commas between them and semicolons between blocks",
 }
@@ -43,6 +44,7 @@ READ_HELP = {
     "labels": "the labelled columns that become categories; the others stay numbers",
     "skip": "the lines to leave out, from 1, with commas between them",
 }
+RESAMPLES = 2000
 # Reading has an option called missing too.
 READ_FLAGS = {name: "na" if name == "missing" else name for name in SCOPES}
 
@@ -109,16 +111,32 @@ def method_parser(command: str, method: Method) -> Parser:
     rows.add_argument(
         "--output",
         metavar="FILE",
-        help="save those rows with their predictions: .csv, .tsv, .xlsx or .parquet",
+        help="save those rows with their predictions and scores: .csv, .tsv, .xlsx or .parquet",
     )
+    rows.add_argument(
+        "--min-posterior",
+        metavar="P",
+        type=float,
+        help="give no group to a row whose largest posterior is smaller",
+    )
+    checks = parser.add_argument_group("added to the summary")
+    if hasattr(method.results, "assumptions"):
+        checks.add_argument("--assumptions", action="store_true", help="check the assumptions")
+    if hasattr(method.results, "bootstrap"):
+        checks.add_argument(
+            "--bootstrap",
+            metavar="N",
+            type=int,
+            nargs="?",
+            const=RESAMPLES,
+            help=f"intervals and the .632+ error rate, from N resamples (default: {RESAMPLES})",
+        )
     return parser
 
 
 def compare_parser() -> Parser:
     """The parser of a comparison."""
-    parser = _analysis_parser("compare", compare, False)
-    parser.set_defaults(predict=None, output=None)
-    return parser
+    return _analysis_parser("compare", compare, False)
 
 
 def _analysis_parser(command: str, function: Callable[..., Any], optional: bool) -> Parser:
@@ -126,6 +144,9 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         f"formda {command}",
         (inspect.getdoc(function) or "").partition("\n")[0].replace("%", "%%"),
         usage="%(prog)s FORMULA DATA [options]",
+    )
+    parser.set_defaults(
+        predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
@@ -145,6 +166,16 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         action="append",
         default=[],
         help="save the summary: .txt, .md, .html, .tex, .docx or .xlsx",
+    )
+    output.add_argument(
+        "--paper",
+        metavar="FILE",
+        action="append",
+        default=[],
+        help="save a paper's Method and Results sections, in the same formats",
+    )
+    output.add_argument(
+        "--digits", metavar="N", type=int, help="the decimals of statistics in those files"
     )
     output.add_argument(
         "--plot", metavar="FILE", help="save a figure: .png, .pdf, .svg, .eps, .tif or .jpg"

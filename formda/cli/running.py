@@ -8,6 +8,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +18,8 @@ import pandas as pd
 from formda import datasets, registry
 from formda.api import fit
 from formda.cli import arguments
-from formda.cli.scoring import scored
-from formda.cli.values import as_flags
+from formda.cli.scoring import scored, shares_summary
+from formda.cli.values import as_flags, literal
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
 from formda.files.reading import SCOPES, original_cells, read
@@ -25,6 +27,7 @@ from formda.files.saving import DELIMITED, check_rows_path, rows_as_file
 from formda.files.writing import write_whole
 from formda.options import SHARED
 from formda.report.document import check_report_path
+from formda.report.summary import Summary
 from formda.report.table import Table
 
 PICTURES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff", ".jpg", ".jpeg")
@@ -100,41 +103,70 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
             raise FormdaError(f"--{arguments.READ_FLAGS[option]} applies to none of these files.")
     if "~" in (args.data or "")[1:] and "~" not in args.formula:
         raise FormdaError("The formula comes first, then the data.")
-    if "test" in options:
-        options["test"] = _load(options["test"], reading)
     if matrices:
         tables = [_load(source, reading) for source in matrices]
         options["dissimilarities"] = tables if len(tables) > 1 else tables[0]
     elif args.data is None:
         raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
     data = None if args.data is None else _load(args.data, reading)
+    if "test" in options and data is not None:
+        options["test"] = _test(options["test"], data, reading)
     new = None if args.predict is None else _load(args.predict, reading)
-    results = (
+    results: Any = (
         compare(args.formula, data, **options)
         if name == "compare"
         else fit(name, args.formula, data, **options)
     )
 
     # Everything is made before anything is written, so that a failure leaves no file.
-    summary = results.summary(full=args.full)
-    files = {k: v for path in args.report for k, v in summary.as_files(path).items()}
+    parts = _summaries(results, args, new)
+    documents = [(path, reduce(add, parts)) for path in args.report]
+    documents += [(path, results.report()) for path in args.paper]
+    files = [file for path, made in documents for file in made.as_files(path, args.digits).items()]
     if args.plot:
         buffer = io.BytesIO()
         results.plot(args.kind).savefig(buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300)
-        files[args.plot] = buffer.getvalue()
+        files.append((args.plot, buffer.getvalue()))
     if args.output:
         source, written = args.predict or args.data, None
         ending = check_rows_path(args.output)
         if source and source not in datasets.names() and ending != ".parquet":  # one type a column
             written = original_cells(source, ending in DELIMITED, **_suited(source, reading))
         cells, sep, decimal = written or (None, ",", ".")
-        files[args.output] = rows_as_file(
-            scored(results, data, new, cells), args.output, sep, decimal
-        )
-    write_whole(files)
-    print(replace(summary, notes=[*map(_as_flags, summary.notes)]))
-    for path in files:
+        is_part = isinstance(options.get("test"), str | float)
+        rows = scored(results, data, new, cells, args.min_posterior, held_out=is_part)
+        files.append((args.output, rows_as_file(rows, args.output, sep, decimal)))
+    _check_outputs([path for path, _ in files], inputs)  # again, with the figures of a LaTeX file
+    write_whole(dict(files))
+    print(reduce(add, (replace(part, notes=[*map(_as_flags, part.notes)]) for part in parts)))
+    for path, _ in files:
         print(f"Saved {path}", file=sys.stderr)
+
+
+def _summaries(results: Any, args: argparse.Namespace, new: pd.DataFrame | None) -> list[Summary]:
+    """The summary, and those that follow it."""
+    parts = [results.summary(full=args.full)]
+    if args.assumptions:
+        parts.append(results.assumptions())
+    if args.bootstrap is not None:
+        parts.append(results.bootstrap(args.bootstrap).summary())
+    if new is not None and hasattr(results, "group_shares"):
+        parts.append(shares_summary(results, new))
+    return parts
+
+
+def _test(text: str, data: pd.DataFrame, reading: dict[str, Any]) -> Any:
+    """A column's name, a share, or the rows of a file."""
+    if text in data.columns:
+        return text
+    if isinstance(share := literal(text), int | float):
+        return share
+    if not (Path(text).suffix or Path(text).exists() or text in datasets.names()):
+        raise FormdaError(
+            f"--test takes a share such as 0.3, a column or a file, and {text!r} is none of these. "
+            f"{suggestion(text, data.columns)}"
+        )
+    return _load(text, reading)
 
 
 def _prefixed(args: argparse.Namespace, prefix: str) -> dict[str, Any]:
@@ -170,6 +202,10 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
     """Refuse, before any work, outputs that cannot be written or would destroy an input."""
     if args.predict and not args.output:
         raise FormdaError("--predict needs --output, the file to save the predictions in.")
+    if args.min_posterior is not None and not args.output:
+        raise FormdaError("--min-posterior needs --output, the file to save the predictions in.")
+    if args.digits is not None and not (args.report or args.paper):
+        raise FormdaError("--digits needs --paper or --report, the file to round.")
     if args.kind and not args.plot:
         raise FormdaError("--kind needs --plot, the file to save the figure in.")
     if args.plot and Path(args.plot).suffix.lower() not in PICTURES:
@@ -178,14 +214,14 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         )
     if args.output:
         check_rows_path(args.output)
-    for path in args.report:
+    for path in (*args.report, *args.paper):
         check_report_path(path)
+    _check_outputs([*args.report, *args.paper, args.plot, args.output], inputs)
+
+
+def _check_outputs(paths: list[str], inputs: list[str]) -> None:
     sources = [Path(os.path.expanduser(source)) for source in inputs]
-    outputs = [
-        Path(os.path.expanduser(path)).resolve()
-        for path in (*args.report, args.plot, args.output)
-        if path
-    ]
+    outputs = [Path(os.path.expanduser(path)).resolve() for path in paths if path]
     for output in outputs:
         if output.exists() and any(
             source.exists() and source.samefile(output) for source in sources

@@ -1,20 +1,37 @@
-"""A file's rows with a fit's predictions beside them."""
+"""A file's rows with a fit's predictions beside them, and the groups' shares among them."""
 
 from typing import Any
 
 import pandas as pd
 
 from formda.design.frames import without_attrs
+from formda.errors import FormdaError
+from formda.report.summary import Summary
+from formda.report.table import Table
 
 
 def scored(
-    results: Any, data: pd.DataFrame | None, new: pd.DataFrame | None, cells: pd.DataFrame | None
+    results: Any,
+    data: pd.DataFrame | None,
+    new: pd.DataFrame | None,
+    cells: pd.DataFrame | None,
+    min_posterior: float | None,
+    held_out: bool,
 ) -> pd.DataFrame:
     """The new rows, or else the data's, with added columns whose names the rows do not have.
 
-    `cells` are the same rows as their file has them, to give in their place.
+    `cells` are the same rows as their file has them, to give in their place. `held_out` says that
+    the test rows are among the data's.
     """
-    parts = _predictions(results, new)
+    parts = _predictions(results, new, min_posterior)
+    if held_out and new is None and data is not None:
+        test = results.holdout.predicted.index
+        others = _predictions(results, data.loc[test], min_posterior)
+        parts = [
+            pd.concat([own.drop(test, errors="ignore"), other]).reindex(data.index)
+            for own, other in zip(parts, others, strict=True)
+        ]
+        parts.append(pd.Series(data.index.isin(test), data.index, name="held_out"))
     rows = next(
         (table for table in (new, data) if table is not None), pd.DataFrame(index=parts[0].index)
     )
@@ -27,12 +44,29 @@ def scored(
     return pd.concat([rows.reset_index(drop=True), added], axis=1).set_axis(rows.index)
 
 
-def _predictions(results: Any, new: pd.DataFrame | None) -> list[Any]:
+def _predictions(results: Any, new: pd.DataFrame | None, min_posterior: float | None) -> list[Any]:
     kind, parts = results.method.kind, []
-    if kind == "regressor" or results.is_classifier:
-        parts.append(results.predict(new).rename("predicted"))
     if results.is_classifier:
+        parts.append(results.predict(new, min_posterior=min_posterior).rename("predicted"))
         parts.append(results.predict_proba(new).add_prefix("p_"))
-    if results.method.unsupervised:
-        parts.append(results.assign(new) if kind == "clusterer" else results.transform(new))
+    elif min_posterior is not None:
+        raise FormdaError("--min-posterior needs groups on the left side of the formula.")
+    elif kind == "regressor":
+        parts.append(results.predict(new).rename("predicted"))
+    if kind == "clusterer":
+        parts.append(results.assign(new))
+    elif hasattr(results, "transform"):
+        parts.append(results.transform(new))
     return parts
+
+
+def shares_summary(results: Any, new: pd.DataFrame) -> Summary:
+    """The share of each group among the new rows, or why there is none."""
+    title = "New Rows"
+    try:
+        shares = results.group_shares(new).rename_axis("Group")
+    except FormdaError as error:  # such as one row, which is still scored
+        return Summary(title, {}, [], [str(error)])
+    headings = {"estimate": "Share", "lower": "95% lower", "upper": "95% upper"}
+    note = "Counting the predicted groups is biased toward the priors, and these shares are not."
+    return Summary(title, {}, [Table("Group shares", shares, "percent", [note], headings)])

@@ -28,7 +28,7 @@ def lean(own: Array, validated: Array, positive: int) -> float:
 
 def widened(rate: Array, shift: float) -> Array:
     """An estimate and its limits, of which one moves out by a shift."""
-    return np.clip(rate + np.array([0, min(shift, 0), max(shift, 0)]), 0, 1)
+    return np.asarray(rate + np.array([0, min(shift, 0), max(shift, 0)])).clip(0, 1)
 
 
 def predictive_value(prior: float, found: Array, others_found: Array) -> Array:
