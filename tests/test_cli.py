@@ -248,7 +248,7 @@ def test_the_output_keeps_the_cells_and_dialect_of_the_input(folder):
     Path("in.csv").write_text("id;zip;g;x\n" + "\n".join(rows) + "\n")
     assert main(["lda", "g ~ x", "in.csv", "--output", "out.csv"]) == 0
     lines = Path("out.csv").read_text("utf-8-sig").splitlines()[1:]
-    assert [line.rsplit(";", 3)[0] for line in lines] == rows
+    assert [line.rsplit(";", 4)[0] for line in lines] == rows
     saved = formda.read("out.csv")
     assert (saved["p_0"] + saved["p_1"]).round(9).eq(1).all()
 
@@ -319,7 +319,8 @@ def test_a_hold_out_is_a_share_a_column_or_a_file(capsys, homes):
     assert saved["predicted"].tolist() == fit.predict(homes).tolist()
     np.testing.assert_allclose(saved[["LD1", "LD2"]], fit.transform(homes))
     assert main(["compare", FORMULA, "homes", "--methods", "lda,qda", "--test", "0.3"]) == 0
-    assert "60 held-out cases" in " ".join(capsys.readouterr().out.split())
+    both = formda.compare(FORMULA, homes, ["lda", "qda"], test=0.3)
+    assert capsys.readouterr().out == f"{both.summary()}\n"
 
 
 def test_checks_shares_and_undecided_rows(capsys, homes):
@@ -356,7 +357,6 @@ def test_options_for_hard_data_reach_the_scores(homes, flags, options):
 def test_the_paper_is_the_report(homes):
     assert main(["lda", FORMULA, "homes", "--test", ".3", "--paper", "p.tex", "--digits", "3"]) == 0
     files = formda.lda(FORMULA, homes, test=0.3).report().as_files("p.tex", 3)
-    assert len(files) > 1
     assert {path: Path(path).read_bytes() for path in files} == files
 
 

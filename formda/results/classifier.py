@@ -178,7 +178,10 @@ class ClassifierResults(Results[Model]):
                 cell_table("Classification by chance", counts, "statistic", random),
             ]
         chance = chance_table({a.label: a.chance for a in shown})
-        tables.append(chance.noting(*dict.fromkeys(note for a in shown for note in a.notes)))
+        notes = dict.fromkeys(note for a in shown for note in a.notes)
+        # The hold-out's note on the test begins the validation's.
+        own = [note for note in notes if sum(other.startswith(note) for other in notes) == 1]
+        tables.append(chance.noting(*own))
         if full or has_costs:
             tables.append(performance_table({a.label: a.metrics for a in shown}, chance=False))
         if full:

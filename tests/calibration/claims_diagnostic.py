@@ -55,7 +55,7 @@ def rates(rng, sizes, delta, design="", priors=None, method="lda"):
     data, test = (draw(rng, sizes, delta, design) for _ in range(2))
     fit = formda.fit(method, "g ~ .", data, test=apart(test), priors=priors, **roles(design))
     many = draw(rng, np.multiply(sizes, 6000 // len(data)), delta, design)
-    truth = fit.without_data().assess(many.filter(regex="^[xg]")).conf_int()["estimate"]
+    truth = fit.assess(many.filter(regex="^[xg]")).conf_int()["estimate"]
     for way, found in {"Hold-out": fit.holdout, "Validation": fit.validation}.items():
         limits = found.conf_int().assign(truth=truth).dropna()
         for measure, (_, lower, upper, value) in limits.iloc[1:].iterrows():
