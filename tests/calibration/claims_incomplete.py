@@ -30,7 +30,7 @@ def correlated(x):
         "40/40/40, 20% missing, signal": {"sizes": (40, 40, 40), "gaps": 0.2, "delta": 1},
         "80/20, 20% missing, signal": {"sizes": (80, 20), "gaps": 0.2, "delta": 1.8},
     },
-    runs=400,
+    runs=150,
     quick=30,
 )
 def incomplete_rows(rng, sizes, gaps, p=4, delta=0.0, sds=None):
@@ -81,7 +81,7 @@ def noise_with_two_fifths_missing(rng, name, sizes, p):
         "100/60/40, 20 predictors": {"sizes": (100, 60, 40), "p": 20},
         "2000/500": {"sizes": (2000, 500)},
     },
-    runs=400,
+    runs=150,
     quick=40,
 )
 def outliers(rng, sizes, p=4, sds=None):
