@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 
 from formda.numerics.arrays import Array
 from formda.plots import groups, style
@@ -29,18 +28,20 @@ def scree(ax: Axes, eigenvalues: Array, names: Sequence[str]) -> None:
     ax.margins(y=0.1)
 
 
-def arrows(ax: Axes, structure: Array, names: Sequence[str], reach: float) -> None:
-    """The predictors that correlate most with the plane; a correlation of 1 is `reach` long."""
+def arrows(ax: Axes, structure: Array, reach: float) -> Array:
+    """Draw the predictors that correlate most with the plane, and return their positions.
+
+    A correlation of 1 is `reach` long.
+    """
     shown = np.argsort(-np.hypot(*structure.T))[:MAX_ARROWS]
     tips = reach * structure[shown]
     ax.update_datalim(np.vstack([1.25 * tips, tips * [1.5, 1]]))
     for tip in tips:
         look = {"arrowstyle": "-|>", "color": "black", "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tip, (0, 0), arrowprops=look, zorder=4)
-    shafts = np.linspace(0, 0.93, 20)[:, None, None] * tips
-    groups.annotate(ax, tips, [names[j] for j in shown], shafts.reshape(-1, 2), fontsize=9)
-    which = f" (the {MAX_ARROWS} largest)" if len(names) > MAX_ARROWS else ""
+    which = f" (the {MAX_ARROWS} largest)" if len(structure) > MAX_ARROWS else ""
     groups.caption(ax, f"Arrows are structure correlations{which} times {reach:,g}.")
+    return shown
 
 
 def bars(ax: Axes, values: Array, names: Sequence[Any], label: str) -> None:
@@ -123,23 +124,6 @@ def _numbers_in(names: Sequence[Any]) -> tuple[Array, str] | None:
     steps = np.sign(np.diff(numbers))
     text = (parts[0][0] + parts[0][2]).strip(" ._")
     return (numbers, text) if abs(steps.sum()) == len(steps) else None
-
-
-def outlines(ax: Axes, curves: Sequence[Array]) -> None:
-    """A closed curve for each group, as (2, points)."""
-    for j, curve in enumerate(curves):
-        ax.fill(*curve, facecolor=to_rgba(style.color(j), 0.08), zorder=0)
-        ax.plot(*curve, **style.line(j))
-
-
-def intervals(ax: Axes, centers: Array, radii: Array, labels: Sequence[Any]) -> None:
-    """Each group's stretch of one function, a row each."""
-    for j, (center, radius) in enumerate(zip(centers, radii, strict=True)):
-        ax.fill_between(
-            [center - radius, center + radius], j - 0.35, j + 0.35, color=style.color(j), alpha=0.15
-        )
-        ax.plot([center, center], [j - 0.35, j + 0.35], color="black", zorder=4)
-    ax.set_yticks(range(len(labels)), [style.short(label) for label in labels])
 
 
 def normal_curves(

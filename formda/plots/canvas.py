@@ -65,6 +65,16 @@ def make_literal(artist: Axes | Figure) -> None:
             text.set_parse_math(False)
 
 
+def settle(ax: Axes) -> None:
+    """Give the axes their final limits and place, so that distances on paper can be measured."""
+    make_literal(ax)
+    ax.autoscale_view()
+    figure = ax.get_figure(root=True)
+    if figure is not None and (engine := figure.get_layout_engine()):
+        engine.execute(figure)
+    ax.apply_aspect()
+
+
 def png(figure: Figure, dpi: int = 200) -> bytes:
     """The figure as a PNG file."""
     buffer = BytesIO()

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from formda.numerics.arrays import Array
 from formda.plots import groups, style
 from formda.plots.canvas import resize
+from formda.plots.names import annotate
 
 MAX_NAMED = 80
 MAX_PROFILED = 30
@@ -49,7 +50,7 @@ def labeled_map(
         groups.legend(ax, labels.name)
     if names is not None and len(names) <= MAX_NAMED:
         ax.margins(0.1)
-        groups.annotate(ax, points[:, :2], names)
+        annotate(ax, points[:, :2], names)
 
 
 def elbow(ax: Axes, ks: Array, within: Array, silhouette: Array, chosen: int) -> None:

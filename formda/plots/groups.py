@@ -8,23 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgba
-from matplotlib.patheffects import withStroke
+from matplotlib.markers import MarkerStyle
 
 from formda.numerics.arrays import Array
 from formda.plots import style
 
 MAX_POINTS = 5000
-HALO = [withStroke(linewidth=2.5, foreground="white")]
-# How far a name may stand from its point, in printer's points; beyond the first it gets a line.
-REACHES = (4, 12, 20, 30, 42)
-LEADER = {
-    "arrowstyle": "-",
-    "linewidth": 0.5,
-    "color": style.INK,
-    "shrinkA": 0,
-    "shrinkB": 2,
-    "patchA": None,
-}
+# Ties are jittered if they hide more than this share of the cases.
+MAX_HIDDEN = 0.05
 
 # Points (m, 2), or (m, 1) on a line, to the group of each.
 Classify = Callable[[Array], Array]
@@ -37,103 +28,90 @@ def scatter(
     labels: Sequence[Any],
     faint: bool = False,
     small: bool = False,
-) -> None:
-    """The cases, or a seeded sample of each large group."""
-    rng, quota = np.random.default_rng(0), MAX_POINTS // len(labels)
-    size = 22 if len(points) < 400 else 11 if len(points) < 2000 else 5
-    for j, label in enumerate(labels):
-        rows = np.flatnonzero(codes == j)
-        if len(points) > MAX_POINTS and len(rows) > quota:
-            rows = rng.choice(rows, quota, replace=False)
-        ax.scatter(
-            points[rows, 0],
-            points[rows, 1],
-            s=size / 3 if small else size,
-            marker=style.marker(j),
-            facecolor=to_rgba(style.color(j), 0.35 if faint else 0.7),
-            edgecolor=to_rgba(style.color(j), 0.55 if faint else 1),
-            linewidth=0.5,
-            label=" " + style.short(label),  # a leading underscore would hide it from the legend
-            zorder=2,
-        )
-    if len(points) > MAX_POINTS and not small:
-        caption(ax, f"At most {quota:,} random cases of each group are drawn.")
+    keep: Array | None = None,
+) -> Array:
+    """The cases, or a seeded sample of each large group, and return where each one is.
 
-
-def centroids(ax: Axes, points: Array, labels: Sequence[Any] | None = None) -> None:
-    """Each group's centre in its own shape, and in the legend by its name if given."""
-    look: dict[str, Any] = {"facecolor": "white", "edgecolor": "black", "linewidth": 1.5}
-    for j, (x, y) in enumerate(points):
-        name = None if labels is None else " " + style.short(labels[j])
-        ax.scatter(x, y, s=75, marker=style.marker(j), zorder=4, label=name, **look)
-    if labels is None:
-        ax.scatter([], [], s=60, label="Centroid", **look)
-
-
-def annotate(
-    ax: Axes, points: Array, labels: Sequence[Any], avoid: Array | None = None, **look: Any
-) -> None:
-    """Name points where the names cover least, with a line to any that could be mistaken.
-
-    `avoid` holds further points that no name should cover.
+    Groups are interleaved, small ones nearer the top, so that none hides another. Ties are
+    jittered. The cases at the positions in `keep` are always drawn.
     """
-    ax.autoscale_view()
-    ax.apply_aspect()
-    unit = ax.figure.dpi / 72
-    spots, size = ax.transData.transform(points) / unit, look.setdefault("fontsize", 8)
-    frame = np.array(ax.bbox.extents) / unit
-    marks = spots if avoid is None else np.vstack([spots, ax.transData.transform(avoid) / unit])
-    taken = np.hstack([marks - 3, marks + 3])
-    sides = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
-    ways = np.tile(sides, (len(REACHES), 1))
-    reach = np.repeat(REACHES, len(sides))
-    strides = ways * (reach / np.linalg.norm(ways, axis=1))[:, None]  # to the name's near edge
-    for i, (point, spot, label) in enumerate(zip(points, spots, labels, strict=True)):
-        lines = style.short(label).split("\n")
-        half = np.array([0.29 * size * max(map(len, lines)), 0.55 * size * len(lines)])
-        offsets = ways * half + strides
-        low, high = spot + offsets - half, spot + offsets + half
-        gaps = np.maximum(low[:, None] - spots, spots - high[:, None]).clip(0)
-        rival = np.delete(np.linalg.norm(gaps, axis=2), i, 1).min(axis=1, initial=np.inf)
-        adjacent, mistakable = reach == REACHES[0], rival < REACHES[0] + 4
-        # Dots along each possible line, which should cross nothing and be covered by nothing.
-        dots = spot + strides[:, None] * np.linspace(0.35, 1, 6)[:, None]
-        others = np.delete(taken, i, 0)
-        crossed = _covered(dots - 1, dots + 1, others).sum(axis=1)
-        outside = (frame[:2] - low).clip(0).sum(axis=1) + (high - frame[2:]).clip(0).sum(axis=1)
-        cost = 3 * _covered(low, high, taken) + 4 * crossed + 20 * outside + reach
-        best = (cost + mistakable * np.where(adjacent, 40, 10)).argmin()
-        taken = np.vstack([taken, [*low[best], *high[best]]])
-        leader = None
-        if mistakable[best] or not adjacent[best]:
-            taken = np.vstack([taken, np.hstack([dots[best] - 1, dots[best] + 1])])
-            leader = LEADER | {"relpos": tuple((1 - ways[best]) / 2)}
-        text = ax.annotate(
-            "\n".join(lines),
-            point,
-            strides[best],
-            textcoords="offset points",
-            arrowprops=leader,
-            ha=("right", "center", "left")[ways[best, 0] + 1],
-            va=("top", "center", "bottom")[ways[best, 1] + 1],
-            **look,
-        )
-        text.set(path_effects=HALO, zorder=5, in_layout=False)
-
-
-def _covered(low: Array, high: Array, taken: Array) -> Array:
-    """The area that each box shares with those taken."""
-    shared = np.minimum(high[..., None, :], taken[:, 2:]) - np.maximum(
-        low[..., None, :], taken[:, :2]
+    rng, quota, n = np.random.default_rng(0), MAX_POINTS // len(labels), len(points)
+    members = [np.flatnonzero(codes == j) for j in range(len(labels))]
+    thinned = n > MAX_POINTS and max(map(len, members)) > quota
+    rows = np.concatenate([rng.permutation(own)[: quota if thinned else n] for own in members])
+    rows = rows if keep is None else np.union1d(rows, keep)
+    sizes = np.bincount(codes[rows])[codes[rows]]
+    rows, points = rows[np.argsort(np.log(rng.random(len(rows))) * sizes)], points.astype(float)
+    if thinned and not small:
+        caption(ax, f"At most {quota:,} random cases of each group are drawn.")
+    if not small and (moves := _jitter(points[rows], rng)) is not None:
+        points[rows] += moves
+        caption(ax, "Tied cases are jittered.")
+    size, own = (22 if n < 400 else 11 if n < 2000 else 5) / (3 if small else 1), codes[rows]
+    fill, edge = (0.25, 0.4) if faint else (0.7, 1)
+    faces, edges = (
+        np.array([to_rgba(style.color(j), alpha) for j in range(len(labels))])
+        for alpha in (fill, edge)
     )
-    return np.asarray(shared.clip(0).prod(axis=-1).sum(axis=-1))
+    shapes = [MarkerStyle(style.marker(j)) for j in range(len(labels))]
+    paths = [shape.get_path().transformed(shape.get_transform()) for shape in shapes]
+    look: dict[str, Any] = {"s": size, "linewidth": 0.5, "zorder": 2}
+    dots = ax.scatter(*points[rows, :2].T, facecolor=faces[own], edgecolor=edges[own], **look)
+    dots.set_paths([paths[j] for j in own])
+    for j, label in enumerate(labels):
+        name = " " + style.short(label)  # a leading underscore would hide it from the legend
+        look |= {"facecolor": to_rgba(style.color(j), 0.7), "edgecolor": style.color(j)}
+        ax.scatter([], [], marker=style.marker(j), label=name, **look)
+    return points
 
 
-def regions(
-    ax: Axes, classify: Classify, n_groups: int, cells: int = 400, names: Sequence[Any] = ()
-) -> None:
-    """Tint the plane by the group assigned, draw the borders, and name each region if asked."""
-    from scipy.ndimage import distance_transform_edt, gaussian_filter
+def _jitter(points: Array, rng: np.random.Generator) -> Array | None:
+    """Moves that spread each pile of ties over a disc, short of its neighbours; None for few."""
+    from scipy.spatial import KDTree
+
+    whole = np.isfinite(points).all(axis=1)
+    if not whole.any():
+        return None
+    span = np.ptp(points[whole], axis=0)
+    span = np.where(span > 0, span, 1)
+    scaled = np.round((points[whole] - points[whole][0]) / span, 9) + 0.0
+    places, place, counts = np.unique(scaled, axis=0, return_inverse=True, return_counts=True)
+    if len(places) >= (1 - MAX_HIDDEN) * len(scaled):
+        return None
+    reach = np.clip(0.4 * np.median(KDTree(places).query(places, [2])[0]), 0.012, 0.085)
+    piles, moves = counts[place.ravel()], np.zeros(points.shape)
+    radii = reach * np.sqrt(rng.random(len(piles)) * np.maximum(piles / piles.max(), 0.2))
+    angles = rng.uniform(0, 2 * np.pi, len(piles))
+    moves[whole, :2] = ((piles > 1) * radii * [np.cos(angles), np.sin(angles)]).T * span[:2]
+    return moves
+
+
+def centroids(ax: Axes, points: Array, size: float = 75, filled: bool = False) -> None:
+    """Each group's centre in its own shape: white to stand out from cases, or in its colour."""
+    look: dict[str, Any] = {"edgecolor": "black", "linewidth": 0.8 if filled else 1.5, "zorder": 4}
+    for j, (x, y) in enumerate(points):
+        face = style.color(j) if filled else "white"
+        ax.scatter(x, y, s=size, marker=style.marker(j), facecolor=face, **look)
+    ax.scatter([], [], facecolor="white", label="Centroid", **look)
+
+
+def rings(ax: Axes, points: Array) -> None:
+    """Pick some cases out from the rest."""
+    look: dict[str, Any] = {"s": 60, "facecolor": "none", "edgecolor": "black", "linewidth": 0.8}
+    ax.scatter(*points.T, zorder=3.5, **look)
+
+
+def unknowns(ax: Axes, points: Array) -> None:
+    """Cases of no known group, above all else."""
+    look: dict[str, Any] = {"s": 130, "facecolor": "black", "edgecolor": "white", "linewidth": 0.6}
+    if len(points) > 50:
+        look |= {"s": 30 if len(points) < 1000 else 10, "linewidth": 0}
+    ax.scatter(*points.T, marker=(4, 1, 0), label="New case", zorder=4.5, **look)
+
+
+def regions(ax: Axes, classify: Classify, n_groups: int, cells: int = 400) -> None:
+    """Tint the plane by the group assigned, and draw the borders."""
+    from scipy.ndimage import gaussian_filter
 
     ax.autoscale_view()
     xs, ys = np.linspace(*ax.get_xlim(), cells), np.linspace(*ax.get_ylim(), cells)
@@ -143,11 +121,6 @@ def regions(
         ax.contourf(xs, ys, inside, [0.5, 2], colors=[style.color(j)], alpha=0.12, zorder=0)
         if inside.min() < 0.5 < inside.max():
             ax.contour(xs, ys, inside, [0.5], colors=["#555555"], linewidths=0.7, zorder=1)
-        if names:
-            depth = distance_transform_edt(np.pad(codes == j, 1))[1:-1, 1:-1]
-            row, column = divmod(int(depth.argmax()), cells)
-            text = ax.text(xs[column], ys[row], style.short(names[j], 16), ha="center", va="center")
-            text.set(fontsize=9, fontstyle="italic", path_effects=HALO, zorder=5, in_layout=False)
     ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
 
 

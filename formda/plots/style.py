@@ -21,6 +21,8 @@ COLOURS = (
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "<", ">", "p", "*")
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
+# Of more groups than this, colours repeat, so names in the plot replace the legend.
+MANY_GROUPS = len(COLOURS)
 INK = "#333333"
 FAINT = "#999999"
 

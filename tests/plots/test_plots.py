@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import formda
-from formda.discriminants.results.score_plots import ScorePlots
+from formda.discriminants.results.plane import Plane
 from formda.discriminants.solver.settings import RULES
 from formda.plots.style import short
 from tests.support import simulate
@@ -53,17 +53,14 @@ def test_the_cut_off_is_drawn_where_the_rule_cuts(tumours):
     assert line.get_xdata()[0] == pytest.approx(fit.cutoffs()["bayes"].item(), abs=1e-3)
 
 
+@pytest.mark.parametrize("positions", [[0, 1], [1, 0]])
 @pytest.mark.parametrize("rule", RULES)
-def test_the_regions_drawn_follow_the_rule(homes, rule):
-    fit = formda.discriminant("group ~ price + lot", homes, rule=rule)
-    assert (
-        fit.groups[
-            ScorePlots(fit.fitted_model, fit.model_frame, fit.structure).classify(
-                fit.transform().to_numpy()
-            )
-        ].tolist()
-        == fit.predict().tolist()
-    )
+def test_the_regions_drawn_follow_the_rule(homes, rule, positions):
+    rotate = None if rule.endswith("cutoff") else "varimax"
+    fit = formda.discriminant("group ~ price + lot", homes, rule=rule, rotate=rotate)
+    plane = Plane(fit.fitted_model, fit.model_frame, positions)
+    drawn = plane.classify(fit.transform().to_numpy()[:, positions])
+    assert fit.groups[drawn].tolist() == fit.predict().tolist()
 
 
 def test_many_points_are_thinned():

@@ -314,7 +314,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
     def _plots(self) -> dict[str, Drawing]:
         plots = list(super()._plots().items())
-        own = [(kind, partial(self._draw, kind)) for kind in ("regions", "qq")]
+        own = [(kind, self._drawing(kind)) for kind in ("regions", "qq")]
         return dict([*plots[:4], *own, *plots[4:]])
 
 

@@ -13,8 +13,9 @@ from formda.checks import check_alpha
 from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.inference.incomplete import ObservedTests
-from formda.discriminants.results import outliers, tables
+from formda.discriminants.results import outliers, plotting, tables
 from formda.discriminants.results.membership import Membership
+from formda.discriminants.results.plot_options import PlotOptions
 from formda.discriminants.results.validated_scores import (
     Validated,
     predictors_per_case,
@@ -24,7 +25,7 @@ from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import AbsentError, FormdaError, Unavailable, attempt
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
-from formda.plots import Axes
+from formda.plots import style
 from formda.report.table import Table
 from formda.report.wording import ALPHA, bounded
 from formda.results.base import Drawing
@@ -168,6 +169,8 @@ class CanonicalResults(ClassifierResults[Model]):
             return typicality.map_partitions(inside, alpha)  # type: ignore[no-any-return, operator]
         return inside(typicality, alpha)
 
+    plot = plotting.plot
+
     def describe(self) -> str:
         """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
         title = self.title if self.title[1:2].isupper() else self.title[0].lower() + self.title[1:]
@@ -308,24 +311,15 @@ class CanonicalResults(ClassifierResults[Model]):
         kinds = [first, "scores", "territory", "biplot", "scree"]
         if isinstance(self.model, DerivedDiscriminant) and self.scores_flatter and self.has_rows:
             kinds = ["scores", "biplot"]  # the others draw the fitted separation
-        return {**{kind: partial(self._draw, kind) for kind in kinds}, **super()._plots()}
+        return {**{kind: self._drawing(kind) for kind in kinds}, **super()._plots()}
 
-    def _draw(self, kind: str, ax: Axes) -> None:
-        from formda.discriminants.results.score_plots import ScorePlots
-
-        # A region claims its coverage, so it needs validated scores sooner than a scatter does.
-        ratio, most = predictors_per_case(self.fitted_model), MANY
-        if kind == "regions" and len(self.fitted_model.blueprint.columns) > len(self.functions[:2]):
-            most /= 20
-        cases = self.has_rows and kind in {"scores", "biplot", "regions"}
-        validated = self._validated if cases and (ratio > most or self._flexible) else None
-        getattr(ScorePlots(self.fitted_model, self.model_frame, self.structure, validated), kind)(
-            ax
-        )
+    def _drawing(self, kind: str) -> Drawing:
+        return partial(plotting.draw_kind, self, kind, PlotOptions())
 
     def _figure_captions(self) -> dict[str, str]:
         one = len(self.functions) == 1
         marks = "the cut-off" if one else "centroids and decision regions"
+        marks = "centroids" if len(self.groups) > style.MANY_GROUPS else marks
         whose = "Cross-validated discriminant" if self.scores_flatter else "Discriminant"
         scores = {"scores": f"{whose} scores by group, with {marks}."}
         functions = "function" if one else "functions"

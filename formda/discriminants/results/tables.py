@@ -91,8 +91,8 @@ def manova(tests: pd.DataFrame, as_in_spss: pd.DataFrame, n_functions: int) -> T
         other = as_in_spss.loc[[trace]].set_axis([f"{trace}, Pillai-Samson"]).assign(pvalue=np.nan)
         tests = pd.concat([tests.iloc[:3], other, tests.iloc[3:]])
         notes.append(
-            "The trace has McKeon's F, then Pillai and Samson's, which rejects too often in small "
-            "samples and gets none either."
+            "The trace has McKeon's F, then Pillai and Samson's, which gets no p-value because it "
+            "rejects too often in small samples."
         )
     return Table("MANOVA", _given(tests), {"value": "fixed"}, notes, {"value": "Value"})
 
