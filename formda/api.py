@@ -31,7 +31,15 @@ from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample
 from formda.model.training import train
-from formda.options import SHARED, Costs, Priors, keywords, shared_options, with_shared_help
+from formda.options import (
+    MATRICES,
+    SHARED,
+    Costs,
+    Priors,
+    keywords,
+    shared_options,
+    with_shared_help,
+)
 from formda.registry import find_method
 from formda.results.base import Results, no_rows
 from formda.results.classifier import ClassifierResults
@@ -89,12 +97,14 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
     check_names(options, [*method.defaults, *SHARED, *shared_options(method)], method.name)
     spec = Spec.of(method, **{k: v for k, v in options.items() if k in method.defaults})
     shared = SHARED | {k: v for k, v in options.items() if k not in method.defaults}
-    if (given := shared.pop("dissimilarities", None)) is not None:
+    if name := next((name for name in MATRICES if shared.get(name) is not None), None):
+        given = shared.pop(name)
         stated = {"formula": formula, "data": data, **shared}
         clash = [k for k, v in stated.items() if v is not None and k not in {"seed", "missing"}]
         if clash:
-            raise FormdaError(f"dissimilarities cannot go with {quote_all(clash)}.")
-        return _results(*_train(spec, _sample(*read_dissimilarities(given), shared)))
+            raise FormdaError(f"{name} cannot go with {quote_all(clash)}.")
+        objects = read_dissimilarities(given, similar=name == "similarities")
+        return _results(*_train(spec, _sample(*objects, shared)))
     if data is None and method.dissimilarities:
         raise FormdaError(
             'Give a formula and data, as in ("~ .", data); a square table goes in dissimilarities=.'
@@ -210,7 +220,12 @@ def as_function(method: Method, name: str = "") -> Callable[..., Any]:
         first = [first[0].replace(annotation="str"), first[1]]
         first = [parameter.replace(default=parameter.empty) for parameter in first]
     types = {p.name: p.annotation for p in inspect.signature(method.fit).parameters.values()}
-    types = {"standardize": "bool", "sample_size": "int | None", "dissimilarities": "Any", **types}
+    types = {
+        "standardize": "bool",
+        "sample_size": "int | None",
+        **dict.fromkeys(MATRICES, "Any"),
+        **types,
+    }
     options = keywords({**method.defaults, **shared_options(method)}, types)
     function.__signature__ = inspect.Signature(first + options)  # type: ignore[attr-defined]
     function.__name__ = function.__qualname__ = name or method.name

@@ -70,6 +70,7 @@ def hierarchical(
     standardize: bool = True,
     sample_size: int | None = None,
     dissimilarities: Any = None,
+    similarities: Any = None,
     **shared: Unpack[SharedOptions],
 ) -> HierarchicalResults:
     """Hierarchical clustering: merge the two nearest clusters until one is left, then cut."""
@@ -93,6 +94,7 @@ def kmeans(
     data: Any,
     *,
     k: int | Iterable[int] | None = None,
+    init: Literal["k-means++", "ward"] = "k-means++",
     n_init: int | None = None,
     standardize: bool = True,
     **shared: Unpack[SharedOptions],
@@ -109,6 +111,7 @@ def kmedoids(
     standardize: bool = True,
     sample_size: int | None = 10000,
     dissimilarities: Any = None,
+    similarities: Any = None,
     **shared: Unpack[SharedOptions],
 ) -> KMedoidsResults:
     """k-medoids: clusters around real cases, by any dissimilarity."""
@@ -167,6 +170,7 @@ def mds(
     standardize: bool = True,
     sample_size: int | None = None,
     dissimilarities: Any = None,
+    similarities: Any = None,
     **shared: Unpack[SharedOptions],
 ) -> MDSResults:
     """Multidimensional scaling: a map whose distances follow the dissimilarities."""

@@ -63,12 +63,14 @@ SHARED: dict[str, Any] = dict.fromkeys(SharedOptions.__annotations__) | {
     "missing": "drop",
     "seed": 0,
 }
+# Either of these takes the place of a formula and data.
+MATRICES = ("dissimilarities", "similarities")
 
 
 def shared_options(method: Method) -> dict[str, Any]:
     """The options that the core offers for a method, with their defaults."""
     offered = {k: v for k, v in SHARED.items() if method.weights or not k.startswith("weight")}
-    return {"dissimilarities": None, **offered} if method.dissimilarities else offered
+    return dict.fromkeys(MATRICES) | offered if method.dissimilarities else offered
 
 
 def keywords(defaults: Mapping[str, Any], types: Mapping[str, Any]) -> list[inspect.Parameter]:

@@ -15,6 +15,7 @@ from formda.comparison.comparing import compare
 from formda.errors import FormdaError, suggestion
 from formda.files.reading import SCOPES, read
 from formda.model.method import Method
+from formda.options import MATRICES
 
 EXAMPLES = """examples:
   formda discriminant "group ~ price + bedrooms + lot" homes
@@ -34,6 +35,7 @@ HELP = {
     "variable_labels": 'what to print for columns, such as "q1=Age;q2=Income"',
     "sample_size": "with more cases than this, fit on a seeded sample",
     "dissimilarities": "a square table in place of FORMULA and DATA; repeat it for several",
+    "similarities": "the same, if a larger number means more alike; each is taken from the largest",
     "methods": "names with commas between them; see formda methods",
     "test": "the hold-out sample: a share such as 0.3, a column of true and false, or a file",
     "cv": "the number of folds, or loo",
@@ -199,7 +201,7 @@ def _add_option(group: Any, key: str, name: str, text: str, default: Any) -> Non
     settings: dict[str, Any] = {"metavar": name.upper(), "type": CONVERTERS.get(name, literal)}
     if isinstance(default, bool):
         settings = {"action": argparse.BooleanOptionalAction}
-    elif name == "dissimilarities":
+    elif name in MATRICES:
         settings = {"metavar": "FILE", "action": "append"}
     help_text = (text.removesuffix(".") + shown).replace("%", "%%")
     group.add_argument(

@@ -25,7 +25,7 @@ from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
 from formda.files.reading import SCOPES, original_cells, read
 from formda.files.saving import DELIMITED, check_rows_path, rows_as_file
 from formda.files.writing import write_whole
-from formda.options import SHARED
+from formda.options import MATRICES, SHARED
 from formda.report.document import check_report_path
 from formda.report.summary import Summary
 from formda.report.table import Table
@@ -95,7 +95,8 @@ def _list_methods() -> None:
 
 def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
-    matrices, reading = options.get("dissimilarities", []), _prefixed(args, "read_")
+    matrices = [path for option in MATRICES for path in options.get(option, [])]
+    reading = _prefixed(args, "read_")
     inputs = [path for path in (args.data, args.predict, options.get("test"), *matrices) if path]
     _check_paths(args, inputs)
     for option in reading:
@@ -103,10 +104,10 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
             raise FormdaError(f"--{arguments.READ_FLAGS[option]} applies to none of these files.")
     if "~" in (args.data or "")[1:] and "~" not in args.formula:
         raise FormdaError("The formula comes first, then the data.")
-    if matrices:
-        tables = [_load(source, reading) for source in matrices]
-        options["dissimilarities"] = tables if len(tables) > 1 else tables[0]
-    elif args.data is None:
+    for option in options.keys() & MATRICES:
+        tables = [_load(source, reading) for source in options[option]]
+        options[option] = tables if len(tables) > 1 else tables[0]
+    if not matrices and args.data is None:
         raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
     data = None if args.data is None else _load(args.data, reading)
     if "test" in options and data is not None:

@@ -47,6 +47,7 @@ class Blueprint:
     variable_labels: dict[str, str] = field(default_factory=dict)  # of the formula's columns
     objects: pd.Index | None = None  # what given dissimilarities are between,
     matrices: pd.Index | None = None  # and the name of each matrix
+    ceiling: float | None = None  # if they were given as similarities, what those are taken from
     unseen_as_missing: bool = False  # for the fit's own rows: dropped ones may have other levels
     has_contrasts: bool = False  # the user chose them, and they survive only in `plans`
     plans: dict[Encoding, tuple[Column, ...]] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Dissimilarities that the user gives in place of a formula and data."""
+"""Dissimilarities or similarities that the user gives in place of a formula and data."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -18,11 +18,16 @@ from formda.numerics.arrays import Array, check_size
 ROWS_AT_ONCE = 32
 
 
-def read_dissimilarities(given: Any) -> tuple[Blueprint, ModelFrame, list[str]]:
+def read_dissimilarities(
+    given: Any, similar: bool = False
+) -> tuple[Blueprint, ModelFrame, list[str]]:
     """The blueprint, cases and notes of objects that are known only by their dissimilarities."""
+    ceiling, notes = None, list[str]()
+    if similar:
+        given, ceiling, notes = _reversed(given)
     matrices, objects, names = read_matrices(given)
     matrices.flags.writeable = False
-    blueprint = numeric_blueprint([], "given dissimilarities")
+    blueprint = numeric_blueprint([], "given similarities" if similar else "given dissimilarities")
     named = (
         objects
         if objects.equals(pd.RangeIndex(len(objects))) or objects.dtype.kind not in "iu"
@@ -30,7 +35,7 @@ def read_dissimilarities(given: Any) -> tuple[Blueprint, ModelFrame, list[str]]:
     )
     design = Design(Frame(pd.DataFrame(index=named), []), {}, range(len(objects)))
     cases = ModelFrame(design, CaseCounts(), dissimilarities=matrices)
-    return replace(blueprint, objects=objects, matrices=names), cases, []
+    return replace(blueprint, objects=objects, matrices=names, ceiling=ceiling), cases, notes
 
 
 def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
@@ -38,12 +43,7 @@ def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
 
     A triangle or SciPy's condensed form is enough. Missing pairs stay NaN.
     """
-    if isinstance(given, Mapping) and given:
-        names, parts = pd.Index(list(given)), list(given.values())
-    else:
-        listed = isinstance(given, list | tuple | np.ndarray) and len(given) > 0
-        parts = list(given) if listed and _dimensions(given[0]) == 2 else [given]
-        names = pd.RangeIndex(1, len(parts) + 1)
+    names, parts = _parts(given)
     first, objects = _square(parts[0], None)
     _check_size(len(parts), len(first))
     matrices = np.empty((len(parts), *first.shape))
@@ -56,9 +56,49 @@ def read_matrices(given: Any) -> tuple[Array, pd.Index, pd.Index]:
     return matrices, objects, names
 
 
-def read_new(given: Any, objects: pd.Index) -> tuple[Array, pd.Index]:
-    """Dissimilarities from new objects (rows) to the fitted ones (columns), and the new names."""
-    frame = as_pandas(given) if isinstance(given, pd.Series | Mapping) else _as_table(given)
+def _parts(given: Any) -> tuple[pd.Index, list[Any]]:
+    if isinstance(given, Mapping) and given:
+        return pd.Index(list(given)), list(given.values())
+    listed = isinstance(given, list | tuple | np.ndarray) and len(given) > 0
+    parts = list(given) if listed and _dimensions(given[0]) == 2 else [given]
+    return pd.RangeIndex(1, len(parts) + 1), parts
+
+
+def _reversed(given: Any) -> tuple[Any, float, list[str]]:
+    """Each similarity taken from the largest; that ceiling; and notes.
+
+    A diagonal counts toward the ceiling only if it is constant, as that of correlations is.
+    """
+    names, parts = _parts(given)
+    squares = [_square(parts[0], None, similar=True)]
+    objects = squares[0][1]
+    squares += [_square(part, objects, similar=True) for part in parts[1:]]
+    s, own = np.array([square for square, _ in squares]), np.eye(len(objects), dtype=bool)
+    if (abs(s) > LARGEST).any() or np.isnan(s[:, ~own]).all():
+        raise FormdaError("Similarities must be finite numbers.")
+    selves, slack = s[:, own], _rounding(s)
+    s[:, own] = np.nan
+    for each in s:
+        _blank_empty_half(each, abs(each) > 0)
+        if len(uneven := np.argwhere(abs(each - each.T) > slack)):
+            raise FormdaError(
+                f"Similarities must be symmetric, but those of "
+                f"{quote_all(name_cases(objects)[uneven[0]])} differ. Average the two halves."
+            )
+    ceiling = float(max(np.nanmax(s), selves.max() if np.ptp(selves) <= slack else -np.inf))
+    d = np.where(own, 0, ceiling - np.fmax(s, s.mT))
+    tables = [pd.DataFrame(each, objects, objects) for each in d]
+    doubt = "The similarities are 0 on their diagonal. Are they dissimilarities?"
+    notes = [doubt] if not selves.any() and ceiling > 0 else []
+    return dict(zip(names, tables, strict=True)), ceiling, notes
+
+
+def read_new(given: Any, objects: pd.Index, ceiling: float | None = None) -> tuple[Array, pd.Index]:
+    """Dissimilarities from new objects (rows) to the fitted ones (columns), and the new names.
+
+    With a ceiling, similarities are given.
+    """
+    frame = as_pandas(given) if isinstance(given, pd.Series | Mapping) else as_table(given)
     if not isinstance(frame, pd.DataFrame):
         frame = pd.DataFrame(np.atleast_2d(_numbers(frame)))
     elif objects.is_unique and objects.isin(frame.columns).all():
@@ -67,7 +107,7 @@ def read_new(given: Any, objects: pd.Index) -> tuple[Array, pd.Index]:
         raise FormdaError(
             f"The new dissimilarities lack {quote_all(objects.difference(frame.columns))}."
         )
-    values = _numbers(frame)
+    values = _numbers(frame) if ceiling is None else np.maximum(ceiling - _numbers(frame), 0)
     negative = values < -_rounding(values)
     if values.shape[1] != len(objects) or negative.any() or np.isinf(values).any():
         raise FormdaError(
@@ -88,7 +128,7 @@ def _check_size(matrices: int, n: int) -> None:
     check_size(matrices * n * n, f"The dissimilarities of {n:,} objects", "Use fewer objects.")
 
 
-def _as_table(given: Any) -> Any:
+def as_table(given: Any) -> Any:
     """Any library's frame as pandas; a first column of names, as a file has, is the index."""
     if not hasattr(given, "columns"):
         return given
@@ -100,15 +140,16 @@ def _as_table(given: Any) -> Any:
     return frame
 
 
-def _from_ragged(rows: Any) -> Any:
+def _from_ragged(rows: Any, similar: bool) -> Any:
     """A lower triangle typed row by row, with or without its diagonal, as a square."""
     if not isinstance(rows, list | tuple) or len(rows) < 2:
         return rows
     lengths = [len(row) if isinstance(row, list | tuple | np.ndarray) else -1 for row in rows]
     if lengths not in (list(range(len(rows))), list(range(1, len(rows) + 1))):
         return rows
-    if lengths[0] and any(row[-1] != 0 for row in rows):
-        rows = [[], *rows]
+    if lengths[0]:
+        own = np.nanmax([x for row in rows for x in _numbers(row)]) if similar else 0
+        rows = [[], *rows] if any(row[-1] != own for row in rows) else rows
     return [[*row, *[np.nan] * (len(rows) - len(row))] for row in rows]
 
 
@@ -138,8 +179,8 @@ def _numbers(given: Any) -> Array:
         raise FormdaError(f"Dissimilarities must be a square table of numbers: {error}.") from error
 
 
-def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
-    part, labels = _from_ragged(_as_table(part)), None
+def _square(part: Any, objects: pd.Index | None, similar: bool = False) -> tuple[Array, pd.Index]:
+    part, labels = _from_ragged(as_table(part), similar), None
     if isinstance(part, pd.DataFrame):
         numbered = part.iloc[:, :1].astype(str).to_numpy().ravel().tolist()
         if numbered == [str(name) for name in part.columns[1:]]:
@@ -160,6 +201,7 @@ def _square(part: Any, objects: pd.Index | None) -> tuple[Array, pd.Index]:
 
         _check_size(1, n)
         values = squareform(values, checks=False)
+        np.fill_diagonal(values, np.nan if similar else 0)
     if values.ndim != 2 or values.shape[0] != values.shape[1] or len(values) < 2:
         raise FormdaError(f"Dissimilarities must be a square matrix, not of shape {values.shape}.")
     if objects is None:
@@ -199,6 +241,14 @@ def _rounding(d: Array) -> float:
     return (1e-5 if single else 1e-7) * float(np.nanmax(abs(d), initial=0))
 
 
+def _blank_empty_half(d: Array, filled: Array) -> None:
+    """The zeros that face a lone triangle are no values."""
+    upper = np.triu(np.ones(d.shape, dtype=bool), 1)
+    for half in (upper, upper.T):
+        if not filled[half].any() and filled.T[half].any():
+            d[half] = np.nan
+
+
 def _repair(d: Array, objects: pd.Index, where: str) -> None:
     def refuse(bad: Array, what: str) -> None:
         if bad.any():
@@ -213,10 +263,7 @@ def _repair(d: Array, objects: pd.Index, where: str) -> None:
     slack = _rounding(d)
     refuse(np.diag(abs(np.diagonal(d)) > slack), "be 0 on the diagonal (are these similarities?)")
     refuse(d < -slack, "not be negative")
-    upper = np.triu(np.ones(d.shape, dtype=bool), 1)
-    for half in (upper, upper.T):
-        if not (d[half] > 0).any() and (d.T[half] > 0).any():
-            d[half] = np.nan  # a triangle alone
+    _blank_empty_half(d, d > 0)
     refuse(abs(d - d.T) > slack, "be symmetric")
     d[:] = np.maximum(np.fmax(d, d.T), 0)
     np.fill_diagonal(d, 0)

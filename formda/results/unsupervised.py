@@ -79,7 +79,7 @@ class UnsupervisedResults(Results[Model]):
     ) -> pd.DataFrame:
         """A function of new rows; the fit's own cases keep the answers that the fit gave them."""
         if newdata is not None and self.encoder.objects is not None:
-            d, index = read_new(newdata, self.encoder.objects)
+            d, index = read_new(newdata, self.encoder.objects, self.encoder.ceiling)
             if np.isnan(d).any() and self.method.kind == "clusterer":
                 raise FormdaError("A new object needs its dissimilarity to every fitted object.")
             return pd.DataFrame(function(d).reshape(len(d), len(names)), index, names)
@@ -97,6 +97,8 @@ class UnsupervisedResults(Results[Model]):
         header = self.classifier.header() if self.is_classifier else {}
         if self.encoder.objects is None and self.method.scaled:
             header["Standardized"] = "yes" if self.options["standardize"] else "no"
+        if self.encoder.ceiling is not None:
+            header["Dissimilarities"] = f"{self.encoder.ceiling:g} − similarity"
         if (rows := self.fitted_model.parameters.sampled_rows) is not None:
             header["Fitted on"] = f"a sample of {len(rows):,}"
         return header

@@ -15,6 +15,7 @@ from formda.plugin import (
     FormdaError,
     Table,
     check_count,
+    check_number,
     show,
 )
 from formda_hierarchical.dendrogram import draw_dendrogram
@@ -45,9 +46,21 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
         """The merges in SciPy's form; leaf i is the case ``fitted_index[i]``."""
         return self._hierarchy.tree.merges.copy()
 
-    def cut(self, k: int) -> pd.Series[int]:
-        """The cluster of each case when the same tree is cut into exactly k."""
+    def cut(self, k: int | None = None, *, height: float | None = None) -> pd.Series[int]:
+        """The cluster of each case when the same tree is cut elsewhere.
+
+        Parameters
+        ----------
+        k : int, optional
+            Exactly this many clusters.
+        height : float, optional
+            In place of `k`: keep the merges up to and including this height.
+        """
         hierarchy = self._hierarchy
+        if (k is None) == (height is None):
+            raise FormdaError("Give cut either k or height.")
+        if height is not None:
+            k = hierarchy.tree.count_at(check_number("height", height))
         return self._labels_by(hierarchy.with_k(check_count("k", k, 1, len(hierarchy.tree))))
 
     @property

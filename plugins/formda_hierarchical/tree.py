@@ -10,6 +10,9 @@ import numpy as np
 
 from formda.plugin import Array, Objects, blocks
 
+# Heights are this exact, since distances are rounded to keep their ties.
+ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Tree:
@@ -60,6 +63,11 @@ class Tree:
         while depths[tops].any():  # each round doubles the reach
             tops, depths = tops[tops], depths + depths[tops]
         return tops, depths
+
+    def count_at(self, height: float) -> int:
+        """The clusters that are left just before the first merge above a height."""
+        reached = np.maximum.accumulate(self.heights)
+        return len(self) - int((reached <= height * (1 + ROUNDING)).sum())
 
     @property
     def jumps(self) -> Array:

@@ -3,19 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Method, Sample, blocks, check_count, number_by_size
+from formda.plugin import (
+    Array,
+    FormdaError,
+    Method,
+    Sample,
+    Spec,
+    blocks,
+    check_choice,
+    check_count,
+    find_method,
+    number_by_size,
+    train,
+)
 from formda_kmeans.model import KMeans
 from formda_kmeans.results import KMeansResults
-from formda_kmeans.search import default_starts, search
+from formda_kmeans.search import default_starts, improve, search
 
 __all__ = ["METHOD", "KMeansResults", "fit"]
 
+# Ward's tree costs n², so of more cases it is built on a seeded sample.
+MAX_LEAVES = 10_000
+
 
 def fit(
-    sample: Sample, *, k: int | Iterable[int] | None = None, n_init: int | None = None
+    sample: Sample,
+    *,
+    k: int | Iterable[int] | None = None,
+    init: Literal["k-means++", "ward"] = "k-means++",
+    n_init: int | None = None,
 ) -> KMeans:
     """k-means: the clusters with the least sum of squares about their means.
 
@@ -26,6 +46,8 @@ def fit(
     k : int or range, optional
         The number of clusters, or several to choose from by silhouette. By default the number of
         groups. With no left side it is up to 10, and 1 unless ``structure_test()`` shows clusters.
+    init : {"k-means++", "ward"}
+        Random starts, or a single one from the centres of Ward's k clusters.
     n_init : int, optional
         The number of k-means++ starts; the best is kept. By default 50, or 10 above 2,000 rows.
 
@@ -46,14 +68,20 @@ def fit(
     3                6.78         3.10          5.51         1.97
     """
     k = check_count("k", k)
-    n_init = (
+    starts = (
         default_starts(len(sample)) if n_init is None else check_count("n_init", n_init, 1, 10_000)
     )
+    from_ward = check_choice("init", init, ("k-means++", "ward")) == "ward"
+    if from_ward and n_init not in (None, 1) and not sample.in_fold:
+        raise FormdaError("init='ward' is a single start, so it cannot go with n_init.")
     w = sample.frequencies
     origin = w @ sample.x / w.sum()
     x, steps = np.subtract(sample.x, origin, order="C"), _steps(sample)
     x *= steps
-    found, centers = search(x, w, k, n_init, sample.seed)
+    if from_ward:
+        (found, centers), starts = improve(x, w, _wards_clusters(sample, k), k), 1
+    else:
+        found, centers = search(x, w, k, starts, sample.seed)
     labels, order = number_by_size(found, w)
     if len(order) < k:
         raise FormdaError(f"k is {k:,}, but only {len(order):,} rows differ by more than rounding.")
@@ -62,7 +90,18 @@ def fit(
         gaps = x[block] - centers[labels[block]]
         within += np.bincount(labels[block], w[block] * np.vecdot(gaps, gaps), k)
         total += w[block] @ np.vecdot(x[block], x[block])
-    return KMeans(origin, steps, centers, labels, within, float(total), n_init)
+    return KMeans(origin, steps, centers, labels, within, float(total), starts)
+
+
+def _wards_clusters(sample: Sample, k: int) -> Array:
+    """The labels that `hierarchical` gives the same cases."""
+    if sample.weights is not None:
+        raise FormdaError("Ward's tree cannot use weights. Leave out init, or repeat the rows.")
+    standardized = bool((sample.scales != 1).any())
+    ward = Spec.of(
+        find_method("hierarchical"), k=k, standardize=standardized, sample_size=MAX_LEAVES
+    )
+    return np.asarray(train(ward, sample).parameters.labels)
 
 
 def _steps(sample: Sample) -> Array:

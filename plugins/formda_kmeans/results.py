@@ -54,5 +54,10 @@ class KMeansResults(ClusterResults[KMeans]):
         return [Table("Centres", data, "number", ["In the original units."])]
 
     def _conventions(self) -> list[str]:
-        starts = f"{self.model.n_init} k-means++ {plural('start', self.model.n_init)}"
-        return [f"The partition is the best of {starts}.", *super()._conventions()]
+        return [f"The partition is {self._origin}.", *super()._conventions()]
+
+    @property
+    def _origin(self) -> str:
+        if self.options["init"] == "ward":
+            return "the one reached from the centres of Ward's hierarchical clusters"
+        return f"the best of {self.model.n_init} k-means++ {plural('start', self.model.n_init)}"

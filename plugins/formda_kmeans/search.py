@@ -47,12 +47,22 @@ def search(x: Array, w: Array, k: int, n_init: int, seed: int) -> tuple[Array, A
     return best.labels, best.centers
 
 
-def _lloyd(x: Array, w: Array, k: int, n_init: int, state: Any) -> tuple[Array, Array]:
+def improve(x: Array, w: Array, labels: Array, k: int) -> tuple[Array, Array]:
+    """The labels and centres that are reached from the centres of a partition. x is centred."""
+    import sklearn.cluster  # noqa: F401
+
+    with one_thread():
+        labels, _ = _lloyd(x, w, k, 1, 0, init=_partition(x, w, labels, k).centers, tol=0)
+        found = _refine(x, w, _partition(x, w, labels, k))
+    return found.labels, found.centers
+
+
+def _lloyd(x: Array, w: Array, k: int, n_init: int, state: Any, **how: Any) -> tuple[Array, Array]:
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
     # Without a copy, scikit-learn centres x in place and restores it to within rounding.
-    model = KMeans(k, n_init=n_init, random_state=state, copy_x=len(x) <= SMALL)
+    model = KMeans(k, n_init=n_init, random_state=state, copy_x=len(x) <= SMALL, **how)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         model.fit(x, sample_weight=w)
     return model.labels_, model.cluster_centers_
