@@ -1,4 +1,4 @@
-"""A fit's estimates and covariance, handed to statsmodels. It is slow to import, as this is."""
+"""A fit's estimates and covariance, handed to statsmodels. Import this only when it is used."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,8 @@ from statsmodels.stats.contrast import ContrastResults
 from statsmodels.tools.sm_exceptions import ValueWarning
 
 from formda.plugin import Array, FormdaError
+from formda_logistic.estimates import Estimates
 from formda_logistic.inference import hotelling_test
-
-if TYPE_CHECKING:
-    from formda_logistic.results import LogisticResults
 
 
 class RobustMargins(DiscreteMargins):  # type: ignore[misc]
@@ -40,7 +38,7 @@ class RobustMargins(DiscreteMargins):  # type: ignore[misc]
         return np.stack([self.margeff - reach, self.margeff + reach], axis=1)
 
 
-def margins(fit: LogisticResults, rows: Array, options: tuple[Any, ...]) -> Any:
+def margins(fit: Estimates, rows: Array, options: tuple[Any, ...]) -> Any:
     """The marginal effects over some of the cases."""
     x = pd.DataFrame(np.insert(fit.sample.x[rows], 0, 1, axis=1), columns=fit.params.index)
     order = np.argsort(fit.groups != fit.reference, kind="stable")
@@ -57,7 +55,7 @@ def margins(fit: LogisticResults, rows: Array, options: tuple[Any, ...]) -> Any:
     return found
 
 
-def wald_test(fit: LogisticResults, constraints: Any, scalar: bool) -> Any:
+def wald_test(fit: Estimates, constraints: Any, scalar: bool) -> Any:
     """The chi-square of some constraints; or, from robust errors, their F."""
     stacked = fit.cov_params().index
     names = [":".join(map(str, name)) if isinstance(name, tuple) else name for name in stacked]
@@ -73,13 +71,13 @@ def wald_test(fit: LogisticResults, constraints: Any, scalar: bool) -> Any:
     return ContrastResults(F=test["F"], df_denom=test["df2"], df_num=test["df"])
 
 
-def _estimates(fit: LogisticResults, model: Any, params: Array) -> Any:
+def _estimates(fit: Estimates, model: Any, params: Array) -> Any:
     results = LikelihoodModelResults(model, params, fit.cov_params().to_numpy())
     results.mle_retvals = {"converged": True}
     return results
 
 
-def _units(fit: LogisticResults) -> float | None:
+def _units(fit: Estimates) -> float | None:
     """The fewest subjects or rows that a robust error rests on; None if errors are not robust."""
     counts = fit.fitted_model.case_counts
     robust = (counts.n_subjects or counts.sampling) and not fit.objection("likelihood")

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from formda.plugin import Array, FormdaError, chi2_tail, p_equals, show
-
-if TYPE_CHECKING:
-    from formda_logistic.results import LogisticResults
+from formda_logistic.estimates import Estimates
 
 # One case where fewer are expected rejects the model by itself, which takes the size to 8%.
 MIN_EXPECTED = 0.1
 THIN = "It rests on a case in a decile that expects next to none, so it has no p-value."
 
 
-def hosmer_lemeshow(fit: LogisticResults) -> pd.Series[float]:
+def hosmer_lemeshow(fit: Estimates) -> pd.Series[float]:
     """Observed against expected cases in deciles of the fitted probability: `chi2`, `df`, `pvalue`.
 
     The deciles are of the probability of not being in the reference group, and tied cases stay
@@ -53,7 +49,7 @@ def hosmer_lemeshow(fit: LogisticResults) -> pd.Series[float]:
     return pd.Series(figures, dtype=float, name="Hosmer–Lemeshow")
 
 
-def sentence(fit: LogisticResults) -> str:
+def sentence(fit: Estimates) -> str:
     """The test for a summary, or why there is none."""
     try:
         chi2, df, pvalue = hosmer_lemeshow(fit)

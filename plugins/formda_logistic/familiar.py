@@ -2,43 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from formda.plugin import FormdaError, check_size
-
-if TYPE_CHECKING:
-    from formda_logistic.results import LogisticResults
+from formda_logistic.estimates import Estimates
 
 
-def tvalues(fit: LogisticResults) -> Any:
+def tvalues(fit: Estimates) -> Any:
     """`params` over `bse`."""
     return fit.params / fit.bse
 
 
-def df_model(fit: LogisticResults) -> int:
+def df_model(fit: Estimates) -> int:
     """The number of slopes."""
     return len(fit.predictors) * (len(fit.groups) - 1)
 
 
-def prsquared(fit: LogisticResults) -> float:
+def prsquared(fit: Estimates) -> float:
     """McFadden's pseudo R²."""
     return float(fit.pseudo_rsquared["mcfadden"])
 
 
-def llr(fit: LogisticResults) -> float:
+def llr(fit: Estimates) -> float:
     """The chi-square of `overall_test`; NaN where that refuses."""
     return np.nan if fit.objection("likelihood") else float(fit.overall_test()["chi2"])
 
 
-def llr_pvalue(fit: LogisticResults) -> float:
+def llr_pvalue(fit: Estimates) -> float:
     """The p-value of `overall_test`; NaN where that refuses."""
     return np.nan if fit.objection("likelihood") else float(fit.overall_test()["pvalue"])
 
 
-def bic(fit: LogisticResults) -> float:
+def bic(fit: Estimates) -> float:
     """Schwarz's criterion. It counts cases, so it is NaN with subjects or sampling weights."""
     if fit.objection("pvalue") or fit.fitted_model.case_counts.sampling:
         return np.nan
@@ -46,7 +44,7 @@ def bic(fit: LogisticResults) -> float:
     return float(fit.aic + fit.params.size * (np.log(n) - 2))
 
 
-def fittedvalues(fit: LogisticResults) -> Any:
+def fittedvalues(fit: Estimates) -> Any:
     """The log odds against the reference, for each row that was fitted."""
     sample = fit.sample
     rows = np.unique(sample.design.positions, return_index=True)[1]  # cbind gives a row two cases
@@ -56,7 +54,7 @@ def fittedvalues(fit: LogisticResults) -> Any:
 
 
 def get_margeff(
-    fit: LogisticResults,
+    fit: Estimates,
     at: str = "overall",
     method: str = "dydx",
     atexog: Any = None,
@@ -91,7 +89,7 @@ def get_margeff(
     return bridge.margins(fit, rows, (at, method, atexog, dummy, count))
 
 
-def wald_test(fit: LogisticResults, r_matrix: Any, *, scalar: bool = True) -> Any:
+def wald_test(fit: Estimates, r_matrix: Any, *, scalar: bool = True) -> Any:
     """Test linear constraints on `params`, and give statsmodels' ``ContrastResults``.
 
     Parameters
@@ -119,6 +117,6 @@ def wald_test(fit: LogisticResults, r_matrix: Any, *, scalar: bool = True) -> An
     return bridge.wald_test(fit, r_matrix, scalar)
 
 
-def _refuse_separation(fit: LogisticResults) -> None:
+def _refuse_separation(fit: Estimates) -> None:
     if fit.separated:
         raise FormdaError("Some coefficients have no finite estimate. Fit with penalty='firth'.")
