@@ -46,7 +46,7 @@ from formda.report.formats import Format, p_equals, show
 from formda.report.prose import paragraph, say, see
 from formda.report.summary import Passage
 from formda.report.table import Table
-from formda.report.wording import ALPHA, bounded, in_words, series
+from formda.report.wording import ALPHA, bounded, in_sentence, in_words, series
 from formda.results.base import Drawing, Results
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
@@ -78,6 +78,7 @@ __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResul
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
 __all__ += ["ALPHA", "Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
 __all__ += ["lazy_on_dask", "say", "see", "paragraph", "Heading", "Picture", "Passage"]
+__all__ += ["in_sentence"]
 
 if not TYPE_CHECKING:
 

@@ -10,10 +10,11 @@ import pandas as pd
 from formda.api import results_of
 from formda.checks import check_choice, check_flag
 from formda.comparison import reporting
+from formda.comparison.paragraphs import sections
 from formda.comparison.ranking import Ranking
 from formda.errors import FormdaError, suggestion
 from formda.plots import Axes, Figure
-from formda.report.summary import Summary, shows_summary
+from formda.report.summary import Summary, description, shows_summary
 from formda.report.wording import ALPHA, in_words
 from formda.validation.assessment import Assessment
 from formda.validation.case_scores import SIGNS
@@ -126,9 +127,13 @@ class Comparison:
         """The table and the verdict; with `full`, each pair's test and each classification."""
         return reporting.summary(self._ranking, check_flag("full", full))
 
+    def report(self) -> Summary:
+        """A paper's Method and Results sections, with the tables and figure that they cite."""
+        return reporting.report(self._ranking)
+
     def describe(self) -> str:
-        """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
-        return reporting.describe(self._ranking)
+        """The words of `report`, as a Methods paragraph and a Results paragraph in APA style."""
+        return str(description(*sections(self._ranking)))
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw ``"scores"`` (the default), ``"roc"``, ``"confusion"`` or ``"regions"``.

@@ -50,7 +50,12 @@ def _p(value: float) -> str:
 
 def _rounded(value: float, form: Format, places: int) -> str:
     if form == "percent":
-        return f"{100 * value:z.{places}f}%"
+        text = f"{100 * value:z.1f}%"
+        return (
+            {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text)
+            if 1e-12 < value < 1 - 1e-12
+            else text
+        )
     text = f"{value:z,.{places}f}"
     if form not in {"correlation", "bounded"} or not places:
         return text
@@ -110,20 +115,19 @@ def show(value: object, form: Format = "number") -> str:
 def show_alike(values: Sequence[float], form: Format, digits: int | None = None) -> list[str]:
     """Numbers of one format with one number of decimals: `digits`, or else what they need."""
     texts = [show(value, form) for value in values]
-    if form in {"p", "whole"}:
+    if form in {"p", "whole"} or isinstance(form, int):
         return texts
-    in_units = form == "number" or isinstance(form, int)
     smallest = 10.0 ** (2 - MAX_PLACES) if form == "number" else 0
     plain = [i for i, v in enumerate(values) if v == 0 or smallest <= abs(v) < 1e12]
     if form in _PLACES:
         places = _PLACES[form] if digits is None else digits
     else:
         places = max((len(texts[i].rstrip("%").partition(".")[2]) for i in plain), default=0)
-    if in_units:
+    if form == "number":
         zeros = max(
             (-math.floor(math.log10(abs(values[i]))) for i in plain if values[i]), default=0
         )
-        places = form if isinstance(form, int) else max(min(places, 3), zeros + 2)
+        places = max(min(places, 3), zeros + 2)
         places = places if digits is None else max(digits, min(places, zeros))
     for i in plain:
         texts[i] = _rounded(values[i], form, places)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -12,16 +13,33 @@ import wcwidth
 from wcwidth import width
 
 from formda.report.formats import Format, is_number, show, show_alike
-from formda.report.prose import Label, Text
+from formda.report.prose import Label, Text, say
 
 CONTINUED = " (continued)"
 GAP = 2
 # Longer labels and text cells wrap.
 LABEL_WIDTH = 36
 TEXT_WIDTH = 44
+NARROW_LABELS = 18
+
+Measure = Callable[[str], float]
 
 _SOFT = " \u200b"
-_WHOLE_PART = re.compile(r"[-−<>\d,]*")
+_WHOLE_PART = re.compile(r"[-−<>(\d,]*")
+
+# In a roman typeface, as shares of a digit's width. Other letters are about as wide as a digit.
+_SET_WIDTHS = {
+    **dict.fromkeys(" \u00a0.,:;'ijlt/", 0.55),
+    **dict.fromkeys("()[]-frsI²", 0.75),
+    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZw−<>=≥≤×", 1.45),
+    **dict.fromkeys("%mM", 1.7),
+    **dict.fromkeys("W\u2003", 2.0),
+}
+
+
+def set_width(text: str) -> float:
+    """About how many digits wide a text is in type."""
+    return sum(_SET_WIDTHS.get(character) or width(character) for character in text)
 
 
 class Cell(NamedTuple):
@@ -30,6 +48,7 @@ class Cell(NamedTuple):
     text: str
     value: float | None
     form: Format
+    mark: str = ""  # with which the text ends
 
     @property
     def halves(self) -> tuple[str, str]:
@@ -84,7 +103,9 @@ class Grid:
         spanners, headings, columns = list(self.spanners), list(self.headings), list(self.columns)
         for j in sorted(self.bracketed, reverse=True):
             del spanners[j]
-            headings[j - 1 : j + 1] = [Text(headings[j - 1], " (", headings[j], ")")]
+            headings[j - 1 : j + 1] = [
+                Text(headings[j - 1], headings[j] and say(" ({})", headings[j]))
+            ]
             pairs = zip(columns[j - 1], columns.pop(j), strict=True)
             columns[j - 1] = tuple(
                 a._replace(text=f"{a.text} ({b.text})") if b.text else a for a, b in pairs
@@ -114,33 +135,54 @@ class Grid:
         return [any(cell.value is not None for cell in column) for column in self.columns]
 
     @property
-    def margins(self) -> list[tuple[int, int]]:
-        """The most characters that each column has before its decimal point, and from it on."""
-        halves = [[cell.halves for cell in column] or [("", "")] for column in self.columns]
-        return [(max(width(a) for a, _ in h), max(len(b) for _, b in h)) for h in halves]
+    def tails(self) -> list[str]:
+        """The longest text that each column has from its decimal point on."""
+        return [
+            max(
+                (cell.halves[1] for cell in column),
+                key=lambda t: (len(t), set_width(t)),
+                default="",
+            )
+            for column in self.columns
+        ]
 
-    def widths(self, tight: bool) -> list[int]:
+    def widths(self, tight: bool, measure: Measure = width) -> list[int]:
         """The width of each stub and column; `tight` headings wrap at their spaces."""
+
+        def widest(texts: Sequence[str]) -> int:
+            return math.ceil(max(map(measure, texts), default=0))
+
         stubs = [
-            min(LABEL_WIDTH, _widest([heading, *(stub[k] for stub in self.stubs)]))
+            min(LABEL_WIDTH, widest([heading, *(stub[k] for stub in self.stubs)]))
             for k, heading in enumerate(self.stub_headings)
         ]
         columns = []
-        for heading, (before, after) in zip(self.headings, self.margins, strict=True):
-            needed = min(LABEL_WIDTH, _widest(heading.split() if tight else [heading]))
-            columns.append(max(min(before + after, TEXT_WIDTH), needed, 1))
+        for heading, cells, tail in zip(self.headings, self.columns, self.tails, strict=True):
+            needed = min(LABEL_WIDTH, widest(heading.split(" ") if tight else [heading]))
+            own = widest([cell.halves[0] + tail for cell in cells])
+            columns.append(max(min(own, TEXT_WIDTH), needed, 1))
         start = 0
         for text, span in self.spans:
-            short = min(width(text), LABEL_WIDTH) - sum(columns[start : start + span])
+            short = min(widest([text]), LABEL_WIDTH) - sum(columns[start : start + span])
             columns[start] += max(short - GAP * (span - 1), 0)
             start += span
         return stubs + columns
 
-    def panels(self, limit: int) -> list[tuple[Grid, list[int]]]:
-        """Cut into grids of at most `limit` characters, each with its stubs and its widths."""
-        if span_of(roomy := self.widths(tight=False)) <= limit:
+    def panels(self, limit: int, measure: Measure = width) -> list[tuple[Grid, list[int]]]:
+        """Grids no wider than `limit`, with their widths.
+
+        Headings wrap first, then labels, then brackets go on a line of their own; only then is the
+        grid cut, and each panel repeats the stubs.
+        """
+        if span_of(roomy := self.widths(False, measure)) <= limit:
             return [(self, roomy)]
-        widths, k = self.widths(tight=True), len(self.stub_headings)
+        k = len(self.stub_headings)
+        for grid in (self, self._stacked()):
+            widths = grid.widths(True, measure)
+            narrow = [min(size, NARROW_LABELS) for size in widths[:k]]
+            if span_of(narrow + widths[k:]) <= limit:
+                room = limit - span_of(widths[k:]) - GAP
+                return [(grid, _shrink(widths[:k], room) + widths[k:])]
         cuts, used = [0], span_of(widths[:k])
         for j, size in enumerate(widths[k:]):
             if used + GAP + size > limit and j > cuts[-1]:
@@ -148,8 +190,19 @@ class Grid:
                 used = span_of(widths[:k])
             used += GAP + size
         cuts.append(len(self.columns))
-        parts = [self._between(start, stop) for start, stop in pairwise(cuts)]
-        return [(part, _shrink(part.widths(tight=True), limit)) for part in parts]
+        parts = [grid._between(start, stop) for start, stop in pairwise(cuts)]  # noqa: SLF001
+        return [(part, _shrink(part.widths(True, measure), limit)) for part in parts]
+
+    def _stacked(self) -> Grid:
+        """With what numbers have in brackets in a row beneath them."""
+        stubs, rows = [], []
+        for stub, cells in self.rows:
+            parts = [c.text.partition(" " if c.value is not None else "\n")[::2] for c in cells]
+            for line in range(1 + any(below for _, below in parts)):
+                stubs.append(("",) * len(stub) if line else stub)
+                rows.append([c._replace(text=p[line]) for c, p in zip(cells, parts, strict=True)])
+        columns = tuple(tuple(row[j] for row in rows) for j in range(len(self.columns)))
+        return replace(self, stubs=tuple(stubs), columns=columns)
 
     def _between(self, start: int, stop: int) -> Grid:
         return replace(
@@ -167,7 +220,7 @@ def _rounded(column: tuple[Cell, ...], digits: int | None) -> tuple[Cell, ...]:
     for form in {cell.form for cell in column}:
         rows = {i: c.value for i, c in enumerate(column) if c.form == form and c.value is not None}
         for i, text in zip(rows, show_alike([*rows.values()], form, digits), strict=True):
-            cells[i] = cells[i]._replace(text=text)
+            cells[i] = cells[i]._replace(text=text + cells[i].mark)
     return tuple(cells)
 
 
@@ -189,11 +242,7 @@ def span_of(widths: Sequence[int]) -> int:
     return sum(widths) + GAP * (len(widths) - 1)
 
 
-def _widest(texts: Sequence[str]) -> int:
-    return max(map(width, texts), default=0)
-
-
 def _shrink(widths: list[int], limit: int) -> list[int]:
-    while span_of(widths) > limit:
+    while widths and span_of(widths) > limit:
         widths[widths.index(max(widths))] -= 1
     return widths

@@ -134,6 +134,15 @@ def settled(text: str, labels: Mapping[int, Label], digits: int | None) -> Text:
     return Text(*runs(Text(*_runs((text,), labels, digits))))
 
 
+def styled_like(text: str, lines: list[str]) -> Iterator[Text]:
+    """The lines into which a text was wrapped, with its italics."""
+    italic, at = [run.italic for run in runs(text) for _ in run.text], 0
+    for line in lines:
+        at = text.find(line, at)
+        yield Text(*(Run(c, italic[at + i]) for i, c in enumerate(line)))
+        at += len(line)
+
+
 def uncited(text: Text) -> Text:
     """Without the phrases that cite a table or figure."""
     if any(isinstance(part, Citable) for part in text.parts):

@@ -55,7 +55,8 @@ class Table(Renderable, Citable):
         ``F``, ``chi2`` and the like have their own; whole-number columns are counts.
     notes : sequence of str, optional
     headings : mapping, optional
-        What to print in place of a column's name. Here and in the notes, `say` gives italics.
+        What to print in place of a column's name, or under ``(name,)`` of a spanning heading. Here
+        and in the notes, `say` gives italics.
     row_formats : mapping, optional
         Formats by row label, for a table whose rows are different measures; each may be a mapping
         by column.
@@ -64,6 +65,8 @@ class Table(Renderable, Citable):
         holds nothing but these names. A summary adds those of the predictors.
     bracketed : sequence, optional
         Columns to print in brackets after the column before them, as in M (SD).
+    starred : sequence of (row, column), optional
+        The positions of cells that get an asterisk.
 
     Examples
     --------
@@ -84,6 +87,7 @@ class Table(Renderable, Citable):
     row_formats: Mapping[Any, Format | Mapping[Any, Format]] = field(default_factory=dict)
     labels: Mapping[Any, str] = field(default_factory=dict)
     bracketed: Sequence[Any] = ()
+    starred: Sequence[tuple[int, int]] = ()
 
     @property
     def identity(self) -> int:
@@ -115,7 +119,9 @@ class Table(Renderable, Citable):
         """The table as cells of text."""
         data = self.data
         labels = [_levels(label, data.columns) for label in data.columns]
-        columns = [self._cells(label, data.iloc[:, j]) for j, label in enumerate(labels)]
+        columns = [list(self._cells(label, data.iloc[:, j])) for j, label in enumerate(labels)]
+        for i, j in self.starred:
+            columns[j][i] = columns[j][i]._replace(text=f"{columns[j][i].text}*", mark="*")
         # Columns named by the user, as for a group F, have their own formats and stay as they are.
         given = self.formats if isinstance(self.formats, Mapping) else dict.fromkeys(HEADINGS)
         headings = {
@@ -132,10 +138,10 @@ class Table(Renderable, Citable):
         return Grid(
             one_line(self.title),
             tuple(one_line(self.labels.get(name, name) or "") for name in data.index.names),
-            tuple(one_line(text[0]) if len(text) > 1 else "" for _, text in named),
+            tuple(_heading(headings.get(t[:1], t[0])) if len(t) > 1 else "" for _, t in named),
             tuple(_heading(_entry(headings, label, text[-1])) for label, text in named),
             tuple(stubs),
-            tuple(columns),
+            tuple(map(tuple, columns)),
             tuple(self.notes),
             tuple(j for j, label in enumerate(data.columns) if label in self.bracketed),
             self.identity,

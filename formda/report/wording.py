@@ -7,6 +7,7 @@ from formda.errors import plural
 from formda.report.prose import say
 
 ALPHA = 0.05
+INDENT = "\u2003"  # of a row under a heading row
 
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
@@ -29,6 +30,17 @@ def left_to_right(text: str) -> str:
     return re.sub("(?<=[\u0590-\u06ff])(?=[,;.)]| \\()", "\u200e", text)
 
 
+def in_sentence(title: str) -> str:
+    """A title without its first capital, unless that begins an abbreviation.
+
+    Examples
+    --------
+    >>> in_sentence("Logistic regression"), in_sentence("PLS regression")
+    ('logistic regression', 'PLS regression')
+    """
+    return title if title[1:2].isupper() else title[0].lower() + title[1:]
+
+
 def in_words(count: int, noun: str) -> str:
     """A count with its noun; under ten, in words.
 
@@ -37,7 +49,12 @@ def in_words(count: int, noun: str) -> str:
     >>> in_words(3, "component")
     'three components'
     """
-    return f"{_WORDS[count] if count < len(_WORDS) else f'{count:,}'} {plural(noun, count)}"
+    return f"{number_word(count)} {plural(noun, count)}"
+
+
+def number_word(count: int) -> str:
+    """A count alone; under ten, in words."""
+    return _WORDS[count] if count < len(_WORDS) else f"{count:,}"
 
 
 def bounded(value: float) -> str:

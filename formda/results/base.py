@@ -253,6 +253,10 @@ class Results(Generic[Model]):
         values = self.fitted_model.evaluate(function, design, len(names))
         return pd.DataFrame(values, design.index, names, copy=False)
 
+    def _picture(self, kind: str, caption: str) -> Picture:
+        """One of the plots for a report, which goes without it if it cannot be drawn."""
+        return Picture(caption, partial(self.plot, kind))
+
     def _pictures(self) -> list[Picture]:
         return pictures(self, self._figure_captions())
 

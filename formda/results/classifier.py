@@ -11,9 +11,15 @@ from formda.errors import FormdaError, Unavailable, attempt
 from formda.model.decision_rule import DecisionRule
 from formda.numerics.arrays import whole
 from formda.plots import Axes
+from formda.report.blocks import Picture
 from formda.report.formats import show
+from formda.report.prose import paragraph
+from formda.report.summary import Passage
 from formda.report.table import Table
+from formda.report.wording import ALPHA
+from formda.results import prose
 from formda.results.base import Drawing, Model, Results
+from formda.results.descriptives import Descriptives
 from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessing
@@ -192,6 +198,62 @@ class ClassifierResults(Results[Model]):
 
     def _conventions(self) -> list[str]:
         return [self.validation.reason] if isinstance(self.validation, Unavailable) else []
+
+    def _method_section(self) -> list[Passage]:
+        analysis = paragraph(
+            prose.opening(self.fitted_model, self.title),
+            *self._method_sentences(),
+            self._priors_sentence(),
+            prose.costs_sentence(self.fitted_model),
+        )
+        return [analysis, prose.procedure_sentences(self._descriptives, self._trusted)]
+
+    def _results_section(self) -> list[Passage]:
+        described = self._descriptives
+        findings = self._findings()
+        has_figure = any(isinstance(item, Picture) for item in findings)
+        own = self._trusted[:1] if len(self.groups) == 2 or not has_figure else []
+        return [
+            *(described.passages(self._groups_differ) if described else ()),
+            *findings,
+            *prose.classification(self._trusted, own),
+        ]
+
+    def _method_sentences(self) -> list[str]:
+        """What the report's Method section says of the model and its tuning."""
+        return []
+
+    def _priors_sentence(self) -> str:
+        return prose.priors_sentence(self.decision_rule)
+
+    def _findings(self) -> list[Passage]:
+        """The model's own paragraphs, tables and pictures, which precede the classification."""
+        return [paragraph(*self._result_sentences())]
+
+    def _result_sentences(self) -> list[str]:
+        """Findings that need no table. Name predictors only if `_beats_chance`."""
+        return []
+
+    @property
+    def _beats_chance(self) -> bool:
+        """Whether the validation shows a difference, so that predictors are worth naming."""
+        return any(found.chance["pvalue"] < ALPHA for found in self._trusted[:1])
+
+    @property
+    def _groups_differ(self) -> bool:
+        return self._beats_chance
+
+    @property
+    def _trusted(self) -> list[Assessment]:
+        """The assessments on cases that the rule did not see."""
+        found = (self.validation, self.holdout)
+        return [a for a in found if isinstance(a, Assessment) and a.procedure.kind != "training"]
+
+    @cached_property
+    def _descriptives(self) -> Descriptives | None:
+        if not self.has_rows:
+            return None
+        return Descriptives.of_rows(self.fitted_model, self.sample)
 
     def _plots(self) -> dict[str, Drawing]:
         plots: dict[str, Drawing] = {kind: partial(self._draw_assessment, kind) for kind in PLOTS}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ from formda.design.preparation import labeled_rows
 from formda.errors import FormdaError, Unavailable, attempt
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
+from formda.report.prose import paragraph, say, see
+from formda.report.summary import Passage
 from formda.report.table import Table
 from formda.results.base import Model, Results
+from formda.results.prose import cases_sentences, named, predictors_phrase
 from formda.validation.overlap import overlap
 from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING
 from formda.validation.resampling import held_out_weights, over_folds
@@ -66,11 +70,61 @@ class RegressionResults(Results[Model]):
         y, predicted, weights = map(np.concatenate, zip(*parts, strict=True))
         return _errors(y, predicted, weights, scheme.label)
 
+    @cached_property
+    def _validation(self) -> pd.Series[float] | Unavailable:
+        return attempt(self.cross_validate)
+
+    def _method_section(self) -> list[Passage]:
+        fitted = self.fitted_model
+        opening = say(
+            "We used {} to predict {} from {} in {:count} cases.",
+            named(self.title),
+            self.label(self.encoder.formula.require_response().name),
+            predictors_phrase(fitted),
+            self.nobs,
+        )
+        validation = ""
+        if not isinstance(self._validation, Unavailable):
+            validation = (
+                f"Errors were estimated by {Scheme.of(self.sample, 10).phrase}, with the whole "
+                "analysis repeated in each fold."
+            )
+        return [paragraph(opening, cases_sentences(fitted), *self._method_sentences(), validation)]
+
+    def _results_section(self) -> list[Passage]:
+        if isinstance(found := self._validation, Unavailable):
+            return self._findings()
+        (errors,) = self._validation_tables(full=False)
+        data = errors.data.set_axis([*errors.data.index[:2], "Variance explained"])
+        data.columns = pd.Index(["Training cases", "Cross-validated"])
+        table = Table(errors.title, data.T, {"Variance explained": "percent"})
+        share = say("{:percent} of the variance", found["r2"]) if found["r2"] > 0 else ""
+        text = say(
+            "In cross-validation the predictions explained {}{}.",
+            share or "none of the variance",
+            see(table),
+        )
+        return [*self._findings(), text, table]
+
+    def _method_sentences(self) -> list[str]:
+        """What the report's Method section says of the model and its tuning."""
+        return []
+
+    def _findings(self) -> list[Passage]:
+        """The model's own paragraphs, tables and pictures, which precede the errors."""
+        return []
+
+    @property
+    def _beats_chance(self) -> bool:
+        """Whether held-out cases are predicted better than by the mean."""
+        found = self._validation
+        return not isinstance(found, Unavailable) and bool(found["r2"] > 0)
+
     def _validation_tables(self, full: bool) -> list[Table]:
         if not self.has_rows:
             return []
         columns, notes = [self.assess()], []
-        if isinstance(validated := attempt(self.cross_validate), Unavailable):
+        if isinstance(validated := self._validation, Unavailable):
             notes.append(f"There is no cross-validation. {validated.reason}")
         else:
             columns.append(validated)

@@ -19,11 +19,13 @@ from formda.plugin import (
     Drawing,
     Format,
     FormdaError,
+    Passage,
     RegressionResults,
     Results,
     Table,
     show,
 )
+from formda_cart import reporting
 from formda_cart.model import Cart
 from formda_cart.pruning import cross_validate, grow_folds
 from formda_cart.wording import Branch, branches, decimal, fitting_depth, surrogate_rule
@@ -40,6 +42,7 @@ class TreeResults(Results[Cart], ABC):
 
     _error: str
     _impurity: str
+    _beats_chance: Any
 
     @property
     def n_leaves(self) -> int:
@@ -252,6 +255,18 @@ class TreeResults(Results[Cart], ABC):
                 "splits, or else the majority, and count in the branch that they reach."
             )
         return own + super()._conventions()
+
+    def _method_sentences(self) -> list[str]:
+        return reporting.method_sentences(self, self._impurity, self.cp)
+
+    def _findings(self) -> list[Passage]:
+        if self.n_leaves == 1 or not self._beats_chance:
+            return reporting.unread(self.n_leaves)
+        leaves = self.leaves.drop(columns="rule")
+        if "posterior" in leaves:
+            leaves["predicted"] = self._written(leaves["predicted"])
+        rules = reporting.rules_table(self.model.tree, self._labeled_columns, leaves)
+        return reporting.findings(self, rules, self.importance, self._impurity)
 
     def _plots(self) -> dict[str, Drawing]:
         own = {"tree": self._draw_tree, "importance": self._draw_importance, "cp": self._draw_cp}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formda.plugin import Column
+from formda.plugin import Column, series
 from formda_cart.tree import Surrogates, Tree
 
 
@@ -34,6 +34,17 @@ class Condition:
         if len(self.levels) == 1:
             return f"{name} == {labels[self.levels[0]]!r}"
         return f"{name} in {[labels[k] for k in self.levels]}"
+
+    @property
+    def in_words(self) -> str:
+        """As a report prints it."""
+        name, labels = self.column.name, self.column.levels
+        if labels is not None:
+            return f"{name} is {series([labels[k] for k in self.levels], 'or')}"
+        low, high = (bound.replace("-", "−") for bound in (self.low, self.high))
+        if low and high:
+            return f"{low} ≤ {name} < {high}"
+        return f"{name} ≥ {low}" if low else f"{name} < {high}"
 
 
 class Branch(NamedTuple):

@@ -13,11 +13,16 @@ from formda.plugin import (
     CanonicalResults,
     Drawing,
     FormdaError,
+    Heading,
+    Passage,
+    Picture,
     Table,
-    bounded,
     check_choice,
     in_words,
     lazy_on_dask,
+    paragraph,
+    say,
+    see,
     series,
 )
 from formda_components import plots
@@ -127,6 +132,31 @@ class ComponentResults(CanonicalResults[Components]):
             )
         return sentences
 
+    def _findings(self) -> list[Passage]:
+        shares = self.explained.iloc[:MAX_LISTED].rename_axis("Component")
+        headings = {"r2x": "Predictors", "r2y": "Group indicators"}
+        notes = ["These are for the training cases."]
+        if self.n_components > MAX_LISTED:
+            notes.append(f"The first {MAX_LISTED} of {self.n_components:,} components are shown.")
+        table = Table("Cumulative variance explained", shares, "percent", notes, headings)
+        text = paragraph(
+            say(
+                "The {} held {:percent} of the predictors' variance{}.",
+                in_words(self.n_components, "component"),
+                self.explained["r2x"].iloc[-1],
+                see(table),
+            ),
+            *self._component_sentences(picture := self._component_picture()),
+        )
+        shown = [picture] if self._beats_chance else []
+        return [Heading("Components", 3), text, table, *shown, *super()._findings()]
+
+    def _component_picture(self) -> Picture:
+        return self._picture("loadings", "Loadings of the predictors on the first components")
+
+    def _component_sentences(self, picture: Picture) -> list[str]:
+        return [say("{} shows their loadings.", picture)]
+
     def _plots(self) -> dict[str, Drawing]:
         own: dict[str, Drawing] = {
             "components": self._draw_components,
@@ -191,11 +221,6 @@ class PCAResults(ComponentResults):
         """Each row's scores on the discriminant functions, or on the components."""
         return self._transform(newdata, basis)
 
-    def _result_sentences(self) -> list[str]:
-        share = self.model.x_shares.sum()
-        held = f"The components used held {share:.1%} of the predictors' variance."
-        return [*super()._result_sentences(), held]
-
 
 class PLSResults(ComponentResults):
     """The results of `formda.plsda`.
@@ -247,16 +272,24 @@ class PLSResults(ComponentResults):
             Table("Importance in the projection", shown.to_frame(), "fixed", notes, HEADINGS),
         ]
 
-    def _result_sentences(self) -> list[str]:
-        sentences = super()._result_sentences()
+    def _component_picture(self) -> Picture:
+        return self._picture("vip", "Importance of the predictors in the projection (VIP)")
+
+    def _component_sentences(self, picture: Picture) -> list[str]:
+        sentences: list[str] = []
         if not np.isnan(self.q2):
-            sentences.append(
-                f"For the group indicators, R²Y was {bounded(self.r2y)} and the cross-validated Q² "
-                f"was {bounded(self.q2) if self.q2 > -1 else 'below −1'}."
+            text = (
+                "The components fitted {:percent} of the variance of the group indicators; the "
+                "cross-validated *Q*² was {:correlation}."
             )
+            sentences.append(say(text, self.r2y, self.q2))
         if self._beats_chance and len(self.columns) > 1:
-            top = [f"{self.label(str(name))} ({v:.2f})" for name, v in self.vip.nlargest(3).items()]
-            sentences.append(f"Importance in the projection (VIP) was greatest for {series(top)}.")
+            top = [
+                say("{} ({:statistic})", self.label(str(name)), value)
+                for name, value in self.vip.nlargest(3).items()
+            ]
+            text = "Importance in the projection (VIP) was greatest for {}{}."
+            sentences.append(say(text, series(top), see(picture)))
         return sentences
 
     def _plots(self) -> dict[str, Drawing]:

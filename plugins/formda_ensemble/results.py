@@ -7,7 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Axes, ClassifierResults, Drawing, Format, FormdaError, Table
+from formda.plugin import (
+    Array,
+    Axes,
+    ClassifierResults,
+    Drawing,
+    Format,
+    FormdaError,
+    Table,
+    in_sentence,
+    say,
+    series,
+)
 from formda_ensemble.model import Ensemble
 from formda_ensemble.stacking import N_FOLDS, OutOfFold
 
@@ -72,6 +83,21 @@ class EnsembleResults(ClassifierResults[Ensemble]):
         if self.model.scores is not None:
             text += " The weights have the least out-of-fold log loss; validation fits them again."
         return [text, *super()._conventions()]
+
+    def _method_sentences(self) -> list[str]:
+        members = [
+            say(
+                "{} (weight {:correlation})", in_sentence(m.spec.method.title or str(label)), weight
+            )
+            for (label, m), weight in zip(
+                self.model.members.items(), self.model.weights, strict=True
+            )
+        ]
+        stacked = "The weights had the least cross-validated log loss, again in every fold."
+        return [
+            say("It averaged the posterior probabilities of {}.", series(members)),
+            "" if self.model.scores is None else stacked,
+        ]
 
     def _plots(self) -> dict[str, Drawing]:
         return {"members": self._draw_members, **super()._plots()}

@@ -5,7 +5,17 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Axes, CanonicalResults, Drawing, Table, Tuning, show
+from formda.plugin import (
+    Axes,
+    CanonicalResults,
+    Drawing,
+    Heading,
+    Passage,
+    Table,
+    Tuning,
+    say,
+    show,
+)
 from formda_kernel.model import KernelDiscriminant
 from formda_kernel.search import SCOUTS
 
@@ -117,6 +127,20 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
                 "choice that was repeated in every fold of the validation."
             )
         return sentences
+
+    def _findings(self) -> list[Passage]:
+        if not self.tuned:
+            return super()._findings()
+        step = next(iter(self.tuned))
+        tried = self._tuning_table(step).data.drop(columns="Chosen")
+        note = say(
+            "*Q*² is the share of the group indicators' variance predicted in {} validation. The "
+            "largest is optimistic, since it made the choice.",
+            self._scheme,
+        )
+        table = Table(f"Choice of the {step}", tried, "bounded", [note], {"Q2": say("*Q*²")})
+        text = say("{} shows how the {} of {} was chosen.", table, step, f"{self.tuned[step]:.3g}")
+        return [Heading("Tuning", 3), text, table, *super()._findings()]
 
     def _plots(self) -> dict[str, Drawing]:
         return {**super()._plots(), **({"tuning": self._draw_tuning} if self.tuned else {})}

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from formda.plugin import Axes, ClassifierResults, Drawing, Table
+from formda.plugin import Axes, ClassifierResults, Drawing, Table, in_words
 from formda_knn.model import Neighbors
 from formda_knn.tuning import choose_k
 
@@ -111,6 +111,19 @@ class NeighborsResults(ClassifierResults[Neighbors]):
             "Each training row is its own nearest neighbour, so the original hit rate flatters.",
             *super()._conventions(),
         ]
+
+    def _method_sentences(self) -> list[str]:
+        scaled = "standardized " * (self.options["standardize"] and self.metric != "gower")
+        sentences: list[str] = [
+            f"Each case was assigned by the votes of its {in_words(self.k, 'nearest neighbour')}, "
+            f"by {self.metric.capitalize()} distance on the {scaled}predictors."
+        ]
+        if self.model.trials is not None:
+            sentences.append(
+                "That number had the least leave-one-out Brier score, and was chosen again in "
+                "every fold of the validation."
+            )
+        return sentences
 
     def _plots(self) -> dict[str, Drawing]:
         return {"k": self._draw_k, **super()._plots()}

@@ -65,6 +65,9 @@ class LinearResults(ClassifierResults[IndicatorRegression]):
             sentences.append("The groups are reweighted to the priors, in R² too.")
         return [*sentences, *super()._conventions()]
 
+    def _method_sentences(self) -> list[str]:
+        return ["An indicator of each group was regressed on the predictors by least squares."]
+
     def _plots(self) -> dict[str, Drawing]:
         return {"fitted": self._draw_fitted, **super()._plots()}
 

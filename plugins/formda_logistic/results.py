@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from formda.plugin import (
+    ALPHA,
     Axes,
     Drawing,
+    Passage,
     Table,
     show,
 )
-from formda_logistic import deciles, familiar, plots, tables
+from formda_logistic import deciles, familiar, plots, reporting, tables
 from formda_logistic.estimates import Estimates
 
 
@@ -109,6 +111,19 @@ class LogisticResults(Estimates):
                 "constant. The likelihood and its tests are those of the sample's own shares."
             )
         return [*sentences, *super()._conventions()]
+
+    def _method_sentences(self) -> list[str]:
+        return reporting.method_sentences(self.model, self.reference, self._units)
+
+    @property
+    def _groups_differ(self) -> bool:
+        figures = {} if self.objection("likelihood") else self._model_test.figures
+        return bool(figures["pvalue"] < ALPHA) if figures else self._beats_chance
+
+    def _findings(self) -> list[Passage]:
+        test = None if self.objection("likelihood") else self._model_test
+        odds = reporting.Odds(self, self.coefficient_tests())
+        return odds.passages(test, self.pseudo_rsquared["nagelkerke"], self._groups_differ)
 
     def _plots(self) -> dict[str, Drawing]:
         own: dict[str, Drawing] = {"odds": self._draw_odds, "margins": self._draw_margins}

@@ -7,7 +7,19 @@ from typing import Any
 
 import pandas as pd
 
-from formda.plugin import Axes, ClassifierResults, Drawing, FormdaError, Table
+from formda.plugin import (
+    Axes,
+    ClassifierResults,
+    Drawing,
+    FormdaError,
+    Heading,
+    Passage,
+    Table,
+    in_words,
+    say,
+    see,
+    series,
+)
 from formda_mlp.importance import held_out_importance
 from formda_mlp.network import Network
 
@@ -125,6 +137,26 @@ class NetworkResults(ClassifierResults[Network]):
         if self.temperature > 1:
             text += f" A cross-validated temperature of {self.temperature:.3g} flattens posteriors."
         return [text, *self._why_no_importance, *super()._conventions()]
+
+    def _method_sentences(self) -> list[str]:
+        inputs = "standardized" if self.options["standardize"] else "unscaled"
+        chosen = "" if self.model.tuning is None else ", chosen by an inner cross-validation"
+        return [
+            f"The network had {inputs} inputs, {in_words(len(self.hidden), 'hidden layer')} of "
+            f"{series(self.hidden)} hyperbolic tangent units, and a weight decay of "
+            f"{self.decay:.3g}{chosen}.",
+            "" if self.converged else "Training was stopped before it had converged.",
+        ]
+
+    def _findings(self) -> list[Passage]:
+        if not self._beats_chance or self._why_no_importance:
+            return []
+        data = self.importance[:MAX_LISTED].rename_axis("Predictor").to_frame()
+        headings = {"importance": "Rise in log loss when shuffled"}
+        table = Table("Permutation importance", data, "fixed", [IMPORTANCE_NOTE], headings)
+        first = self.label(str(data.index[0]))
+        text = say("The predictions suffered most when {} was shuffled{}.", first, see(table))
+        return [Heading("Predictors", 3), text, table]
 
     def _plots(self) -> dict[str, Drawing]:
         return {"importance": self._draw_importance, **super()._plots()}

@@ -13,9 +13,14 @@ from formda.plugin import (
     CanonicalResults,
     Drawing,
     Format,
+    Heading,
+    Passage,
     Table,
     bounded,
     in_words,
+    paragraph,
+    say,
+    see,
     series,
     show,
 )
@@ -23,6 +28,7 @@ from formda_sparse.model import SparseDiscriminant
 
 # The most predictors in a table of the short summary, and in a sentence; and groups in a table.
 MAX_ROWS, MAX_NAMED, MAX_GROUPS = 25, 5, 6
+MAX_REPORTED = 10
 TICKS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
@@ -151,18 +157,38 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
                 "ranking and this choice were"
             )
         return [
-            "Predictors were ranked by correlation-adjusted t scores (Ahdesmäki & Strimmer, 2010), "
-            f"and {in_words(self.n_selected, 'predictor')} entered a linear discriminant analysis "
-            f"with correlations shrunk toward zero by {bounded(self.shrinkage)}.",
+            say(
+                "Predictors were ranked by correlation-adjusted *t* scores (Ahdesmäki & Strimmer, "
+                "2010), and {} entered a linear discriminant analysis with correlations shrunk "
+                "toward zero by {}.",
+                in_words(self.n_selected, "predictor"),
+                bounded(self.shrinkage),
+            ),
             f"{repeated} repeated in every fold of the validation.",
         ]
 
-    def _result_sentences(self) -> list[str]:
+    def _findings(self) -> list[Passage]:
         if not self._beats_chance:
-            return super()._result_sentences()
+            return super()._findings()
         best = [*map(self.label, self.selected[:MAX_NAMED])]
         were = "predictor was" if len(best) == 1 else "predictors were"
-        return [*super()._result_sentences(), f"The highest-ranked {were} {series(best)}."]
+        data = self.ranking[: min(self.n_selected, MAX_REPORTED)][["rank", "score"]]
+        note = f"Of {len(self._ranked):,} predictors, {self.n_selected:,} entered. {self._caveat}"
+        headings = {"rank": "Rank", "score": say("Squared adjusted *t*")}
+        table = Table(
+            "Highest-ranked predictors",
+            data.rename_axis("Predictor"),
+            {"score": "statistic"},
+            [note],
+            headings,
+        )
+        picture = self._picture("tuning", "Cross-validated log loss by the number of predictors")
+        text = paragraph(
+            say("The highest-ranked {} {}{}.", were, series(best), see(table)),
+            say("{} shows how their number was chosen.", picture),
+        )
+        shown = [picture] if self.tuned else []
+        return [Heading("Selection", 3), text, table, *shown, *super()._findings()]
 
     def _plots(self) -> dict[str, Drawing]:
         tuning = {"tuning": self._draw_tuning} if self.tuned else {}

@@ -203,7 +203,7 @@ def test_the_description_claims_only_what_the_tests_show(iris, rng):
     ).describe()
     assert "did not differ significantly" in noise
     assert "not significantly better than chance" in noise
-    assert "correlated most" not in noise
+    assert "separated" not in noise
     assert "χ²" not in formda.stepwise("species ~ .", iris).describe()
 
 

@@ -24,7 +24,7 @@ def test_no_raw_name_is_printed_or_drawn(survey, method):
     options = {"methods": ["lda", "cart"]} if method == "ensemble" else {}
     fit = formda.fit(method, "zq4 ~ zq1 + log(zq2) + zq3", survey, **options)
     summary = fit.summary(full=True)
-    texts = [*map(str, summary.tables), summary.prose()]
+    texts = [*map(str, summary.tables), summary.prose(), str(fit.report())]
     for kind in set(fit.plot_kinds) - {"confusion", "roc", "gains", "calibration"}:
         with contextlib.suppress(formda.FormdaError):
             texts += [text.get_text() for text in fit.plot(kind).findobj(Text)]

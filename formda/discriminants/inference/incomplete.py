@@ -4,13 +4,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from formda.discriminants.inference.significance import Columns, f_test
-from formda.discriminants.inference.unequal import bonferroni, welch
+from formda.discriminants.inference.unequal import bonferroni
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import chi2_tail
 from formda.numerics.em import ROUGH, Hypothesis, Incomplete
 from formda.numerics.gaps import pair_counts
+from formda.numerics.group_tests import Columns, f_test, welch
 from formda.numerics.moments import Moments
 
 

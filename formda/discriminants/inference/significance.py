@@ -1,23 +1,14 @@
 """Tests of the differences between groups. Each returns its table's columns."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from formda.discriminants.solver.f_statistics import rao_f
 from formda.numerics.arrays import Array
-from formda.numerics.distributions import chi2_tail, f_tail, noncentrality
-from formda.numerics.moments import Moments
-
-Columns = dict[str, Array]
+from formda.numerics.distributions import chi2_tail, noncentrality
+from formda.numerics.group_tests import Columns, f_test
 
 # With more predictors and groups than this for each case, Bartlett's χ² rejects too often.
 MAX_BARTLETT = 0.4
-
-
-def f_test(value: ArrayLike, df1: ArrayLike, df2: ArrayLike) -> Columns:
-    """An F statistic with its degrees of freedom and p-value."""
-    value, df1, df2 = np.broadcast_arrays(value, df1, df2)
-    return {"F": value, "df1": df1, "df2": df2, "pvalue": f_tail(value, df1, df2)}
 
 
 def wilks(eigenvalues: Array, n: float, p: int, g: int) -> Columns:
@@ -39,19 +30,6 @@ def eigenvalue_limits(eigenvalues: Array, n: float, p: int, g: int, alpha: float
     df1, df2 = np.array([(p - h) * (g - 1 - h), p + g - 2 - 2 * h]), n - g - p + 1 + h
     tails = np.array([[alpha / 2], [1 - alpha / 2]])
     return noncentrality(eigenvalues * df2 / df1, df1, df2, tails) / n
-
-
-def one_way(moments: Moments) -> Columns:
-    """Each column's analysis of variance."""
-    within, between = moments.squares.sum(axis=0), (moments.between_root**2).sum(axis=0)
-    df1 = len(moments.counts) - 1
-    test = f_test(between / df1 / (within / moments.df), df1, moments.df)
-    return {
-        "ss_between": between,
-        "ss_within": within,
-        "wilks_lambda": within / (within + between),
-        **test,
-    }
 
 
 def manova(eigenvalues: Array, p: int, q: int, df: float, mckeon: bool) -> Columns:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from formda.discriminants.inference.significance import Columns, f_test, one_way
 from formda.numerics.arrays import Array
+from formda.numerics.group_tests import Columns, f_test, one_way, welch
 from formda.numerics.moments import Moments
 from formda.numerics.rank import TOLERANCE
 
@@ -24,29 +24,6 @@ def bonferroni(moments: Moments, knows_spreads: bool = True) -> float:
     if knows_spreads:
         pvalues = np.fmax(pvalues, welch(moments)["pvalue"])
     return float(min(np.fmin.reduce(pvalues) * len(pvalues), 1))
-
-
-def design_based(weighted: Moments, squared: Moments) -> Moments:
-    """Moments of plain samples whose means vary as those of weighted ones do.
-
-    `squared` has the same cases with their weights squared.
-    """
-    gaps, sizes = squared.means - weighted.means, weighted.counts**2 / squared.counts
-    scatters = squared.scatters + np.einsum("j,ja,jb->jab", squared.counts, gaps, gaps)
-    return Moments(sizes, weighted.means, scatters * (sizes / squared.counts)[:, None, None])
-
-
-def welch(moments: Moments) -> Columns:
-    """Welch's analysis of variance of each column; NaN where a group does not vary."""
-    g, n = len(moments.counts), moments.counts[:, None]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        precision = n * (n - 1) / np.where((moments.squares > 0) & (n > 1), moments.squares, np.nan)
-        shares = precision / precision.sum(axis=0)
-        between = (precision * (moments.means - (shares * moments.means).sum(axis=0)) ** 2).sum(
-            axis=0
-        )
-        df_term = ((1 - shares) ** 2 / (n - 1)).sum(axis=0) / (g**2 - 1)
-        return f_test(between / (g - 1) / (1 + 2 * (g - 2) * df_term), g - 1, 1 / (3 * df_term))
 
 
 def hotelling(moments: Moments, coefficients: Array) -> Columns | None:

@@ -30,7 +30,9 @@ from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, check_size
 from formda.report.table import Table
+from formda.report.wording import ALPHA
 from formda.results.base import Drawing
+from formda.results.descriptives import Descriptives
 from formda.results.lazy import lazy_on_dask
 from formda.validation.permutation import permutation_test, validated_hit_rate
 from formda.validation.validity import conditions_of
@@ -253,10 +255,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         values, pvalues = permutation_test(self.fitted_model.spec, self.sample, statistics, n, seed)
         return pd.DataFrame({"statistic": values, "pvalue": pvalues}, ["wilks_lambda", "accuracy"])
 
-    def describe(self) -> str:
-        """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
-        return paragraphs.describe(self, self._permuted, self._selection_sentences())
-
     @property
     def title(self) -> str:
         """The name of the analysis, as it heads the summary."""
@@ -266,8 +264,41 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         kind = f"Robust {kind.lower()}" if settings.robust else kind
         return f"{kind} discriminant analysis"
 
-    def _selection_sentences(self) -> str:
-        return ""
+    def _method_sentences(self) -> list[str]:
+        return list(paragraphs.settings(self))
+
+    def _priors_sentence(self) -> str:
+        return super()._priors_sentence() if self.model.settings.uses_priors else ""
+
+    def _function_tests(self) -> tuple[Table | None, list[str]]:
+        return paragraphs.test_columns(self), self._verdict.sentences
+
+    @cached_property
+    def _verdict(self) -> paragraphs.Verdict:
+        return paragraphs.verdict(self, self._permuted)
+
+    @property
+    def _n_tested(self) -> int | None:
+        return self._verdict.n_functions
+
+    @property
+    def _groups_differ(self) -> bool:
+        return self._beats_chance if self._verdict.differ is None else self._verdict.differ
+
+    @property
+    def _differing(self) -> Array:
+        return np.asarray(~(self.univariate_tests()["pvalue"] >= ALPHA))
+
+    @cached_property
+    def _descriptives(self) -> Descriptives | None:
+        if self.has_rows or not self.columns:
+            found = Descriptives.of_rows(self.fitted_model, self.sample) if self.has_rows else None
+            if found and self.observed:
+                return found.with_estimates(self.means, self.sds, self.univariate_tests())
+            return found
+        return Descriptives.of_moments(
+            self.fitted_model, self.model.moments, self.model.knows_spreads
+        )
 
     def _square(self, matrix: Array) -> pd.DataFrame:
         return pd.DataFrame(matrix, self.predictors, self.predictors)
@@ -308,9 +339,6 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
     def _conventions(self) -> list[str]:
         return [*super()._conventions(), *summary_parts.conventions(self)]
-
-    def _prose(self) -> str:
-        return self.describe()
 
     def _plots(self) -> dict[str, Drawing]:
         plots = list(super()._plots().items())

@@ -13,7 +13,7 @@ from formda.checks import check_alpha
 from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.inference.incomplete import ObservedTests
-from formda.discriminants.results import outliers, plotting, tables
+from formda.discriminants.results import outliers, plotting, reading, separation, tables
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.results.plot_options import PlotOptions
 from formda.discriminants.results.validated_scores import (
@@ -26,12 +26,13 @@ from formda.errors import AbsentError, FormdaError, Unavailable, attempt
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 from formda.plots import style
+from formda.report.blocks import Picture
+from formda.report.prose import paragraph
+from formda.report.summary import Passage
 from formda.report.table import Table
-from formda.report.wording import ALPHA, bounded
 from formda.results.base import Drawing
 from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
-from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
 from formda.validation.validity import conditions_of, objection
 
 Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
@@ -171,45 +172,70 @@ class CanonicalResults(ClassifierResults[Model]):
 
     plot = plotting.plot
 
-    def describe(self) -> str:
-        """A Methods paragraph and a Results paragraph in APA style, from the fitted numbers."""
-        title = self.title if self.title[1:2].isupper() else self.title[0].lower() + self.title[1:]
+    def _priors_sentence(self) -> str:
         calibrated = self.model.analysis.temperature != 1
-        methods = [
-            f"We used {title} to classify {cases_phrase(self.fitted_model)}",
-            *self._method_sentences(),
-            "Posterior probabilities were calibrated by cross-validation." if calibrated else "",
-            priors_sentence(self.decision_rule),
-        ]
-        results = self._result_sentences()
-        if not isinstance(self.validation, Unavailable):
-            results = [validation_sentences(self.validation), *results]
-        return "\n\n".join(" ".join(filter(None, part)) for part in (methods, results)).strip()
+        text = "Posterior probabilities were calibrated by cross-validation." if calibrated else ""
+        return paragraph(text, super()._priors_sentence())
 
-    def _method_sentences(self) -> list[str]:
-        """What the Methods paragraph says of the features and their tuning."""
-        return []
+    def _findings(self) -> list[Passage]:
+        if not self.columns:
+            return []
+        kind = "scores" if self.has_rows else "territory"
+        caption = self._figure_captions()[kind].removesuffix(".")
+        picture = Picture(caption, lambda: reading.with_function_names(self.plot(kind)))
+        return self._reading.passages(*self._function_tests(), self._result_sentences(), picture)
 
-    def _result_sentences(self) -> list[str]:
-        """What the Results paragraph says after the validated hit rate."""
-        if not self._beats_chance:
-            return []
-        r = attempt(lambda: self.validated_correlations.iloc[0])
-        first = "discriminant" if len(self.functions) == 1 else "first discriminant"
-        if isinstance(r, Unavailable):
-            return []
-        return [
-            f"The {first} function had a cross-validated canonical correlation of {bounded(r)}."
-        ]
+    def _function_tests(self) -> tuple[Table | None, list[str]]:
+        """Columns for the table of functions, and the sentences that report them."""
+        return None, []
 
     @property
-    def _beats_chance(self) -> bool:
-        """Whether the validation shows a difference, so that predictors are worth naming."""
-        found = self.validation
-        return not isinstance(found, Unavailable) and bool(found.chance["pvalue"] < ALPHA)
+    def _n_tested(self) -> int | None:
+        """How many functions separate the groups, if tests of each say so."""
+        return None
 
-    def _prose(self) -> str:
-        return self.describe()
+    @cached_property
+    def _reading(self) -> reading.Reading:
+        """All that the report says of the functions."""
+        tested, linear = self._n_tested, self.model.params is not None
+        held_out = None
+        if self.scores_flatter or (tested is None and len(self.groups) > 2):
+            held_out = attempt(lambda: self.validated_scores.to_numpy())
+        scores = None if isinstance(held_out, Unavailable) else held_out
+        strength = self._eigenvalue_table().data
+        centroids = self.centroids
+        if self.scores_flatter:
+            strength = strength.filter(["validated_correlation"])
+            centroids = centroids.iloc[:0] if scores is None else self._validated_centroids
+        if scores is not None:
+            apart = separation.by_validation(scores, self.sample)
+        else:
+            apart = separation.by_distances(self.model.rotated.analysis, bool(tested))
+        verdicts = separation.verdicts(centroids.to_numpy(), apart, tested, self._groups_differ)
+        return reading.Reading(
+            self.fitted_model,
+            strength,
+            self.structure,
+            self.standardized_params if linear else None,
+            self.params if linear else None,
+            centroids,
+            self.variance_shares,
+            verdicts,
+            self.scores_flatter,
+            self._differing,
+        )
+
+    @property
+    def _differing(self) -> Array:
+        """Which predictors may be named as telling, if a function is."""
+        return np.ones(len(self.columns), dtype=bool)
+
+    @property
+    def _validated_centroids(self) -> pd.DataFrame:
+        moments = Moments.of(self.validated_scores.to_numpy(), self.sample.y, self.sample.weights)
+        sds = np.sqrt(np.diagonal(moments.pooled_cov))
+        means = moments.means / np.where(sds > 0, sds, 1)
+        return pd.DataFrame(means, self.groups.rename(None), self.functions)
 
     @property
     def _flexible(self) -> bool:
@@ -264,10 +290,7 @@ class CanonicalResults(ClassifierResults[Model]):
         """In place of eigenvalues and centroids that would show groups even in noise."""
         if isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
             return []
-        moments = Moments.of(self._validated, self.sample.y, self.sample.weights)
-        sds = np.sqrt(np.diagonal(moments.pooled_cov))
-        means = moments.means / np.where(sds > 0, sds, 1)
-        centroids = pd.DataFrame(means, self.groups.rename(None), self.functions)
+        centroids = self._validated_centroids
         note = "From the scores of cases held out in ten folds; the fitted ones flatter."
         headings = {"validated_correlation": "Validated r"}
         return [

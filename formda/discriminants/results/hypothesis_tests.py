@@ -20,6 +20,7 @@ from formda.discriminants.solver.f_statistics import pair_f
 from formda.discriminants.solver.selection import columns_by_term, observed_shares
 from formda.discriminants.solver.sweep import Sweep, log_inverse_lambda
 from formda.errors import Unavailable, require
+from formda.numerics import group_tests
 from formda.numerics.arrays import Array, whole
 from formda.numerics.distributions import f_critical, holm
 from formda.numerics.gaussian import Gaussians
@@ -92,7 +93,7 @@ def spread_moments(fit: Fit) -> Moments:
     squared = accumulate(
         sample.read, len(fit.columns), sample.y, len(fit.groups), sample.frequencies**2
     )
-    return unequal.design_based(moments, squared)
+    return group_tests.design_based(moments, squared)
 
 
 def univariate_tests(fit: Fit) -> pd.DataFrame:
@@ -100,14 +101,14 @@ def univariate_tests(fit: Fit) -> pd.DataFrame:
 
     For a predictor with gaps, F is from the likelihood ratio, and there is no Welch's test.
     """
-    columns = significance.one_way(fit.model.moments)
+    columns = group_tests.one_way(fit.model.moments)
     if fit.observed:
         table = as_table(fit, columns | fit.observed.one_way, fit.predictors, "pvalue")
         welch: Array | float = fit.observed.welch
     else:
         table = as_table(fit, columns, fit.predictors)
         known = fit.model.knows_spreads and not fit.objection("difference")
-        welch = unequal.welch(spread_moments(fit))["pvalue"] if known else np.nan
+        welch = group_tests.welch(spread_moments(fit))["pvalue"] if known else np.nan
     return table.drop(columns=["ss_between", "ss_within"]).assign(pvalue_welch=welch)
 
 
@@ -116,7 +117,7 @@ def score_anova(fit: Fit) -> pd.DataFrame:
 
     The functions are chosen to make F large, so `pvalue` is withheld; `wilks_test` tests them.
     """
-    columns = significance.one_way(_invertible(fit).score_moments)
+    columns = group_tests.one_way(_invertible(fit).score_moments)
     return as_table(fit, columns, fit.functions).assign(pvalue=np.nan)
 
 
@@ -145,7 +146,7 @@ def term_tests(fit: Fit) -> pd.DataFrame:
     welch: Array | float = np.nan
     if model.knows_spreads and not fit.objection("difference"):
         welch = unequal.partial_tests(model.moments, spread_moments(fit), terms)
-    columns = {"wilks_lambda": moves.wilks, **significance.f_test(*moves.partial)}
+    columns = {"wilks_lambda": moves.wilks, **group_tests.f_test(*moves.partial)}
     return as_table(fit, columns, pd.Index(list(by_term), name="term", dtype=str)).assign(
         pvalue_welch=welch,
         partial_eta_squared=-np.expm1(-gain / np.minimum(widths, len(fit.groups) - 1)),
@@ -174,7 +175,7 @@ def pairwise(fit: Fit, alpha: float = 0.05) -> pd.DataFrame:
     counts, (a, b) = model.moments.counts, np.triu_indices(len(fit.groups), 1)
     squared = Gaussians(model.moments.means, (model.pooled,)).separations[a, b]
     t2, f, df2 = pair_f(squared, counts, p)
-    columns = {"D2": squared, "T2": t2, **significance.f_test(f, p, df2)}
+    columns = {"D2": squared, "T2": t2, **group_tests.f_test(f, p, df2)}
     pairs = pd.MultiIndex.from_arrays([fit.groups[a], fit.groups[b]], names=["first", "second"])
     table = as_table(fit, columns, pairs)
     isolation = regions.isolation(squared, counts, model.moments.df, p)

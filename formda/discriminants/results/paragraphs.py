@@ -1,47 +1,42 @@
-"""Methods and Results paragraphs in APA style, which claim no more than the tests show."""
+"""What a report says of the settings and tests of a discriminant analysis."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 
 from formda.discriminants.incomplete_rows import STEADIED
 from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results import verdicts
-from formda.discriminants.results.hypothesis_tests import Fit, box_test, wilks_test
+from formda.discriminants.results.hypothesis_tests import (
+    Fit,
+    box_test,
+    wilks_test,
+)
 from formda.discriminants.solver.settings import RULES
-from formda.errors import Unavailable, attempt, plural
+from formda.errors import Unavailable, plural
 from formda.numerics.mcd import COVERAGE
-from formda.report.formats import p_equals, show
+from formda.report.formats import Format
+from formda.report.prose import Text, joined, say
+from formda.report.table import Table
 from formda.report.wording import ALPHA, bounded, in_words, series
-from formda.results.prose import cases_phrase, priors_sentence, validation_sentences
 from formda.validation.validity import conditions_of
 
-# A structure correlation this large is commonly worth interpreting.
-NOTABLE = 0.3
+MAX_TESTS = 4  # in a paragraph
 
 
-def describe(fit: Fit, permuted: tuple[float, float] | None, selection: str) -> str:
-    """Two paragraphs, with any permutation test of Wilks' lambda and sentences on a selection."""
-    methods = [
-        f"A {fit.title[0].lower() + fit.title[1:]} was used to classify "
-        f"{cases_phrase(fit.fitted_model)}",
-        selection,
-        *_settings(fit),
-        priors_sentence(fit.decision_rule)
-        if fit.model.settings.rule in {"bayes", "small-sample"}
-        else "",
-    ]
-    results = list(_findings(fit, permuted)) if fit.columns else []
-    if not isinstance(fit.validation, Unavailable):
-        results.append(validation_sentences(fit.validation))
-    return "\n\n".join(
-        " ".join(filter(None, sentences)) for sentences in (methods, results)
-    ).strip()
+class Verdict(NamedTuple):
+    """Whether the groups differ, and on how many functions; None where no test can say."""
+
+    sentences: list[str]
+    differ: bool | None = None
+    n_functions: int | None = None
 
 
-def _settings(fit: Fit) -> Iterator[str]:
+def settings(fit: Fit) -> Iterator[str]:
+    """Sentences on all that departs from a plain analysis."""
     settings = fit.model.settings
     if settings.pooling:
         yield (
@@ -67,43 +62,66 @@ def _settings(fit: Fit) -> Iterator[str]:
             "Means and covariances were estimated by the reweighted minimum covariance determinant "
             f"({COVERAGE:.0%} coverage), which set aside {cases}."
         )
-    if fit.model.temperature != 1:
-        yield "Posterior probabilities were calibrated by cross-validation."
     if fit.model.rotated is not fit.model:
         yield "The functions were rotated by varimax, with Kaiser's normalization."
     if settings.rule != "bayes":
-        yield f"Cases were assigned by {RULES[settings.rule]}."
+        yield f"Cases were assigned by {RULES[settings.rule].replace('LD1', 'the first function')}."
     if settings.n_functions:
         yield f"Classification used the first {in_words(settings.n_functions, 'function')}."
 
 
-def _findings(fit: Fit, permuted: tuple[float, float] | None) -> Iterator[str]:
-    if not (isinstance(box := box_test(fit), Unavailable) or fit.objection("moments")):
-        yield box_sentence(fit, box)
-    significant, search = 0, fit.model.selection
+def verdict(fit: Fit, permuted: tuple[float, float] | None) -> Verdict:
+    """By the test that holds for the fit; `permuted` is Wilks' lambda with its permutation p."""
+    if not fit.columns:
+        return Verdict([], False)
+    box, search = box_test(fit), fit.model.selection
+    said = (
+        [] if isinstance(box, Unavailable) or fit.objection("moments") else [box_sentence(fit, box)]
+    )
     if permuted is not None:
         (value, pvalue), second = permuted, verdicts.subjects_pvalue(fit)
-        differ, test = max(pvalue, second or 0) < ALPHA, f", {p_equals(pvalue)}"
+        differ, test = max(pvalue, second or 0) < ALPHA, say(", *p* = {:p}", pvalue)
         if second is not None and pvalue < ALPHA:
-            welch = f"; allowing for unequal spread, {_on_one_predictor(second)}"
-            test = test + welch if differ else welch
-        yield (
-            f"In a permutation test with subjects kept whole, the groups {_differed(differ)}, "
-            f"Wilks' Λ = {bounded(value)}{test}."
+            welch = say("; allowing for unequal spread, {}", _on_one_predictor(second))
+            test = Text(test, welch) if differ else welch
+        text = (
+            "In a permutation test with subjects kept whole, the groups {}, "
+            "Wilks' Λ = {:bounded}{}."
         )
-        significant = int(differ and not fit.objection("manova"))
-    elif search and verdicts.tests_candidates(fit):
+        return Verdict([*said, say(text, _differed(differ), value, test)], differ)
+    if search and verdicts.tests_candidates(fit):
         pvalue = bonferroni(search.moments, fit.model.knows_spreads)
-        yield (
-            f"On the best single candidate, the groups {_differed(pvalue < ALPHA)}, "
-            f"{p_equals(pvalue)} after Bonferroni's adjustment for the number of candidates."
+        text = (
+            "On the best single candidate, the groups {}, *p* = {:p} after Bonferroni's adjustment "
+            "for the number of candidates."
         )
-        significant = int(pvalue < ALPHA)
-    elif verdicts.has_wilks_test(fit):
-        significant = verdicts.n_significant(fit)
-        yield from _wilks_sentences(fit, significant)
-    for h in range(min(significant, 3)):
-        yield _function(fit, h)
+        return Verdict([*said, say(text, _differed(pvalue < ALPHA), pvalue)], pvalue < ALPHA)
+    if verdicts.has_wilks_test(fit):
+        n = verdicts.n_significant(fit)
+        # A test of the best single predictor speaks for the first function only.
+        other = verdicts.heteroscedastic_test(fit)
+        is_open = other is not None and n == len(other) < len(fit.functions)
+        return Verdict([*said, *_wilks_sentences(fit, n)], n > 0, None if is_open else n)
+    return Verdict(said)
+
+
+def test_columns(fit: Fit) -> Table | None:
+    """Wilks' test of each function with those after it, and the test that must agree with it."""
+    if not verdicts.has_wilks_test(fit):
+        return None
+    data = wilks_test(fit)
+    data = data.drop(columns=["chi2", "df"]) if "F" in data else data
+    notes = ["Each test is of that function together with those after it."] * (len(data) > 1)
+    if fit.observed:
+        notes.append("χ² is the likelihood ratio of the observed values.")
+    if (second := verdicts.heteroscedastic_test(fit)) is not None:
+        data["unequal"] = second["pvalue"]
+        how = "an approximate Hotelling test" if "F" in second else "the best single predictor"
+        text = "The last *p*, from {}, does not assume equal covariances; both must be below .05."
+        notes.append(say(text, how))
+    formats: dict[str, Format] = {"wilks_lambda": "bounded", "unequal": "p"}
+    headings = {"wilks_lambda": "Wilks' Λ", "chi2": "χ²", "unequal": say("*p*, unequal")}
+    return Table("", data, formats, notes, headings)
 
 
 def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
@@ -112,68 +130,54 @@ def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
     level = "" if fit.has_rows else f", judged at {bounded(verdicts.BOX_LEVEL).rstrip('0')},"
     test = _f_test(box)
     if permuted is not None:
-        shuffled = f"{p_equals(permuted)} by permutation, which does not assume normality"
-        test = f"{test} ({shuffled})" if differ else shuffled
-    return (
-        f"Box's test{level} {'indicated' if differ else 'did not indicate'} unequal covariance "
-        f"matrices, M = {box['M']:,.2f}, {test}."
+        shuffled = say("*p* = {:p} by permutation, which does not assume normality", permuted)
+        test = say("{} ({})", test, shuffled) if differ else shuffled
+    return say(
+        "Box's test{} {} unequal covariance matrices, *M* = {:statistic}, {}.",
+        level,
+        "indicated" if differ else "did not indicate",
+        box["M"],
+        test,
     )
 
 
 def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
-    """Each function that separates the groups, and the first that does not."""
+    """Each function that separates the groups, and the first that does not; of many, the first."""
     tests, second = wilks_test(fit), verdicts.heteroscedastic_test(fit)
-    for h in range(min(significant + 1, len(tests if second is None else second))):
+    for h in range(min(significant + 1, len(tests if second is None else second), MAX_TESTS)):
         row, other = tests.iloc[h], None if second is None else second.iloc[h].dropna()
         functions = "function" if h == 1 else in_words(h, "function")
         lead = f"After the first {functions}, the groups" if h else "The groups"
-        figures = [f"Wilks' Λ = {bounded(row['wilks_lambda'])}"]
-        usual = f"χ²({row['df']:.0f}, N = {show(fit.nobs, 'count')}) = {row['chi2']:,.2f}"
+        figures = [say("Wilks' Λ = {:bounded}", row["wilks_lambda"])]
+        usual = say(
+            "χ²({:count}, *N* = {:count}) = {:statistic}, *p* = {:p}",
+            row["df"],
+            fit.nobs,
+            row["chi2"],
+            row["pvalue"],
+        )
         overruled = h == significant and row["pvalue"] < ALPHA
         if not overruled:
-            figures.append(_f_test(row) if "F" in row else f"{usual}, {p_equals(row['pvalue'])}")
-        text = ", ".join(figures)
+            figures.append(_f_test(row) if "F" in row else usual)
+        text = joined(", ", figures)
         if other is not None and "pvalue" in other and (overruled or h < significant):
             test = _f_test(other) if "F" in other else _on_one_predictor(other["pvalue"])
-            text += f"; allowing for unequal covariances, {test}"
-        yield f"{lead} {_differed(h < significant, h > 0)}, {text}."
+            text = say("{}; allowing for unequal covariances, {}", text, test)
+        yield say("{} {}, {}.", lead, _differed(h < significant, h > 0), text)
+    if significant >= MAX_TESTS:
+        yield f"In all, {in_words(significant, 'function')} were significant."
 
 
-def _on_one_predictor(pvalue: float) -> str:
-    return f"Bonferroni-adjusted {p_equals(pvalue)} for the best single predictor"
+def _on_one_predictor(pvalue: float) -> Text:
+    return say("Bonferroni-adjusted *p* = {:p} for the best single predictor", pvalue)
 
 
-def _f_test(test: pd.Series[float]) -> str:
-    return f"F({test['df1']:.0f}, {test['df2']:.1f}) = {test['F']:.2f}, {p_equals(test['pvalue'])}"
+def _f_test(test: pd.Series[float]) -> Text:
+    dfs = f"{test['df1']:.0f}, {test['df2']:.1f}"
+    return say("*F*({}) = {:statistic}, *p* = {:p}", dfs, test["F"], test["pvalue"])
 
 
 def _differed(significant: bool, still: bool = False) -> str:
     if significant:
         return "still differed significantly" if still else "differed significantly"
     return "no longer differed significantly" if still else "did not differ significantly"
-
-
-def _function(fit: Fit, h: int) -> str:
-    values, loadings = fit.eigenvalues, fit.structure.iloc[:, h]
-    r = f"canonical correlation of {bounded(fit.canonical_correlations.iloc[h])}"
-    if fit.scores_flatter:
-        validated = attempt(lambda: fit.validated_correlations)
-        if isinstance(validated, Unavailable):
-            return ""
-        r = f"cross-validated canonical correlation of {bounded(validated.iloc[h])}"
-    text = f"The discriminant function had a {r}"
-    if len(values) > 1:
-        text = (
-            f"Function {h + 1} had a {r} and carried {values.iloc[h] / values.sum():.1%} of the "
-            "between-group variance"
-        )
-    if fit.model.rotated is not fit.model:
-        share = fit.variance_shares.iloc[h]
-        text += f" before rotation. Rotated function {h + 1} carried {share:.1%}"
-    top = loadings[loadings.abs() >= NOTABLE].sort_values(key=abs, ascending=False).iloc[:3]
-    if top.empty:
-        return f"{text}."
-    return (
-        f"{text}; it correlated most with "
-        f"{series([f'{fit.label(str(name))} (r = {bounded(r)})' for name, r in top.items()])}."
-    )

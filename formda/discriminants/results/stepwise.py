@@ -11,7 +11,6 @@ import pandas as pd
 from formda.checks import check_count, check_flag
 from formda.design.matrix import Design
 from formda.discriminants.closed_form import has_closed_form
-from formda.discriminants.inference.significance import f_test
 from formda.discriminants.inference.unequal import bonferroni
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.hypothesis_tests import as_table
@@ -22,7 +21,9 @@ from formda.discriminants.solver.sweep import CRITERIA, Moves, log_inverse_lambd
 from formda.errors import Unavailable
 from formda.model.fitted_model import FittedModel
 from formda.model.training import train
+from formda.numerics.group_tests import f_test
 from formda.report.formats import Format
+from formda.report.prose import joined, say
 from formda.report.table import Table
 from formda.report.wording import bounded, series
 from formda.validation.assessing import validate
@@ -154,13 +155,13 @@ class StepwiseResults(DiscriminantResults):
         spec = self.fitted_model.spec.changing(keep=self.selected, max_steps=0, direction="forward")
         return train(spec, self.sample)
 
-    def _selection_sentences(self) -> str:
+    def _method_sentences(self) -> list[str]:
         limits = self._search.limits
         how = {"both": "Stepwise"}.get(limits.direction, limits.direction.capitalize())
         kept = series([*map(self.label, self.selected)]) or "no predictor"
-        sentences = [
-            f"{how} selection by {CRITERIA[limits.criterion][2]} ({self._limits()}) retained "
-            f"{kept}."
+        by = CRITERIA[limits.criterion][2].replace("Least", "the least")
+        sentences: list[str] = [
+            say("{} selection by {} ({}) retained {}.", how, by, self._limits(), kept)
         ]
         if not isinstance(self.validation, Unavailable):
             sentences.append("The selection was repeated within each validation fold.")
@@ -168,7 +169,7 @@ class StepwiseResults(DiscriminantResults):
             sentences.append(
                 "Tests of the selected predictors are not reported, because selection biases them."
             )
-        return " ".join(sentences)
+        return [*sentences, *super()._method_sentences()]
 
     def _moves(self, moves: Moves) -> pd.DataFrame:
         search, criterion = self._search, self._search.limits.criterion
@@ -189,13 +190,13 @@ class StepwiseResults(DiscriminantResults):
 
     def _limits(self) -> str:
         limits = self._search.limits
-        name, text = ("p", bounded) if limits.by_p else ("F", "{:g}".format)
+        name, text = (say("*p*"), bounded) if limits.by_p else (say("*F*"), "{:g}".format)
         parts = []
         if limits.direction != "backward":
-            parts.append(f"{name} to enter {text(limits.enter)}")
+            parts.append(say("{} to enter {}", name, text(limits.enter)))
         if limits.direction != "forward":
-            parts.append(f"{name} to remove {text(limits.remove)}")
-        return ", ".join(parts)
+            parts.append(say("{} to remove {}", name, text(limits.remove)))
+        return joined(", ", parts)
 
     @property
     def title(self) -> str:

@@ -69,6 +69,11 @@ class Settings:
         return self.covariance == "separate"
 
     @property
+    def uses_priors(self) -> bool:
+        """Whether the rule reads the priors."""
+        return self.rule in {"bayes", "small-sample"}
+
+    @property
     def pooled_share(self) -> float:
         """The share of the pooled covariance in each group's."""
         return self.pooling if self.separate else 1.0
@@ -78,7 +83,7 @@ class Settings:
         self.check(has_rows=sample.has_rows)
         if sample.decision_rule.costs_stated and self.rule != "bayes":
             raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
-        if sample.decision_rule.priors_stated and self.rule not in {"bayes", "small-sample"}:
+        if sample.decision_rule.priors_stated and not self.uses_priors:
             raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
         if not sample.data.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
             raise FormdaError("This needs each group's covariance, not just the pooled one.")

@@ -106,4 +106,8 @@ def _pattern(cell: Cell) -> str:
         return "0"
     if "e" in cell.text:
         return "0.00E+00"
-    return "#,##0" + re.sub(r"\d", "0", cell.halves[1])
+    return (
+        "#,##0"
+        + re.sub(r"\d", "0", cell.halves[1].removesuffix(cell.mark))
+        + "\\*" * len(cell.mark)
+    )

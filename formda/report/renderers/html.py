@@ -6,7 +6,7 @@ from html import escape as _escape
 from pathlib import Path
 
 from formda.report.blocks import Document, Facts, Heading, Image, Notes
-from formda.report.grid import Cell, Grid
+from formda.report.grid import Cell, Grid, set_width
 from formda.report.prose import Label, Run, runs, titled
 from formda.report.wording import left_to_right
 
@@ -84,7 +84,7 @@ def _caption(tag: str, label: Label | None, title: str) -> str:
 
 def _table(grid: Grid) -> Iterator[str]:
     kinds = [' class="number"' if is_number else "" for is_number in grid.numeric]
-    after = [size for _, size in grid.margins]
+    tails = grid.tails
     yield _caption("p", grid.label, grid.title)
     yield '<div class="scroll"><table data-quarto-disable-processing="true"><thead>'
     if grid.spans:
@@ -98,17 +98,19 @@ def _table(grid: Grid) -> Iterator[str]:
     yield f"<tr>{stubs}{headings}</tr></thead><tbody>"
     for stub, cells in grid.rows:
         labels = "".join(_text("th", text, ' scope="row"') for text in stub)
-        yield f"<tr>{labels}{''.join(map(_cell, cells, kinds, after))}</tr>"
+        yield f"<tr>{labels}{''.join(map(_cell, cells, kinds, tails))}</tr>"
     yield "</tbody></table></div>"
     yield from (_text("p", note, ' class="note"') for note in grid.notes)
 
 
-def _cell(cell: Cell, kind: str, after: int) -> str:
+def _cell(cell: Cell, kind: str, tail: str) -> str:
     """Decimals of fewer digits than their column's get a box of that width, so the points align."""
     whole, rest = cell.halves
-    if cell.value is None or len(rest) == after:
+    if cell.value is None or len(rest) == len(tail):
         return _text("td", cell.text, kind)
-    return f'<td{kind}>{_escape(whole)}<span style="width:{after - 0.5}ch">{rest}</span></td>'
+    return (
+        f'<td{kind}>{_escape(whole)}<span style="width:{set_width(tail):.1f}ch">{rest}</span></td>'
+    )
 
 
 def _text(tag: str, text: str, attributes: str = "") -> str:

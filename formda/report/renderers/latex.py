@@ -8,15 +8,14 @@ from dataclasses import replace
 from itertools import count, groupby
 from pathlib import Path
 
-import wcwidth
-
 from formda.report.blocks import Document, Facts, Heading, Image, Notes
-from formda.report.grid import CONTINUED, Cell, Grid, wrap
-from formda.report.prose import Label, paragraph, runs
+from formda.report.grid import CONTINUED, Cell, Grid, set_width, span_of, wrap
+from formda.report.prose import Label, paragraph, runs, styled_like
 
-# What fits a page of small type with one-inch margins.
-WIDTH = 92
-MAX_LINES = 40
+# The digits that fit a page with one-inch margins, in the tables' type; and a digit in ems.
+WIDTH, DIGIT = 106, 0.53
+ROOMY = 84  # a table no wider has larger type and gaps
+MAX_LINES = 48
 _FRAME = r"\framebox[0.85\linewidth]{\rule{0pt}{4cm}}"
 
 # What pdfLaTeX cannot set: all but Western and Central European letters, dashes and quotes.
@@ -50,6 +49,8 @@ _SYMBOLS = {
     "]": "{]}",
     "*": "{*}",
     "²": r"\textsuperscript{2}",
+    "\u2003": r"\quad{}",
+    "\u00a0": "~",
     "†": r"\dag{}",
     "−": "$-$",
     "≤": r"$\le$",
@@ -122,7 +123,7 @@ def render(document: Document, stem: str = "") -> str:
                 facts = (rf"\textbf{{{_escape(name)}:}} {_escape(value)}" for name, value in items)
                 parts.append("\\begin{flushleft}\n" + " \\\\\n".join(facts) + "\n\\end{flushleft}")
             case Grid():
-                for panel, widths in block.panels(WIDTH):
+                for panel, widths in block.panels(WIDTH, set_width):
                     for page in _pages(panel, widths):
                         add_float(_table(page, widths))
             case Image():
@@ -141,7 +142,7 @@ def _image_name(stem: str, image: Image) -> str:
 
 
 def _figure(image: Image, stem: str) -> Iterator[str]:
-    size = r"width=0.85\linewidth,height=0.7\textheight,keepaspectratio"
+    size = r"width=0.8\linewidth,height=0.7\textheight,keepaspectratio"
     yield r"\begin{figure}[!htbp]\centering"
     yield rf"\includegraphics[{size}]{{{_image_name(stem, image)}}}" if stem else _FRAME
     yield rf"\caption{{{_text(image.caption)}}}\label{{{image.label.anchor}}}"
@@ -168,7 +169,7 @@ def _escape(text: str) -> str:
 
 def _pages(grid: Grid, widths: list[int]) -> Iterator[Grid]:
     tallest = max(
-        (len(wrap(t, w)) for stub in grid.stubs for t, w in zip(stub, widths, strict=False)),
+        (len(_lines(t, w)) for stub in grid.stubs for t, w in zip(stub, widths, strict=False)),
         default=1,
     )
     step = max(MAX_LINES // max(tallest, 1), 1)
@@ -189,26 +190,27 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     yield r"\begin{table}[!htbp]"
     same_number = r"\addtocounter{table}{-1}" if grid.title.endswith(CONTINUED) else ""
     anchor = rf"\label{{{grid.label.anchor}}}" if grid.label and not same_number else ""
-    yield r"\centering\small\setlength{\tabcolsep}{4.5pt}" + same_number
+    tight = r"\footnotesize\setlength{\tabcolsep}{4pt}"
+    yield r"\centering" + (tight if span_of(widths) > ROOMY else r"\small") + same_number
     yield rf"\caption{{{_escape(grid.title)}}}{anchor}\smallskip"
     yield rf"\sbox0{{\begin{{tabular}}{{{aligns}}}"
     yield r"\toprule"
     if grid.spans:
         cells, rules, start = [""] * k, "", k + 1
         for text, span in grid.spans:
-            cells.append(rf"\multicolumn{{{span}}}{{c}}{{{_escape(text)}}}")
+            cells.append(rf"\multicolumn{{{span}}}{{c}}{{{_text(text)}}}")
             rules += rf"\cmidrule(lr){{{start}-{start + span - 1}}}" if text else ""
             start += span
         yield " & ".join(cells) + r" \\ " + rules
     headings = zip((*grid.stub_headings, *grid.headings), widths, aligns, strict=True)
     yield " & ".join(_stacked(*heading, "b") for heading in headings) + r" \\"
     yield r"\midrule"
-    after = [size for _, size in grid.margins]
+    tails = grid.tails
     for stub, row in grid.rows:
         labels = [
             _stacked(text, width, "l", "t") for text, width in zip(stub, widths, strict=False)
         ]
-        yield " & ".join([*labels, *map(_cell, row, after, widths[k:])]) + r" \\"
+        yield " & ".join([*labels, *map(_cell, row, tails, widths[k:])]) + r" \\"
     yield r"\bottomrule"
     yield r"\end{tabular}}\usebox0"
     if grid.notes:
@@ -219,17 +221,28 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
 
 
 def _stacked(text: str, width: int, align: str, anchor: str) -> str:
-    if wcwidth.width(text) <= width:
+    if len(lines := _lines(text, width)) == 1:
         return _text(text)
-    lines = r"\\".join(map(_escape, wrap(text, width)))
-    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{lines}\end{{tabular}}"
+    stack = r"\\".join(map(_text, styled_like(text, lines)))
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{stack}\end{{tabular}}"
 
 
-def _cell(cell: Cell, after: int, width: int) -> str:
-    """Invisible digits after a short decimal keep the points in line."""
+def _lines(text: str, width: int) -> list[str]:
+    """As many words to a line as fit when they are set."""
+    lines: list[str] = []
+    for word in text.split(" "):
+        if lines and set_width(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            size = set_width(word)
+            lines += wrap(word, max(int(len(word) * width / size), 1)) if size > width else [word]
+    return lines
+
+
+def _cell(cell: Cell, tail: str, width: int) -> str:
+    """A short decimal takes the room of the longest, which keeps the points in line."""
     if cell.value is None:
         return _stacked(cell.text, width, "l", "t")
     rest = cell.halves[1]
-    padding = ("0" * after if rest else "." + "0" * after)[: after - len(rest)]
-    text = _escape(cell.text)
-    return text + (rf"\phantom{{{padding}}}" if padding else "")
+    short = set_width(tail) - set_width(rest) if len(rest) < len(tail) else 0
+    return _escape(cell.text) + (rf"\kern{short * DIGIT:.2f}em" if short else "")

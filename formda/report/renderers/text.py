@@ -62,7 +62,7 @@ def _header(items: Sequence[tuple[str, str]]) -> Iterator[str]:
 
 def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     k, total = len(grid.stub_headings), span_of(widths)
-    numeric, margins = grid.numeric, grid.margins
+    numeric, tails = grid.numeric, grid.tails
     aligns: list[Align] = [wcwidth.ljust] * k
     aligns += [wcwidth.rjust if is_number else wcwidth.ljust for is_number in numeric]
     yield from wrap(titled(grid.label, grid.title), WIDTH)
@@ -82,8 +82,8 @@ def _table(grid: Grid, widths: list[int]) -> Iterator[str]:
     yield "-" * total
     for stub, cells in grid.rows:
         padded = [
-            cell.text + " " * (after - len(cell.halves[1]))
-            for cell, (_, after) in zip(cells, margins, strict=True)
+            cell.text + " " * (len(tail) - len(cell.halves[1]))
+            for cell, tail in zip(cells, tails, strict=True)
         ]
         yield from _row([*stub, *padded], widths, aligns)
     yield "=" * total

@@ -7,15 +7,15 @@ from typing import Any
 
 from formda.errors import import_extra
 from formda.report.blocks import Document, Facts, Heading, Image, Notes
-from formda.report.grid import Grid
+from formda.report.grid import GAP, Grid, set_width
 from formda.report.prose import Label, Run, Text, joined, runs
 from formda.report.wording import left_to_right
 
-# Characters of 9-point type across a page; then, in points, the page, a digit and a cell's margins.
-WIDTH = 104
-PAGE = 478
+# Digits of 9-point type across a page; then, in points, the page, a digit and a cell's margins.
+WIDTH = 102
+PAGE = 468
 DIGIT = 4.5
-MARGINS = 7
+MARGINS = 8
 
 
 def files(document: Document, path: Path) -> dict[Path, bytes]:
@@ -29,7 +29,7 @@ def files(document: Document, path: Path) -> dict[Path, bytes]:
                 for name, value in items:
                     writer.labeled(f"{name}: ", value, "bold")
             case Grid():
-                for i, (panel, widths) in enumerate(block.panels(WIDTH)):
+                for i, (panel, widths) in enumerate(block.panels(WIDTH, set_width)):
                     writer.caption(block.label, panel.title, continued=i > 0)
                     writer.table(panel, widths)
             case Image(caption, png, label):
@@ -133,7 +133,7 @@ class _Writer:
 
     def picture(self, png: bytes) -> None:
         shape = self.word.add_picture(BytesIO(png))
-        scale = min(1, self.points(450) / shape.width, self.points(560) / shape.height)
+        scale = min(1, self.points(410) / shape.width, self.points(560) / shape.height)
         shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
 
     def table(self, grid: Grid, widths: list[int]) -> None:
@@ -141,11 +141,10 @@ class _Writer:
         table = self.word.add_table(0, len(widths))
         table.autofit = False
         self._set_margins(table)
-        # Short columns of capitals need the most room for each character.
-        sizes = [width + 1 for width in widths]
-        unit = min(6.2, (PAGE - MARGINS * len(sizes)) / sum(sizes))
+        sizes = [width + GAP for width in widths]
+        unit = min(1.35 * DIGIT, PAGE / sum(sizes))
         for column, size in zip(table.columns, sizes, strict=True):
-            column.width = self.points(unit * size + MARGINS)
+            column.width = self.points(unit * size)
         right = [False] * k + grid.numeric
         if grid.spans:
             cells, start = self._row(table, True, ["top"]), k
@@ -160,7 +159,7 @@ class _Writer:
         ):
             self._fill(cell, text, 2 * is_right, True)
             cell.vertical_alignment = self.docx.enum.table.WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-        after = [size for _, size in grid.margins]
+        tails = grid.tails
         for i, (stub, row) in enumerate(grid.rows, 1):
             last = i == len(grid.stubs)
             # A short table stays on one page, with its note.
@@ -168,9 +167,8 @@ class _Writer:
             cells = self._row(table, False, ["bottom"] * last)
             for cell, text in zip(cells, stub, strict=False):
                 self._fill(cell, text, 0, together)
-            for cell, entry, is_right, most in zip(cells[k:], row, right[k:], after, strict=True):
-                rest = entry.halves[1]
-                short = most - len(rest) - 0.5 * (not rest) if entry.value is not None else 0
+            for cell, entry, is_right, tail in zip(cells[k:], row, right[k:], tails, strict=True):
+                short = (set_width(tail) - set_width(entry.halves[1])) * (entry.value is not None)
                 self._fill(cell, entry.text, 2 * is_right, together, max(short, 0))
         if grid.notes:
             self.labeled("Note. ", joined(" ", grid.notes), "italic")
