@@ -125,6 +125,18 @@ class _Checks:
             )
         )
 
+    def check_gaps(self) -> None:
+        """With missing="keep" it learns from incomplete rows, and classifies such rows."""
+
+        def spoilt(data: pd.DataFrame) -> pd.DataFrame:
+            turn = np.arange(len(data)) % 7
+            return data.assign(x=data["x"].mask(turn == 0), y=data["y"].mask(turn == 1))
+
+        fit = self.fit(spoilt(self.data), "group ~ x + y + z", missing="keep")
+        _require(np.allclose(fit.predict_proba(spoilt(self.new)).sum(axis=1), 1), "no posteriors")
+        found = fit.assess(spoilt(self.new))
+        _require(found.accuracy > found.metrics["chance_largest"] + 0.05, repr(found))
+
     def check_repeatability(self) -> None:
         """A second fit is the same, and leaves the data as it was."""
         self.same(self.fit(self.data))

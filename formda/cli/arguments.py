@@ -119,7 +119,7 @@ def method_parser(command: str, method: Method) -> Parser:
         "--min-posterior",
         metavar="P",
         type=float,
-        help="give no group to a row whose largest posterior is smaller",
+        help="give no group to a row whose own would have a smaller posterior",
     )
     checks = parser.add_argument_group("added to the summary")
     if hasattr(method.results, "assumptions"):

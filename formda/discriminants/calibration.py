@@ -40,9 +40,9 @@ def tune_calibrated(
     candidates : sequence
         A single one is only calibrated.
     path : callable
-        A generator of `train` and `test` positions that yields, for each candidate in turn, the
-        test cases' log densities (cases, groups), or None where it fails. They are without the
-        priors, and −inf for a group that the fold lacks.
+        A generator function ``path(train, test)`` of a fold's positions. For each candidate in turn
+        it yields the test cases' log densities (cases, groups), or None where it fails. They are
+        without the priors, and −inf for a group that the fold lacks.
     folds : iterable of (train, test) positions, optional
         By default ``sample.folds(5, part_copies=True)``.
     luck : float
@@ -96,7 +96,7 @@ def tune_calibrated(
 
 
 def _squared_z(sample: Sample, densities: Array, at: Array, weights: Array) -> float:
-    """Of how far the cases' own groups lead in log density; subjects count as wholes."""
+    """Of the mean lead of the true group's log density; subjects count as wholes."""
     known = np.isfinite(densities).all(axis=1) & (weights > 0)
     densities, at, weights = densities[known], at[known], weights[known]
     y = sample.y[at]

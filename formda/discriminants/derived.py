@@ -12,7 +12,7 @@ from formda.design.group_statistics import GroupStatistics
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.settings import Settings
 from formda.model.sample import Sample
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, members_of
 from formda.numerics.moments import Moments
 from formda.numerics.principal_axes import principal_axes
 
@@ -92,7 +92,7 @@ class DerivedDiscriminant:
         analysis = fit_discriminant(derived, Settings(shrinkage=shrinkage))
 
         scores = analysis.scores(z[:, analysis.used]) - analysis.score_moments.means[y]
-        members = (y == np.arange(len(sample.groups))[:, None]) * w
+        members = members_of(y, len(sample.groups), w)
         within = x - (members @ x / sample.counts[:, None])[y]
         squares, center = w @ within**2, w @ x / w.sum()
         spreads = np.sqrt(np.outer(squares, w @ scores**2))

@@ -49,7 +49,8 @@ def trimmed(sample: Sample, separate: bool) -> tuple[Sample, Array]:
             ) from None
     near &= ~(abs(z[:, tied & numeric]) > GROSS_SCORE).any(axis=1)
     kept = replace(sample, data=sample.frame.take(np.flatnonzero(near)))
-    scatters = kept.moments.scatters * consistency(1 - LEVEL, len(measured))
+    widened = np.where(~tied & numeric, np.sqrt(consistency(1 - LEVEL, len(measured))), 1)
+    scatters = kept.moments.scatters * widened * widened[:, None]
     estimate = Moments(kept.counts, kept.moments.means, scatters)
     return replace(kept, estimate=estimate), np.flatnonzero(~near)
 

@@ -1,4 +1,4 @@
-"""Which labelled codes of a column may be no points of its scale, as "Don't know" is none.
+"""Find the labelled codes, such as "Don't know", that are probably off their column's scale.
 
 The places of the codes tell, not their words.
 """
@@ -37,7 +37,8 @@ def _off_the_scale(codes: Sequence[float], meanings: Meanings) -> set[float]:
     bare = [code for code in codes if code not in meanings]
     if (points[0] != -points[-1]) and min(bare, default=0) >= 0:
         points = points[points >= 0]
-    # The scale holds the unlabelled values, and any labelled ends such as 0 and 100.
+    # The scale holds the unlabelled values, and its usual ends if a low and a high one have labels:
+    # with answers from 20 to 80, the labelled 0 and 100 are on it, but 100 alone would not be.
     top = min(max(bare, default=0) + 1, 10)
     ends = [end for end in sorted((0, 1, top, 10, 100)) if end in meanings]
     core = [*bare, *(ends if bare and ends and ends[0] <= 1 < ends[-1] else [])]
@@ -71,10 +72,12 @@ def _beyond_the_ends(bare: Sequence[float], meanings: Meanings) -> set[float]:
     # With more labels than that, it is a labelled item that has a stray code.
     if len(further) > len(bare):
         return set()
-    return {code for code in further if not _states(meanings[code], code)}
+    # If every label begins with its code, as in "6 Refused", that says nothing.
+    numbered = len(meanings) > 1 and all(t.startswith(printed(c)) for c, t in meanings.items())
+    return {code for code in further if numbered or not _states(meanings[code], code)}
 
 
 def _states(label: str, code: float) -> bool:
     """Whether a label has its code as a number; not as in "9. Refused", which only repeats it."""
     number = re.escape(printed(code))
-    return bool(re.search(rf"(?<![\d.]){number}(?!\d| ?[-–.:=)\]] ?[^\W\d])", label))
+    return bool(re.search(rf"(?<![\d.]){number}(?![.,]?\d| ?[-–.:=)\]] ?[^\W\d])", label))

@@ -190,7 +190,10 @@ def _note_copies_of_the_label(sample: Sample) -> None:
         if not len(suspects):
             return
     names = quote_all(sample.columns[j].name for j in suspects)
-    sample.note(f"{names} is constant within each group, so it may be a copy of the label.")
+    said, which = ("is", "it") if len(suspects) == 1 else ("are", "each")
+    sample.note(
+        f"{names} {said} constant within each group, so {which} may be a copy of the label."
+    )
 
 
 def _standardized(sample: Sample, constant: Array) -> Sample:

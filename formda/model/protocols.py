@@ -18,11 +18,13 @@ class Classifier(Protocol):
     ``used``
         The positions of the columns that it reads; it is then given only those.
     ``marginalizes``
-        True if it can take NaN, for ``predict(missing="keep")``, though its cases were complete.
+        True if it is given rows with NaN when ``predict(missing="keep")`` asks, even after a fit
+        to complete rows. Without it, they come only after ``missing="keep"`` in the fit.
     ``skips_gaps``
-        True if it is always to be given incomplete rows, and answers NaN where a gap matters.
+        True if it is given rows with NaN whatever `missing` says. It answers NaN for those that
+        it cannot place.
     ``dropping()``
-        The model that such a classifier becomes for ``predict(missing="drop")``.
+        With ``skips_gaps``: the model that answers for ``predict(missing="drop")``.
     ``conditions``
         What makes the usual tests of the fit invalid; see `Results.objection`.
     ``without_data()``

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ class Step(NamedTuple):
 def limit(step: Callable[[Array], Step], start: Array) -> Step:
     """Leap to the mixture of the last steps that would move least, unless that climbs down.
 
-    `step` raises LinAlgError for a point that is out of bounds.
+    `step` raises LinAlgError for a point that is out of bounds, and never leads to one.
 
     References
     ----------
@@ -41,12 +42,11 @@ def limit(step: Callable[[Array], Step], start: Array) -> Step:
         sizes = np.linalg.norm(changes, axis=0) + 1e-300
         mixture = np.linalg.lstsq(changes / sizes, moves[-1], 1e-12)[0] / sizes
         leap = (mixture @ np.diff(ends, axis=0)).reshape(at.shape)
-        for at in (last.to - leap, last.to - leap / 4, last.to):
-            try:
-                tried = step(at)
-            except np.linalg.LinAlgError:
-                continue
-            if tried.height >= last.height - 1e-10 * abs(last.height):
-                break
+        for at in (last.to - leap, last.to - leap / 4):
+            with suppress(np.linalg.LinAlgError):
+                if (tried := step(at)).height >= last.height - 1e-10 * abs(last.height):
+                    break
+        else:
+            tried = step(at := last.to)
         last = tried
     return last

@@ -39,6 +39,11 @@ def check_size(cells: float, what: str, alternative: str) -> None:
         )
 
 
+def members_of(y: Array, g: int, w: Array) -> Array:
+    """A row for each of g groups, with the weights of its own cases and 0 for the others."""
+    return np.asarray((y == np.arange(g)[:, None]) * w)
+
+
 def whole(counts: Array) -> Array:
     """Counts as integers, unless weights or repeats left fractions."""
     rounded = np.round(counts)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from formda.numerics.anderson import Step, limit
-from formda.numerics.arrays import Array
-from formda.numerics.gaps import Patterns, complete, patterns_of, unseen_scatter
+from formda.numerics.arrays import Array, members_of
+from formda.numerics.gaps import Patterns, fill, patterns_of, unseen_scatter
 from formda.numerics.moments import Moments, complete_moments, observed_moments
 from formda.numerics.rank import dependencies
 
-# The last step, as a share of the least variance that the other columns leave in a column.
+# EM stops when no parameter moves by more than PRECISION times the least residual variance of a
+# column, plus ROUNDING. ROUGH is for the fits on the way to a ridge, and under hypotheses.
 PRECISION, ROUGH, ROUNDING = 1e-9, 1e-4, 1e-13
 # The ridge is at most the scatter of this many cases.
 RIDGE_CASES = 4.0
@@ -28,7 +29,7 @@ Hypothesis = Callable[[Array, Array, Array], Array]
 class Estimate(NamedTuple):
     """What EM found, in the units of `Incomplete.z`."""
 
-    parameters: Array  # the means, over the covariance
+    parameters: Array  # g rows of means, stacked above the covariance
     log_likelihood: float  # of the observed values, with the ridge's penalty, less a constant
     converged: bool
 
@@ -62,7 +63,7 @@ class Incomplete:
     @staticmethod
     def of(x: Array, y: Array, g: int, w: Array) -> Incomplete:
         """From rows with NaN in their gaps, their groups and their weights."""
-        center, members = observed_moments(x.T, w)[0], (y == np.arange(g)[:, None]) * w
+        center, members = observed_moments(x.T, w)[0], members_of(y, g, w)
         within = observed_moments((x - _observed_means(x, members)[y]).T, w)[1]
         scale = np.sqrt(np.where(within > 0, within, 1))
         z = np.ascontiguousarray((x - center) / scale)
@@ -160,13 +161,13 @@ class Incomplete:
         log_det = 2 * np.log(np.diagonal(np.linalg.cholesky(covariance))).sum()
         precision = np.linalg.inv(covariance)
         deviations = np.where(self.missing, 0, self.z - means[self.y])
-        losses, spreads = complete(deviations, precision, self._batches)
+        log_dets, spreads = fill(deviations, precision, self._batches)
         shifts = self.members @ deviations / counts[:, None]
         deviations -= shifts[self.y]
         seen = np.array([deviations.T * w @ deviations for w in parts])
         unseen = np.array([unseen_scatter(self._batches, spreads, w, p) for w in parts])
         squares = seen.sum(axis=0) + shifts.T * counts @ shifts + np.diag(self.ridge)
-        deviance = counts.sum() * log_det - self.weights @ losses + np.vdot(precision, squares)
+        deviance = counts.sum() * log_det - self.weights @ log_dets + np.vdot(precision, squares)
         return Expectation(means + shifts, seen, unseen, -0.5 * float(deviance))
 
 

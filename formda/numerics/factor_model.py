@@ -12,7 +12,7 @@ from formda.numerics.moments import observed_moments
 
 MAX_FACTORS = 12
 ITERATIONS = 12
-# No column is taken to be explained but for less than this share of its variance.
+# Each column keeps at least this share of its variance as noise.
 MIN_NOISE = 1e-3
 
 

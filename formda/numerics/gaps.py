@@ -11,7 +11,7 @@ class Patterns(NamedTuple):
     """Rows that lack the same number of values, so that one call inverts all their matrices."""
 
     rows: Array
-    gaps: Array  # (patterns, k): the columns that each pattern lacks
+    columns: Array  # (patterns, k): the columns that each pattern lacks
     which: Array  # each row's pattern
 
 
@@ -32,31 +32,29 @@ def pair_counts(missing: Array, w: Array) -> Array:
     return np.asarray(~missing.T * w @ ~missing)
 
 
-def complete(
-    deviations: Array, precision: Array, batches: list[Patterns]
-) -> tuple[Array, list[Array]]:
-    """Put expected values in the gaps of deviations from the mean, which must hold 0 there.
+def fill(deviations: Array, precision: Array, batches: list[Patterns]) -> tuple[Array, list[Array]]:
+    """Put expected values in the gaps of deviations from the mean, in place of 0.
 
     A completed row is as far from the mean as its observed part is under the marginal covariance.
-    This gives how much each row's gaps take from the log determinant, and for each batch the
-    covariance that its patterns' gaps still have.
+    This gives the conditional covariances of the missing values: their log determinant for each
+    row, and for each batch those of its patterns.
     """
-    pulls, losses, spreads = deviations @ precision, np.zeros(len(deviations)), []
-    for rows, gaps, which in batches:
-        blocks_of_gaps = precision[gaps[:, :, None], gaps[:, None, :]]
-        spreads.append(np.linalg.inv(blocks_of_gaps))
-        cells = rows[:, None], gaps[which]
+    pulls, log_dets, spreads = deviations @ precision, np.zeros(len(deviations)), []
+    for rows, columns, which in batches:
+        precisions = precision[columns[:, :, None], columns[:, None, :]]
+        spreads.append(np.linalg.inv(precisions))
+        cells = rows[:, None], columns[which]
         deviations[cells] = -np.einsum("iab,ib->ia", spreads[-1][which], pulls[cells])
-        losses[rows] = -np.linalg.slogdet(blocks_of_gaps)[1][which]
-    return losses, spreads
+        log_dets[rows] = -np.linalg.slogdet(precisions)[1][which]
+    return log_dets, spreads
 
 
 def unseen_scatter(batches: list[Patterns], spreads: list[Array], w: Array, p: int) -> Array:
     """The weighted scatter of the missing values about their expectations."""
     total = np.zeros(p * p)
-    for (rows, gaps, which), spread in zip(batches, spreads, strict=True):
+    for (rows, columns, which), spread in zip(batches, spreads, strict=True):
         weighted = spread * np.bincount(which, w[rows])[:, None, None]
         total += np.bincount(
-            (gaps[:, :, None] * p + gaps[:, None, :]).ravel(), weighted.ravel(), p * p
+            (columns[:, :, None] * p + columns[:, None, :]).ravel(), weighted.ravel(), p * p
         )
     return total.reshape(p, p)

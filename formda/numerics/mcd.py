@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, members_of
 from formda.numerics.distributions import chi2_critical, chi2_tail
 from formda.numerics.rank import TOLERANCE
 
@@ -143,7 +143,7 @@ class Trimming:
 
     def _distances(self, kept: Array) -> tuple[Array, float]:
         """Each row's squared distance under the estimate from some weights; its log determinant."""
-        members = (self.y == np.arange(self.y.max() + 1)[:, None]) * kept
+        members = members_of(self.y, self.y.max() + 1, kept)
         means = members @ self.z / np.maximum(members.sum(axis=1, keepdims=True), 1e-300)
         deviations = self.z - means[self.y]
         root = deviations[kept > 0] * np.sqrt(kept[kept > 0] / kept.sum())[:, None]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from formda.numerics.arrays import Array, check_size
-from formda.numerics.gaps import complete, patterns_of
+from formda.numerics.gaps import fill, patterns_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +74,8 @@ class Whitener:
         missing, p = np.isnan(deviations.T), len(self.sd)
         check_size(3 * p * p, f"Leaving gaps out of {p:,} predictors", "Fit with missing='keep'.")
         z = np.where(missing, 0, deviations.T / self.sd)
-        losses = complete(z, self._precision, patterns_of(missing))[0]
-        return (z * self.sd).T, self.log_det - losses - 2 * missing @ np.log(self.sd)
+        of_gaps = fill(z, self._precision, patterns_of(missing))[0]
+        return (z * self.sd).T, self.log_det - of_gaps - 2 * missing @ np.log(self.sd)
 
     @cached_property
     def _precision(self) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, members_of
 from formda.numerics.distributions import t_critical
 from formda.validation.predictions import Predictions
 
@@ -33,7 +33,7 @@ def share_limits(new: Predictions, validated: Predictions, priors: Array, alpha:
     the validated cases estimate.
     """
     g, w, proba = len(priors), validated.frequencies, _under_equal_priors(validated, priors)
-    members = (validated.y == np.arange(g)[:, None]) * w
+    members = members_of(validated.y, g, w)
     counts = members.sum(axis=1)
     means = members @ proba / counts[:, None]
     if np.linalg.matrix_rank(means, 1e-9) < g:

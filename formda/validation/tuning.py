@@ -11,13 +11,14 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from formda.errors import Unavailable, attempt
+from formda.errors import FormdaError, Unavailable, attempt
 from formda.model import splits
 from formda.model.decision_rule import cheapest
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample
 from formda.model.splits import Split
+from formda.model.training import train as train_on
 from formda.numerics.arrays import Array
 from formda.validation import metrics
 from formda.validation.resampling import held_out_weights, refit, resample
@@ -61,6 +62,7 @@ class Tuning(Generic[C]):
     ) -> Tuning[C]:
         """Choose, from losses that are known, the first or last within `margin` of the least."""
         losses = np.asarray(losses, dtype=float)
+        losses = np.where(np.isnan(losses), np.inf, losses)
         good = np.flatnonzero(losses <= losses.min() + margin)
         return Tuning(tuple(candidates), losses, int(good[0 if prefer == "first" else -1]))
 
@@ -89,9 +91,10 @@ def tune(
     sample : Sample
     candidates : sequence
     by : Method or callable
-        A method, to be fitted afresh with each candidate as a mapping of its options. Or a
-        shortcut, such as a warm-started path: a generator of `train` and `test` positions that
-        yields the test cases' posteriors for each candidate in turn, or None where one fails.
+        A method, to be fitted afresh with each candidate as a mapping of all the options that are
+        not its defaults. Or a shortcut, such as a warm-started path: a generator function
+        ``path(train, test)`` of a fold's positions, which yields the test cases' posteriors for
+        each candidate in turn, or None where one fails.
     folds : iterable of (train, test) positions, optional
         By default ``sample.folds(part_copies=True)``.
     loss : {"log_loss", "brier"}
@@ -136,6 +139,11 @@ def tune(
             and min(losses[-patience:]) > losses[-patience - 1] - 1e-6
         ):
             break
+    if isinstance(by, Method) and np.isinf(losses).all():
+        first: Any = candidates[0]
+        why = attempt(partial(train_on, Spec.of(by, **first), sample))
+        cause = why.reason if isinstance(why, Unavailable) else "Some fold is too small."
+        raise FormdaError(f"No candidate can be fitted in every fold. {cause}")
     return Tuning.of(candidates[: len(losses)], losses, margin, prefer)
 
 

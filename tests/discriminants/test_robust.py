@@ -156,3 +156,22 @@ def test_shares_count_incomplete_rows_and_doubt_foreign_ones(iris):
     with pytest.warns(formda.FormdaWarning, match="unlike every group"):
         shares = formda.lda("species ~ .", iris[50:]).group_shares(iris[:50])
     assert (shares["upper"] - shares["lower"] > 0.04).all()
+
+
+def test_slips_do_not_swamp_what_a_robust_fit_measures_in_folds(iris):
+    iris.loc[::17, "sepal_width"] *= 10
+    fit = formda.lda("species ~ .", iris, robust=True, shrinkage=0.1)
+    assert fit.validated_correlations["LD1"] > 0.97
+    assert not fit.regions(iris[1:2].assign(sepal_width=20), alpha=0.01).any(axis=None)
+    assert not fit.regions().loc[::17].any(axis=None)
+
+
+@pytest.mark.parametrize("shrinkage", [None, 0.1])
+def test_foreign_rows_count_by_their_weights(iris, shrinkage):
+    fit = formda.lda(
+        "species ~ .", iris.assign(w=1 + iris.index % 2), weights="w", shrinkage=shrinkage
+    )
+    new = iris.assign(w=1)
+    new.loc[:4, ["sepal_length", "w"]] = 40, 200
+    with pytest.warns(formda.FormdaWarning, match="87% of the rows are unlike"):
+        fit.group_shares(new)

@@ -175,3 +175,9 @@ def test_the_components_that_share_one_decomposition(name, shared):
 
     plain, _ = tune_calibrated(sample, sizes, path, folds=sample.folds(part_copies=True))
     assert_allclose(fit.tuning["log_loss"], plain.losses)
+
+
+def test_tuning_says_why_no_candidate_fits():
+    sample = formda.lda(FORMULA, DATA).sample
+    with pytest.raises(formda.FormdaError, match=r"No candidate.*shrinkage"):
+        tune(sample, [{"shrinkage": 7}, {"shrinkage": 8}], find_method("lda"))

@@ -155,7 +155,9 @@ class CanonicalResults(ClassifierResults[Model]):
         found: pd.DataFrame = self._typicality(newdata, self._membership)
         if newdata is None:
             values = found.to_numpy(copy=True)
-            values[self.sample.design.positions] = self._membership.of_cases(len(self.sample))
+            own = np.delete(np.arange(len(self.sample)), self._slips)
+            held_out = self._membership.of_cases(len(self.sample))
+            values[self.sample.design.positions[own]] = held_out[own]
             return pd.DataFrame(values, found.index, found.columns)
         return found
 
@@ -252,12 +254,18 @@ class CanonicalResults(ClassifierResults[Model]):
         own = [outliers.outlier_note(self.sample, self._outliers, self.options)] if named else []
         return [*own, *super()._conventions()]
 
+    @property
+    def _slips(self) -> Array:
+        """The gross outliers of a robust fit, which would swamp what is measured in its folds."""
+        robust = self.model.analysis.settings.robust
+        return outliers.gross_outliers(self.sample, None) if robust else np.zeros(0, dtype=int)
+
     @cached_property
     def _membership(self) -> Membership:
         # Rows that were filled in lie closer to the fit than whole new rows will.
         if self.fitted_model.case_counts.n_incomplete:
             raise FormdaError("Validated regions and typicality need complete training rows.")
-        return Membership.of(self.fitted_model, self.sample)
+        return Membership.of(self.fitted_model, self.sample, self._slips)
 
     @lazy_on_dask
     def _typicality(self, newdata: Any, membership: Membership) -> pd.DataFrame:
@@ -270,7 +278,7 @@ class CanonicalResults(ClassifierResults[Model]):
     @cached_property
     def _held_out(self) -> Validated:
         self.model.analysis.with_functions()
-        return validate_scores(self.fitted_model, self.sample)
+        return validate_scores(self.fitted_model, self.sample, self._slips)
 
     @property
     def _params(self) -> Array:

@@ -18,7 +18,7 @@ from formda.discriminants.results.validated_scores import has_functions, place
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, members_of
 from formda.numerics.distributions import t_tail
 from formda.numerics.gaussian import squared_lengths
 from formda.validation.resampling import held_out_weights, over_folds
@@ -45,7 +45,7 @@ class HeldOut(NamedTuple):
 
     def means(self, values: Array, g: int) -> Array:
         """Each group's mean of some columns; NaN for a group without cases."""
-        members = (self.y == np.arange(g)[:, None]) * self.weights
+        members = members_of(self.y, g, self.weights)
         counts = members.sum(axis=1, keepdims=True)
         return np.asarray(members @ values / np.where(counts > 0, counts, np.nan))
 
@@ -74,12 +74,14 @@ class Membership:
     comparable: bool  # the distances beyond the functions mean the same in every fold
 
     @staticmethod
-    def of(fitted: FittedModel, sample: Sample) -> Membership:
-        """Refit in ten folds, with the tuned options held."""
+    def of(fitted: FittedModel, sample: Sample, slips: Array) -> Membership:
+        """Refit in ten folds, with the tuned options held. The cases at `slips` set no standard."""
         analysis, g = fitted.parameters.analysis.with_functions(), len(fitted.counts)
         chosen = _chosen(fitted)
         spec, folds = fitted.spec.changing(**chosen), sample.folds(part_copies=True)
-        tests, found = zip(*over_folds(spec, sample, folds, partial(_read, analysis)), strict=True)
+        tests, found = zip(
+            *over_folds(spec, sample, folds, partial(_placed, analysis)), strict=True
+        )
         places, sizes = zip(*found, strict=True)
         at = np.concatenate(tests)
         cases = HeldOut(
@@ -90,7 +92,7 @@ class Membership:
             np.repeat(np.arange(len(tests)), [*map(len, tests)]),
             at,
         )
-        cases = cases.where(np.isfinite(cases.places.sum(axis=1)))
+        cases = cases.where(np.isfinite(cases.places.sum(axis=1)) & ~np.isin(at, slips))
         own = np.empty((len(cases.y), 3))
         for fold in np.unique(cases.folds):
             held = cases.folds == fold
@@ -163,7 +165,7 @@ def _chosen(fitted: FittedModel) -> dict[str, Any]:
     return {} if model.selection else given
 
 
-def _read(whole: Discriminant, fold: FittedModel, held_out: Design) -> tuple[Array, int]:
+def _placed(whole: Discriminant, fold: FittedModel, held_out: Design) -> tuple[Array, int]:
     """The held-out rows' places, and the number of features behind them."""
     scores = place(len(whole.canonical.eigenvalues), fold, held_out).turned(whole, freely=True)
     if not has_functions(fold):

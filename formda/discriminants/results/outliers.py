@@ -24,7 +24,7 @@ GROSS_LEVEL = 0.001
 # Medians are taken from at most the first number of cases, and need the second.
 MAX_BASE, MIN_BASE = 2000, 20
 MAX_NAMED = 10
-# More than this share of the cases are no exceptions.
+# If more than this share of the cases are gross, the note speaks of long tails instead.
 MANY = 0.2
 
 

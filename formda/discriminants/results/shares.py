@@ -9,14 +9,14 @@ from formda.checks import check_alpha
 from formda.design.frames import as_pandas
 from formda.design.matrix import Design
 from formda.design.preparation import new_cases
-from formda.discriminants.results.distances import typicality
 from formda.discriminants.results.hypothesis_tests import Fit
-from formda.errors import FormdaError, Unavailable, warn
+from formda.errors import FormdaError, Unavailable, attempt, warn
 from formda.model.fitted_model import FittedModel
 from formda.validation.predictions import Predictions
 from formda.validation.shares import likeliest_shares, share_limits
 
-MAX_FOREIGN = 0.1
+# A row is foreign if it is less typical than this of every group; this share of such rows is many.
+FOREIGN_LEVEL, MAX_FOREIGN = 0.005, 0.1
 # The most by which the share of missing values may differ: in all, and in one column.
 GAPS_APART = 0.1, 0.25
 
@@ -49,6 +49,7 @@ def group_shares(fit: Fit, newdata: Any, alpha: float = 0.05) -> pd.DataFrame:
     [0.0, 0.3, 0.7]
     """
     alpha, priors = check_alpha(alpha), fit.decision_rule.priors
+    fit.model.with_functions()
     fitted = fit.fitted_model.with_missing("keep")
     cases = new_cases(fitted.encoder, table := as_pandas(newdata))
     if len(cases) < 2 or not priors.all():
@@ -60,8 +61,9 @@ def group_shares(fit: Fit, newdata: Any, alpha: float = 0.05) -> pd.DataFrame:
         warn(["There is no interval, since these rows lack other values than the fit's did."])
     elif not isinstance(fit.validation, Unavailable):
         lower, upper = share_limits(new, fit.validation.runs[0], priors, alpha)
-    if not fit.objection("region"):
-        foreign = (typicality(fitted, fitted.design(table), None).max(axis=1) < 0.001).mean()
+    if not isinstance(typical := attempt(lambda: fit.typicality(table)), Unavailable):
+        best = typical.max(axis=1).to_numpy()[cases.design.positions]
+        foreign = np.average(best < FOREIGN_LEVEL, weights=cases.weights)
         if foreign > MAX_FOREIGN:
             warn([f"{foreign:.0%} of the rows are unlike every group, so the shares mislead."])
     limits = {"lower": np.minimum(lower, estimate), "upper": np.maximum(upper, estimate)}

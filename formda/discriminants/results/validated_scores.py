@@ -50,9 +50,14 @@ def predictors_per_case(fitted: FittedModel) -> float:
     return len(fitted.blueprint.columns) / max(fitted.counts.sum() - len(fitted.counts), 1)
 
 
-def validate_scores(fitted: FittedModel, sample: Sample) -> Validated:
-    """From ten folds. The correlations are with the true group's centroid in the same fold."""
-    whole, w = fitted.parameters.analysis, sample.frequencies
+def validate_scores(fitted: FittedModel, sample: Sample, slips: Array) -> Validated:
+    """From ten folds.
+
+    The correlations are with the true group's centroid in the same fold, and leave out the cases
+    at the positions `slips`.
+    """
+    whole, w = fitted.parameters.analysis, sample.frequencies.copy()
+    w[slips] = 0
     n_functions = len(whole.canonical.eigenvalues)
     scores, own, targets = np.empty((3, len(sample), n_functions))
     for test, fold in over_folds(fitted.spec, sample, sample.folds(), partial(place, n_functions)):
