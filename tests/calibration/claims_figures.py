@@ -18,6 +18,13 @@ MEAN = "Plots: ellipse of a group's mean"
         "3 × 8, 2 predictors": {"sizes": (8,) * 3, "p": 2},
         "50/50, 18 predictors": {"sizes": (50, 50), "p": 18, "delta": 1},
         "80/30/10, sd ratio 3": {"sizes": (80, 30, 10), "p": 8, "sds": (1, 2, 3)},
+        "80/30/10, sd ratio 3, noise": {
+            "sizes": (80, 30, 10),
+            "p": 20,
+            "sds": (1, 2, 3),
+            "delta": 0,
+        },
+        "200/6, sd ratio 4, noise": {"sizes": (200, 6), "p": 30, "sds": (1, 4), "delta": 0},
         "10 × 20, 20 predictors": {"sizes": (20,) * 10, "p": 20, "delta": 0.5},
         "10 × 20, noise": {"sizes": (20,) * 10, "p": 20, "delta": 0},
         "5 × 30, rotated, functions 1 and 3": {"sizes": (30,) * 5, "p": 8, "rotate": "varimax"},

@@ -99,7 +99,9 @@ def test_noise_looks_like_noise(name, rng):
     assert not {"territory", "scree"} & set(fit.plot_kinds)
     assert "VIP" not in fit.describe()
     for kind in ("scores", "components"):
-        clouds = [c.get_offsets() for c in fit.plot(kind).axes[0].collections[:3]]
+        dots = fit.plot(kind).axes[0].collections[0]
+        codes = np.unique(dots.get_facecolors(), axis=0, return_inverse=True)[1].ravel()
+        clouds = [np.asarray(dots.get_offsets())[codes == j] for j in range(3)]
         between = np.var([cloud.mean(axis=0) for cloud in clouds], axis=0).sum()
         assert between < 0.25 * np.vstack(clouds).var(axis=0).sum()
 

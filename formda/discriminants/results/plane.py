@@ -12,6 +12,7 @@ from formda.discriminants.solver.covariances import is_regular, mixture
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import FormdaError, Unavailable, require
 from formda.model.fitted_model import FittedModel
+from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.decisions import first_best
 from formda.numerics.distributions import chi2_critical
@@ -90,8 +91,10 @@ class Plane:
     def mean_ellipses(self) -> Array:
         """Each group's 95% confidence region for the mean score of new cases."""
         require(objection("moments", conditions_of(self.fitted) - {"repeated"}))
-        n_columns = len(self.fitted.blueprint.columns) if self.validated is None else None
-        return mean_regions(self._scores, require(self.cases), self.axes, n_columns)
+        fitted, cases, candidates = self.fitted, require(self.cases), None
+        if self.validated is None:
+            candidates = Sample(fitted.blueprint, cases, fitted.rule, fitted.seed).moments
+        return mean_regions(self._scores, cases, self.axes, candidates)
 
     def membership_ellipses(self) -> Array:
         """The region that holds 95% of each group's new members."""
