@@ -42,9 +42,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             vars(module).update(example.globs)
 
 
-def test_the_whole_paper_takes_eight_lines():
+def test_a_study_takes_five_lines_from_file_to_word():
     (paper,) = [code for code in code_blocks("docs/reports.md", "python") if "paper.docx" in code]
-    assert len(paper.strip().splitlines()) <= 8
+    assert len(paper.strip().splitlines()) <= 5
 
 
 def test_public_names_have_an_example():

@@ -182,7 +182,8 @@ class Grid:
             narrow = [min(size, NARROW_LABELS) for size in widths[:k]]
             if span_of(narrow + widths[k:]) <= limit:
                 room = limit - span_of(widths[k:]) - GAP
-                return [(grid, _shrink(widths[:k], room) + widths[k:])]
+                fitting = _shrink(widths[:k], room) + widths[k:]
+                return [(grid, fitting if measure is width else _grow(fitting, roomy, limit))]
         cuts, used = [0], span_of(widths[:k])
         for j, size in enumerate(widths[k:]):
             if used + GAP + size > limit and j > cuts[-1]:
@@ -205,12 +206,15 @@ class Grid:
         return replace(self, stubs=tuple(stubs), columns=columns)
 
     def _between(self, start: int, stop: int) -> Grid:
+        columns = self.columns[start:stop]
+        rows = [i for i, s in enumerate(self.stubs) if any(s) or any(c[i].text for c in columns)]
         return replace(
             self,
+            stubs=tuple(self.stubs[i] for i in rows),
             title=self.title + (CONTINUED if start else ""),
             spanners=self.spanners[start:stop],
             headings=self.headings[start:stop],
-            columns=self.columns[start:stop],
+            columns=tuple(tuple(column[i] for i in rows) for column in columns),
             notes=self.notes if stop == len(self.columns) else (),
         )
 
@@ -240,6 +244,14 @@ def wrap(text: str, size: int) -> list[str]:
 def span_of(widths: Sequence[int]) -> int:
     """The width of columns set side by side."""
     return sum(widths) + GAP * (len(widths) - 1)
+
+
+def _grow(widths: list[int], wanted: list[int], limit: int) -> list[int]:
+    """Spare room goes to the columns that need least of it to keep their heading on one line."""
+    for j in sorted(range(len(widths)), key=lambda j: wanted[j] - widths[j]):
+        if span_of(widths) + wanted[j] - widths[j] <= limit:
+            widths[j] = wanted[j]
+    return widths
 
 
 def _shrink(widths: list[int], limit: int) -> list[int]:

@@ -43,8 +43,8 @@ class Condition:
             return f"{name} is {series([labels[k] for k in self.levels], 'or')}"
         low, high = (bound.replace("-", "−") for bound in (self.low, self.high))
         if low and high:
-            return f"{low} ≤ {name} < {high}"
-        return f"{name} ≥ {low}" if low else f"{name} < {high}"
+            return f"{low}\u00a0≤ {name} <\u00a0{high}"
+        return f"{name} ≥\u00a0{low}" if low else f"{name} <\u00a0{high}"
 
 
 class Branch(NamedTuple):

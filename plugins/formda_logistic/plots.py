@@ -19,7 +19,8 @@ def round_steps(columns: Sequence[Column], center: Array, sd: Array) -> Array:
     share = center * (1 - center)
     binary = (share <= sd**2) & (sd**2 <= 1.1 * share)
     levels = [column.is_indicator for column in columns]
-    return np.where(binary | levels, 1, 10 ** np.round(np.log10(sd)))
+    few = (sd >= 1) & (sd < 10)  # as on a rating scale, whose whole range 10 would span
+    return np.where(binary | levels | few, 1, 10 ** np.round(np.log10(sd)))
 
 
 def odds(

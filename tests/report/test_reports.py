@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.naive_bayes import GaussianNB
 from statsmodels.stats.oneway import anova_oneway
 
 import formda
@@ -214,6 +215,10 @@ def test_thin_tables_get_fishers_test():
     assert independence(np.array([[3, 1], [1, 3]]))["pvalue"] == pytest.approx(0.4857143)
 
 
+def from_statistics(fit):
+    return formda.discriminant_from_stats(fit.means, fit.pooled_cov, fit.counts)
+
+
 def awkward_fits():
     data = simulate(120, 4, 3).assign(id=np.arange(120) // 3, f=list("ab") * 60)
     plain, model = data.drop(columns="id"), "group ~ ."
@@ -227,6 +232,8 @@ def awkward_fits():
     yield "subjects", lambda: formda.discriminant(model, data, subject="id")
     yield "no rows", lambda: formda.discriminant(model, plain).without_data()
     yield "chunks", lambda: formda.discriminant(model, iter([plain[:60], plain[60:]]))
+    yield "statistics", lambda: from_statistics(formda.lda(model, plain))
+    yield "guest", lambda: formda.compare(model, plain, [GaussianNB()]).fits["GaussianNB"]
     yield "thirty groups", lambda: formda.discriminant(model, simulate(900, 5, 30))
     yield "nothing selected", lambda: formda.stepwise(model, simulate(60, 2, 2, effect=0))
     yield "cut-offs", lambda: formda.discriminant(model, plain, rule="sd-cutoff")

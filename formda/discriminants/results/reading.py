@@ -61,7 +61,7 @@ class Reading:
         functions, loadings = self._functions_table(tests), self._loadings_table()
         n = len(self.shares)
         count = "one discriminant function" if n == 1 else in_words(n, "discriminant function")
-        lead = say("The analysis gave {}{}.", count, see(functions))
+        lead = say("The analysis gave {}{}.", count, see(functions)) if functions else ""
         read = [self._function(h) for h in range(min(len(self.verdicts), MAX_FUNCTIONS))]
         shown = paragraph(
             say("{} gives the loadings and centroids.", loadings) if loadings else "",
@@ -120,8 +120,9 @@ class Reading:
         names = self.loadings.index[rows]
         parts = {"Loading": self.loadings.iloc[rows].to_numpy()}
         labels = [*map(self.fitted.label, names)]
-        if self.standardized is not None and self.params is not None:
+        if self.standardized is not None:
             parts["Std."] = self.standardized.iloc[rows].to_numpy()
+        if self.params is not None and k < MAX_FUNCTIONS:  # more would not fit a page
             parts["Raw"] = self.params.iloc[[*(rows + 1), *[0] * whole]].to_numpy()
             labels += ["Constant"] * whole
         centroids = self.centroids.to_numpy()
@@ -144,16 +145,18 @@ class Reading:
             "Loadings, coefficients and centroids" if len(parts) > 1 else "Loadings and centroids",
             pd.DataFrame(columns, pd.Index([*labels, *below], name="Predictor")),
             {"Loading": "correlation", "Std.": "statistic", "Raw": self._places},
-            list(self._loadings_notes(whole, bool(starred))),
+            list(self._loadings_notes(list(parts), whole, bool(starred))),
             row_formats=dict.fromkeys(groups, "statistic"),
             starred=starred,
         )
 
-    def _loadings_notes(self, whole: bool, starred: bool) -> Iterator[str]:
+    def _loadings_notes(self, parts: list[str], whole: bool, starred: bool) -> Iterator[str]:
         after = ", after varimax rotation" if self._is_rotated else ""
         yield f"Loadings are pooled within-group correlations with the function{after}."
-        if self.params is not None:
+        if "Raw" in parts:
             yield "Std. and Raw are the standardized and unstandardized coefficients."
+        elif "Std." in parts:
+            yield "Std. is the standardized coefficient."
         if self.validated and len(self.centroids):
             yield "Centroids are those of cross-validated scores."
         if not whole:

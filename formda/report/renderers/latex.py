@@ -95,6 +95,7 @@ def files(document: Document, path: Path) -> dict[Path, bytes]:
             *_PREAMBLES[engine],
             r"\renewcommand{\topfraction}{.9}\renewcommand{\bottomfraction}{.9}",
             r"\renewcommand{\textfraction}{.1}\renewcommand{\floatpagefraction}{.8}",
+            r"\makeatletter\setlength{\@fptop}{0pt}\setlength{\@fpsep}{20pt}\makeatother",
             r"\begin{document}\sloppy",
             body,
             r"\end{document}",
@@ -142,7 +143,7 @@ def _image_name(stem: str, image: Image) -> str:
 
 
 def _figure(image: Image, stem: str) -> Iterator[str]:
-    size = r"width=0.8\linewidth,height=0.7\textheight,keepaspectratio"
+    size = r"width=0.8\linewidth,height=0.6\textheight,keepaspectratio"
     yield r"\begin{figure}[!htbp]\centering"
     yield rf"\includegraphics[{size}]{{{_image_name(stem, image)}}}" if stem else _FRAME
     yield rf"\caption{{{_text(image.caption)}}}\label{{{image.label.anchor}}}"

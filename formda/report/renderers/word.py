@@ -133,7 +133,7 @@ class _Writer:
 
     def picture(self, png: bytes) -> None:
         shape = self.word.add_picture(BytesIO(png))
-        scale = min(1, self.points(410) / shape.width, self.points(560) / shape.height)
+        scale = min(1, self.points(410) / shape.width, self.points(440) / shape.height)
         shape.width, shape.height = int(shape.width * scale), int(shape.height * scale)
 
     def table(self, grid: Grid, widths: list[int]) -> None:
