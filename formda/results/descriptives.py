@@ -182,8 +182,9 @@ class Descriptives:
         def either(number: str, factor: str) -> Text:
             return say(" or ".join((number, factor)[k] for k in kinds))
 
+        has_spreads = data[cells[1::2]].notna().any(axis=None)
         headings: dict[Any, str] = {
-            ("Group",): either("*M* (*SD*)", "*n* (%)"),
+            ("Group",): either("*M* (*SD*)" if has_spreads else "*M*", "*n* (%)"),
             ("", "statistic"): either("*F*", "χ²"),
             ("", "effect"): either("η²", "*V*"),
             ("", "df1"): say("*df*1" if False in kinds else "*df*"),

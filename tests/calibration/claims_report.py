@@ -1,10 +1,12 @@
 """The tests in a report's descriptive table, and its verdicts on groups and predictors."""
 
 import re
+from unittest import mock
 
 import numpy as np
 
 import formda
+from formda.discriminants.results import summary_parts
 from tests.calibration import populations
 from tests.calibration.harness import power, simulate, size
 
@@ -87,7 +89,8 @@ def separation(rng, sizes, p=3, fit="plain", gap=1.8, **population):
         data = populations.normal_groups(rng, sizes, p, **population)
     last = data["g"].cat.categories[-1]
     data.loc[data["g"] == last, ["x0", "x1", "x2"]] += gap
-    found = pairs_apart(FITS[fit](data).describe())
+    with mock.patch.object(summary_parts, "SUMMARY_PERMUTATIONS", 99):
+        found = pairs_apart(FITS[fit](data).describe())
     yield size(APART, any(last not in pair for pair in found))
     if gap > 1:
         yield power(APART, any(last in pair for pair in found), 0.9)

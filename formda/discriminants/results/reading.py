@@ -255,4 +255,7 @@ def with_function_names(figure: Figure) -> Figure:
     """Its axes say Function 1, as the report does, for LD1."""
     for axis in (figure.axes[0].xaxis, figure.axes[0].yaxis):
         axis.set_label_text(re.sub(r"^LD(?=\d)", "Function ", axis.get_label_text()))
+    legend = figure.axes[0].get_legend()
+    for text in legend.get_texts() if legend else ():  # the paragraph has the exact cut-off
+        text.set_text(re.sub(r"^Cut-off, [−\d.]+$", "Cut-off", text.get_text()))
     return figure
