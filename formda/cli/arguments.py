@@ -46,7 +46,7 @@ READ_HELP = {
     "labels": "the labelled columns that become categories; the others stay numbers",
     "skip": "the lines to leave out, from 1, with commas between them",
 }
-RESAMPLES = 2000
+RESAMPLES, SUBSAMPLES = 2000, 100
 # Reading has an option called missing too.
 READ_FLAGS = {name: "na" if name == "missing" else name for name in SCOPES}
 
@@ -133,7 +133,36 @@ def method_parser(command: str, method: Method) -> Parser:
             const=RESAMPLES,
             help=f"intervals and the .632+ error rate, from N resamples (default: {RESAMPLES})",
         )
+    _add_follow_ups(parser.add_argument_group("added to the summary and the paper"), method.kind)
     return parser
+
+
+def _add_follow_ups(group: Any, kind: str) -> None:
+    columns: dict[str, Any] = {"metavar": "COLUMNS", "type": CONVERTERS["labels"]}
+    if kind == "clusterer":
+        group.add_argument(
+            "--profile",
+            help="compare the clusters on these columns, with commas between",
+            **columns,
+        )
+        group.add_argument(
+            "--stability",
+            metavar="N",
+            type=int,
+            nargs="?",
+            const=SUBSAMPLES,
+            help=f"how well each cluster recurs in N resamples (default: {SUBSAMPLES})",
+        )
+    if kind == "embedding":
+        group.add_argument(
+            "--vectors", help="draw these columns as arrows, with commas between them", **columns
+        )
+    if kind in {"clusterer", "embedding"}:
+        group.add_argument(
+            "--attributes",
+            metavar="FILE",
+            help="for a square table: the file of those columns, with the objects' names first",
+        )
 
 
 def compare_parser() -> Parser:
@@ -150,6 +179,7 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
     parser.set_defaults(
         predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
+    parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None)
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
         "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count

@@ -97,7 +97,11 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices = [path for option in MATRICES for path in options.get(option, [])]
     reading = _prefixed(args, "read_")
-    inputs = [path for path in (args.data, args.predict, options.get("test"), *matrices) if path]
+    inputs = [
+        path
+        for path in (args.data, args.predict, options.get("test"), args.attributes, *matrices)
+        if path
+    ]
     _check_paths(args, inputs)
     for option in reading:
         if not any(Path(path).suffix.lower() in SCOPES[option] for path in inputs):
@@ -121,12 +125,16 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
 
     # Everything is made before anything is written, so that a failure leaves no file.
     parts = _summaries(results, args, new)
-    documents = [(path, reduce(add, parts)) for path in args.report]
-    documents += [(path, results.report()) for path in args.paper]
+    more = _follow_ups(results, args, _load(args.attributes, reading) if args.attributes else data)
+    documents = [(path, reduce(add, [*parts, *more.values()])) for path in args.report]
+    documents += [(path, reduce(add, more.values(), results.report())) for path in args.paper]
     files = [file for path, made in documents for file in made.as_files(path, args.digits).items()]
     if args.plot:
         buffer = io.BytesIO()
-        results.plot(args.kind).savefig(buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300)
+        arrows = {"vectors": more["vectors"]} if args.vectors and args.kind in (None, "map") else {}
+        results.plot(args.kind, **arrows).savefig(
+            buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300
+        )
         files.append((args.plot, buffer.getvalue()))
     if args.output:
         source, written = args.predict or args.data, None
@@ -139,7 +147,8 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         files.append((args.output, rows_as_file(rows, args.output, sep, decimal)))
     _check_outputs([path for path, _ in files], inputs)  # again, with the figures of a LaTeX file
     write_whole(dict(files))
-    print(reduce(add, (replace(part, notes=[*map(_as_flags, part.notes)]) for part in parts)))
+    parts = [replace(part, notes=[*map(_as_flags, part.notes)]) for part in parts]
+    print(reduce(add, [*parts, *more.values()]))
     for path, _ in files:
         print(f"Saved {path}", file=sys.stderr)
 
@@ -154,6 +163,20 @@ def _summaries(results: Any, args: argparse.Namespace, new: pd.DataFrame | None)
     if new is not None and hasattr(results, "group_shares"):
         parts.append(shares_summary(results, new))
     return parts
+
+
+def _follow_ups(
+    results: Any, args: argparse.Namespace, data: pd.DataFrame | None
+) -> dict[str, Any]:
+    """What is asked of the clusters or the map, by flag."""
+    found = {}
+    if args.stability is not None:
+        found["stability"] = results.stability(args.stability)
+    if args.profile:
+        found["profile"] = results.profile_on(data, args.profile)
+    if args.vectors:
+        found["vectors"] = results.vectors(data, args.vectors)
+    return found
 
 
 def _test(text: str, data: pd.DataFrame, reading: dict[str, Any]) -> Any:
@@ -207,6 +230,11 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         raise FormdaError("--min-posterior needs --output, the file to save the predictions in.")
     if args.digits is not None and not (args.report or args.paper):
         raise FormdaError("--digits needs --paper or --report, the file to round.")
+    if bool(args.attributes) != bool((args.profile or args.vectors) and args.data is None):
+        raise FormdaError(
+            "With a square table, --profile and --vectors read their columns from --attributes "
+            "FILE, which has no other use."
+        )
     if args.kind and not args.plot:
         raise FormdaError("--kind needs --plot, the file to save the figure in.")
     if args.plot and Path(args.plot).suffix.lower() not in PICTURES:

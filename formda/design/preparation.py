@@ -174,7 +174,9 @@ def learn_blueprint(
     formula = formula.changing(lambda variable: variable.noting_operands(frame))
     kinds = tuple(map(without_rows, values))
     missing = "keep" if roles.missing == "keep" else "drop"
-    named = Roles(weights, roles.weight_type, subject, missing, roles.id)
+    named = Roles(
+        weights, roles.weight_type, subject, missing, roles.id, dict(roles.variable_labels or {})
+    )
     texts = frame.variable_labels | frame.own(roles.variable_labels)
     texts = {c: str(texts[c]) for c in (*labels, *formula.columns) if texts.get(c)}
     return Blueprint(formula, kinds, response, roles=named, variable_labels=texts), cases

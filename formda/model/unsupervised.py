@@ -168,12 +168,17 @@ def judge_partitions(sample: Sample, metric: Any, ks: list[int], partitions: lis
     return Trials(k, within, *np.where(k == 1, np.nan, [widths, index]))
 
 
-def _unlabeled(spec: Spec, sample: Sample) -> tuple[Sample, Array | None]:
-    """The sample with no trace of the groups, cut down to `sample_size` at random."""
+def without_groups(sample: Sample) -> Sample:
+    """The sample with no trace of the groups."""
     frame = replace(sample.frame, y=None, n_groups=0, trials=None)
-    blind = replace(
+    return replace(
         sample, blueprint=replace(sample.blueprint, response=None), data=frame, rule=None
     )
+
+
+def _unlabeled(spec: Spec, sample: Sample) -> tuple[Sample, Array | None]:
+    """The sample without its groups, cut down to `sample_size` at random."""
+    blind = without_groups(sample)
     size = spec.options["sample_size"] if spec.method.dissimilarities else None
     if size is None or check_count("sample_size", size, 10) >= len(sample):
         return blind, None

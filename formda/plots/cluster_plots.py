@@ -27,10 +27,12 @@ def labeled_map(
     axes: Sequence[str] = ("Dimension 1", "Dimension 2"),
     equal: bool = True,
     rings: tuple[str, Array] | None = None,
+    arrows: pd.DataFrame | None = None,
 ) -> None:
     """Points on their first two axes, marked by group if there are `labels`, and named if few.
 
     `rings` is a title for the legend, and the positions of the points to draw a ring around.
+    `arrows` has a row for each, by name, of length 1 at most.
     """
     if points.shape[1] == 1:
         points = np.column_stack(
@@ -48,9 +50,34 @@ def labeled_map(
     ax.set_xlabel(axes[0])
     if len(labels):
         groups.legend(ax, labels.name)
-    if names is not None and len(names) <= MAX_NAMED:
+    named = names is not None and len(names) <= MAX_NAMED
+    if named or arrows is not None:
         ax.margins(0.1)
-        annotate(ax, points[:, :2], names)
+    shafts = None if arrows is None else _arrows(ax, points[:, :2], arrows)
+    if named and names is not None:
+        annotate(ax, points[:, :2], names, avoid=shafts)
+
+
+def _arrows(ax: Axes, points: Array, arrows: pd.DataFrame) -> Array:
+    """Draw them from the middle of the map, and give dots along them for names to avoid."""
+    center, tips = points.mean(axis=0), arrows.to_numpy(dtype=float)
+    # As long as fits among the points, so that the map keeps its scale.
+    room = np.ptp(points, axis=0)[: tips.shape[1]] / 2
+    tips = tips / ((abs(tips) / room.clip(room.max() / 2)).max() or 1)
+    resize(ax, 6.5, 5.6 if tips.shape[1] > 1 else 4.4)
+    starts = np.tile(center, (len(tips), 1))
+    if tips.shape[1] == 1:  # one above another
+        starts[:, 1] = points[:, 1].max() + 0.15 * np.arange(1, len(tips) + 1)
+        tips = np.pad(tips, ((0, 0), (0, 1)))
+    look = {"arrowstyle": "-|>", "color": "black", "linewidth": 1.1, "shrinkA": 0, "shrinkB": 0}
+    for start, end in zip(starts, starts + tips, strict=True):
+        ax.annotate("", end, start, arrowprops=look, zorder=4)
+    ax.update_datalim(starts + 1.05 * tips)
+    ax.autoscale_view()
+    shafts = np.concatenate([starts + share * tips for share in np.linspace(0, 0.95, 12)])
+    avoid = shafts if len(points) > MAX_NAMED else np.vstack([shafts, points])
+    annotate(ax, starts + tips, arrows.index.tolist(), avoid, fontsize=9, fontweight="bold")
+    return shafts
 
 
 def elbow(ax: Axes, ks: Array, within: Array, silhouette: Array, chosen: int) -> None:

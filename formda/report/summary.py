@@ -106,8 +106,12 @@ class Manuscript(Summary):
         )
 
     def _blocks(self, prose: bool, pictures: bool) -> list[Block]:
-        body = (item.grid.rounded(None) if isinstance(item, Table) else item for item in self.body)
-        return [Heading(self.title, 1), *body]
+        return [Heading(self.title, 1), *blocks_of(self.body)]
+
+
+def blocks_of(passages: Sequence[Passage]) -> list[Block]:
+    """Passages as they stand in a manuscript."""
+    return [item.grid.rounded(None) if isinstance(item, Table) else item for item in passages]
 
 
 def description(*sections: Sequence[Passage]) -> Text:

@@ -1,40 +1,40 @@
-"""What the results of every clusterer share."""
+"""The summary, report and plots of every clusterer."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.checks import check_count
 from formda.design.frames import Factor
-from formda.errors import FormdaError, Unavailable, attempt, require
+from formda.errors import FormdaError, Unavailable
 from formda.model.training import train
 from formda.model.unsupervised import (
     MAX_SILHOUETTES,
-    Clustering,
     count_distinct,
-    extend,
-    judge_partitions,
-    silhouettes,
 )
 from formda.numerics.arrays import Array, whole
-from formda.numerics.clusters import Quality, adjusted_rand, cross_table
 from formda.numerics.dissimilarities import Metric
 from formda.plots import Axes
+from formda.report.blocks import Heading, Picture
 from formda.report.formats import Format, show
+from formda.report.prose import paragraph, say
+from formda.report.summary import Passage
 from formda.report.table import Table
+from formda.results import cluster_prose
 from formda.results.base import Drawing, Model
-from formda.results.structure import measures, structure_table
-from formda.results.unsupervised import UnsupervisedResults
-from formda.validation.structure import N_REFERENCES, Structure, structure_test
+from formda.results.cluster_profile import ClusterProfile, by_cluster
+from formda.results.clusters import Clusters
+from formda.results.descriptives import MAX_GROUPS, Descriptives
+from formda.results.structure import structure_table
+from formda.validation.structure import Structure
 
-N_TYPICAL = 3
+# Of so few named cases, a report lists every cluster's members.
+MAX_MEMBERS = 60
 
 
-class ClusterResults(UnsupervisedResults[Model]):
+class ClusterResults(Clusters[Model]):
     """Clusters, numbered from 1. With a left side, they also classify.
 
     Examples
@@ -44,179 +44,6 @@ class ClusterResults(UnsupervisedResults[Model]):
     >>> fit.k, sorted(fit.sizes)
     (2, [50, 100])
     """
-
-    @property
-    def _clustering(self) -> Clustering:
-        clustering: Clustering = self.fitted_model.parameters
-        return clustering
-
-    @property
-    def _codes(self) -> Array:
-        _ = self.sample  # refuses if the rows are gone
-        return np.asarray(self._clustering.labels)
-
-    @property
-    def k(self) -> int:
-        """The number of clusters."""
-        return self._clustering.k
-
-    @property
-    def clusters(self) -> pd.Index:
-        """The clusters' numbers."""
-        return pd.RangeIndex(1, self.k + 1, name="cluster")
-
-    @property
-    def labels(self) -> pd.Series[int]:
-        """The cluster of each case that was used."""
-        return self._numbered(self._codes)
-
-    def _labels_by(self, model: Any) -> pd.Series[int]:
-        """What `labels` would be under another partition of the fitted cases."""
-        return self._numbered(
-            extend(model.labels, model.assign, self.sample, self._clustering.sampled_rows)
-        )
-
-    def _numbered(self, codes: Array) -> pd.Series[int]:
-        return pd.Series(codes.astype(int) + 1, self.sample.index, name="cluster")
-
-    @property
-    def sizes(self) -> pd.Series[Any]:
-        """The cases in each cluster; under sampling weights, the rows."""
-        return pd.Series(
-            whole(np.bincount(self._codes, self._counted, self.k)), self.clusters, name="size"
-        )
-
-    @property
-    def shares(self) -> pd.Series[float]:
-        """Each cluster's share of the cases; under sampling weights, of the population."""
-        totals = np.bincount(self._codes, self.sample.weights, self.k)
-        return pd.Series(totals / totals.sum(), self.clusters, name="share")
-
-    @property
-    def _counted(self) -> Array | None:
-        return None if self.sample.has_sampling_weights else self.sample.weights
-
-    def structure_test(self, n: int = N_REFERENCES) -> pd.Series[float]:
-        """Test whether the data have clusters, or are one cloud that was cut into parts.
-
-        The best silhouette must beat those of reference samples, which have the data's margins and
-        correlations and are clustered alike. And the cases must thin out between some cluster and
-        each of the others. Of more than 400 cases, a seeded sample is tested.
-
-        Parameters
-        ----------
-        n : int
-            The most reference samples. The p-value is at least 1 / (n + 1).
-
-        Returns
-        -------
-        Series
-            The `cases` tested, their mean `silhouette` and that of the `reference`; a p-value for
-            each of the two conditions, and the larger as `pvalue`.
-
-        References
-        ----------
-        Helgeson, E. S., Vock, D. M., & Bair, E. (2021). Nonparametric cluster significance testing
-        with reference to a unimodal null distribution. *Biometrics*, 77, 1215–1226.
-
-        Besag, J., & Clifford, P. (1991). Sequential Monte Carlo p-values. *Biometrika*, 78,
-        301–304.
-        """
-        n = check_count("n", n, 1, 1_000_000)
-        if n == N_REFERENCES:
-            return measures(require(self._structure))
-        return measures(structure_test(self.fitted_model, self.sample, n))
-
-    @cached_property
-    def _structure(self) -> Structure | Unavailable:
-        known: Structure | Unavailable | None = self._clustering.structure
-        return known or attempt(lambda: structure_test(self.fitted_model, self.sample))
-
-    def assign(self, newdata: Any = None) -> pd.Series[Any]:
-        """The cluster of each row; missing where a predictor is.
-
-        After a fit to given dissimilarities, `newdata` holds those from each new object (rows) to
-        the fitted ones (columns).
-        """
-        clustering = self._clustering
-        placed = self._place(clustering.inner.assign, newdata, ["cluster"], clustering.labels)
-        found = placed["cluster"] + 1
-        return found.astype("Int64" if found.hasnans else int)
-
-    def predict(self, newdata: Any = None, **options: Any) -> pd.Series[Any]:
-        """The group of each row, with a classifier's options; without a left side, its cluster."""
-        if self.is_classifier or options:
-            return self.classifier.predict(newdata, **options)
-        return self.assign(newdata)
-
-    @cached_property
-    def _silhouettes(self) -> tuple[Array, Array, Quality]:
-        rows, w, (found,) = silhouettes(self.sample, self._clustering.metric, [self._codes])
-        return rows, w, found
-
-    @property
-    def silhouette(self) -> pd.Series[float]:
-        """Each case's silhouette width; of more than 5,000 cases, those of a seeded sample."""
-        rows, _, found = self._silhouettes
-        return pd.Series(found.silhouettes, self.sample.index[rows], name="silhouette")
-
-    @property
-    def typical(self) -> pd.Series[Any]:
-        """For each cluster, the labels of the three cases nearest to its other cases."""
-        return self._typical(self.sample.index)
-
-    def _typical(self, index: pd.Index) -> pd.Series[Any]:
-        rows, _, found = self._silhouettes
-        order = rows[np.lexsort([found.remoteness, ~np.isin(rows, self.sample.fuller_rows())])]
-        codes = self._codes[order]
-        cases = [index[order[codes == c][:N_TYPICAL]].tolist() for c in range(self.k)]
-        return pd.Series(cases, self.clusters, name="typical")
-
-    @property
-    def selection(self) -> pd.DataFrame:
-        """For each k tried: `within_ss`, the mean `silhouette` and `calinski_harabasz`."""
-        trials, metric = self._clustering.trials, self._clustering.metric
-        return (trials or judge_partitions(self.sample, metric, [self.k], [self._codes])).table
-
-    @property
-    def profile(self) -> pd.DataFrame:
-        """Each cluster's means in the user's units, and its share of each level of a factor.
-
-        They are of the values that are present, never of imputed ones.
-        """
-        return self._profile[0].copy()
-
-    @cached_property
-    def _profile(self) -> tuple[pd.DataFrame, Array, Array]:
-        """The clusters' means, with the overall means and sds."""
-        sample = self.sample
-        if sample.given is not None:
-            raise FormdaError("A profile needs columns, and this fit has only dissimilarities.")
-        terms, means, overall, sds = {c.term for c in self.columns}, {}, [], []
-        for column in sample.blueprint.all_columns("indicators"):
-            if column.term in terms:
-                (x,) = sample.design.read([column])
-                w, x = sample.frequencies * ~np.isnan(x), np.nan_to_num(x)
-                sums, totals = (np.bincount(self._codes, part, self.k) for part in (w * x, w))
-                with np.errstate(divide="ignore", invalid="ignore"):  # where no case has a value
-                    means[column.name] = sums / totals
-                    overall.append(sums.sum() / w.sum())
-                    sds.append(np.sqrt(w @ (x - overall[-1]) ** 2 / (w.sum() - 1)))
-        return pd.DataFrame(means, self.clusters), np.array(overall), np.array(sds)
-
-    @property
-    def crosstab(self) -> pd.DataFrame:
-        """Cases by cluster and group; under sampling weights, rows."""
-        return pd.DataFrame(whole(self._by_group(self._counted)), self.clusters, self.groups)
-
-    @property
-    def adjusted_rand(self) -> float:
-        """The agreement of clusters and groups: 0 by chance, 1 at most."""
-        return adjusted_rand(self._by_group(self.sample.weights))
-
-    def _by_group(self, weights: Array | None) -> Array:
-        shape = self.k, len(self.groups)
-        return cross_table(self._codes, self.sample.y, shape, weights)
 
     def _header(self) -> dict[str, str]:
         chosen = ", chosen by silhouette" if self.k > 1 else ", as no more were shown"
@@ -315,15 +142,91 @@ class ClusterResults(UnsupervisedResults[Model]):
         data.loc["All"] = [sizes.sum(), 1, np.average(found.silhouettes, weights=w), ""]
         formats: dict[str, Format] = {"Cases": "count", "Share": "percent", "Silhouette": "fixed"}
         notes = [self._structure.reason] if isinstance(self._structure, Unavailable) else []
-        if self.sample.has_sampling_weights:
-            notes.append("Cases are rows; shares, silhouettes and means are weighted.")
-        if len(rows) < len(self.sample):
-            notes.append(
-                f"Silhouettes and typical cases are from a seeded sample of {len(rows):,}."
-            )
         if self.k == 1:
             data = data.drop(columns="Silhouette")
-        return Table("Clusters", data.rename_axis("Cluster"), formats, notes)
+        return Table(
+            "Clusters", data.rename_axis("Cluster"), formats, notes + self._clusters_notes()
+        )
+
+    def _clusters_notes(self) -> list[str]:
+        notes = []
+        if self.sample.has_sampling_weights:
+            notes.append("Cases are rows; shares, silhouettes and means are weighted.")
+        if (n := len(self._silhouettes[0])) < len(self.sample):
+            notes.append(f"Silhouettes and typical cases are from a seeded sample of {n:,}.")
+        return notes
+
+    @property
+    def _metric_name(self) -> str:
+        metric = self._clustering.metric
+        return metric.name if isinstance(metric, Metric) else ""
+
+    def _method_section(self) -> list[Passage]:
+        tested = self._structure if self.has_rows else None
+        for_groups = self.is_classifier and self.options.get("k") is None
+        choice = cluster_prose.choice_sentences(
+            self.k, self._clustering.selection, tested, for_groups
+        )
+        rule = "Each case was classified by the groups' shares in its nearest cluster."
+        return [self._opening("group"), choice, *self._classifying(rule)]
+
+    def _results_section(self) -> list[Passage]:
+        if not self.has_rows:
+            return []
+        passages = [*self._number_of_clusters(), *(self._the_clusters() if self.k > 1 else ())]
+        if self.is_classifier:
+            passages += cluster_prose.agreement(self.crosstab, self.adjusted_rand)
+        return [*passages, *self._classification()]
+
+    def _number_of_clusters(self) -> list[Passage]:
+        said, shown = [cluster_prose.verdict(self._structure, self.k, self.nobs)], self._findings()
+        if (tried := self._clustering.selection) is not None:
+            text, table = cluster_prose.choice(tried, self.k)
+            said, shown = [*said, text], [table, *shown]
+        elif not any(isinstance(item, Picture) for item in shown):
+            elbow = self._picture("elbow", "Sum of squares and silhouette by number of clusters")
+            said.append(say("{} compares solutions with other numbers of clusters.", elbow))
+            shown.append(elbow)
+        return [Heading("Number of clusters", 3), paragraph(*said), *shown]
+
+    def _the_clusters(self) -> list[Passage]:
+        sample, clusters, names = self.sample, self._clusters_table().data.copy(), ""
+        if sample.given is not None or not pd.api.types.is_integer_dtype(sample.case_names):
+            names = "Typical cases"
+            if len(sample) <= MAX_MEMBERS:
+                members = (sample.case_names[self._codes == c] for c in range(self.k))
+                clusters[names], names = [*(", ".join(map(str, m)) for m in members), ""], "Members"
+        sizes, table = cluster_prose.sizes(clusters, names, self._clusters_notes())
+        scatter = self._picture("clusters", "The cases by cluster")
+        first = paragraph(sizes, *self._result_sentences(), say("{} shows the cases.", scatter))
+        profiles = self._profiles(clusters) if sample.given is None else []
+        return [Heading("The clusters", 3), first, table, scatter, *profiles]
+
+    def _profiles(self, clusters: pd.DataFrame) -> list[Passage]:
+        fitted, table = self.fitted_model, None
+        cases = by_cluster(self.sample, self._codes, self.clusters)
+        if self.k <= MAX_GROUPS and (found := Descriptives.of_rows(fitted, cases)):
+            used = [True] * len(found.variables)
+            table = ClusterProfile(
+                fitted, found.variables, cluster_sizes=self.sizes, used=used
+            ).table
+        figure = self._picture("profile", "Standardized profiles of the clusters")
+        scores = self._scores
+        levels = {c.name for c in self.sample.blueprint.all_columns("indicators") if c.from_factor}
+        text = paragraph(
+            say("{} describes the clusters in the original units.", table) if table else "",
+            say("{} shows their standardized profiles.", figure),
+            cluster_prose.portraits(
+                scores.rename(columns=self.label), [name in levels for name in scores], clusters
+            ),
+        )
+        return [text, *([table] if table else []), figure]
+
+    @property
+    def _scores(self) -> pd.DataFrame:
+        """The profile in standard deviations from the overall mean."""
+        means, overall, sds = self._profile
+        return means.sub(overall).div(np.where(sds > 0, sds, 1))
 
     def _plots(self) -> dict[str, Drawing]:
         own = {
@@ -372,9 +275,4 @@ class ClusterResults(UnsupervisedResults[Model]):
     def _draw_profile(self, ax: Axes) -> None:
         from formda.plots.cluster_plots import profiles
 
-        means, overall, sds = self._profile
-        profiles(
-            ax,
-            (means.to_numpy() - overall) / np.where(sds > 0, sds, 1),
-            [*map(self.label, means.columns)],
-        )
+        profiles(ax, self._scores.to_numpy(), [*map(self.label, self._scores.columns)])

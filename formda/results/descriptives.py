@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from formda.design.frames import Factor
+from formda.design.frames import Factor, Values
 from formda.errors import printed
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
@@ -46,6 +46,8 @@ class Descriptives:
     fitted: FittedModel
     variables: list[Described]
     estimated: bool = False  # numbers with gaps are described by maximum likelihood
+    noun: ClassVar[str] = "group"
+    kind: ClassVar[str] = "predictor"
 
     @staticmethod
     def of_rows(fitted: FittedModel, sample: Sample) -> Descriptives | None:
@@ -90,18 +92,27 @@ class Descriptives:
         return replace(self, variables=found, estimated=True)
 
     @property
-    def tests(self) -> pd.DataFrame:
-        """A row for each variable. What the summary withholds of the terms is withheld here."""
+    def sizes(self) -> pd.Series[Any]:
+        """The cases in each group."""
+        return pd.Series(self.fitted.sizes, self.fitted.response.groups)
+
+    @property
+    def _all_tests(self) -> pd.DataFrame:
         names = ["F", "chi2", "df1", "df2", "df", "pvalue", "effect", "exact"]
         labels = [variable.label for variable in self.variables]
-        table = pd.DataFrame([v.test for v in self.variables], labels, names, dtype=float)
+        return pd.DataFrame([v.test for v in self.variables], labels, names, dtype=float)
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """A row for each variable. What the summary withholds of the terms is withheld here."""
+        table = self._all_tests
         # The cases that have a value may differ between the groups where the values do not.
         table.loc[[v.has_gaps for v in self.variables], table.columns != "effect"] = np.nan
         conditions = conditions_of(self.fitted)
         if not self.fitted.case_counts.sampling:
             conditions -= {"incomplete"}
         if objection("difference", conditions):
-            return table[["effect"]].reindex(columns=names)
+            return table[["effect"]].reindex(columns=table.columns)
         return table
 
     def method_sentences(self) -> str:
@@ -122,12 +133,21 @@ class Descriptives:
 
     def passages(self, groups_differ: bool) -> list[Passage]:
         """The table, after a paragraph that names variables only if the groups differ."""
-        table, tests = self.table, self.tests.reset_index(names="label").dropna(subset="pvalue")
+        table, heading = self.table, Heading("Descriptive statistics", 3)
         lead = say("{} describes the groups.", table)
+        named = groups_differ and self.tests["pvalue"].count() > 1
+        return [heading, paragraph(lead, self.differences() if named else ""), table]
+
+    def differences(self) -> str:
+        """How many variables differ, and those that differ most."""
+        tests = self.tests.reset_index(names="label").dropna(subset="pvalue")
         found = tests[holm(tests["pvalue"].to_numpy()) < ALPHA]
-        heading = Heading("Descriptive statistics", 3)
-        if not groups_differ or len(tests) < 2:
-            return [heading, lead, table]
+        if len(tests) < 2:
+            text = "The {}s {} significantly in {}, *p* = {:p}."
+            verb = "differed" if len(found) else "did not differ"
+            return paragraph(
+                *(say(text, self.noun, verb, *row) for row in tests[["label", "pvalue"]].to_numpy())
+            )
         count = f"{number_word(len(found))} of the"
         count = {0: "none of the", len(tests): "all"}.get(len(found), count)
         largest = [
@@ -140,16 +160,16 @@ class Descriptives:
             )
             for i, row in self._largest(found)
         ]
-        text = say(
-            "Taken one at a time, {} {} differed significantly between the groups after Holm's "
+        return say(
+            "Taken one at a time, {} {} differed significantly between the {}s after Holm's "
             "adjustment{}.",
             count,
-            in_words(len(tests), "predictor"),
+            in_words(len(tests), self.kind),
+            self.noun,
             say("{} {}", ", most of all" if len(found) > MAX_NAMED else ":", series(largest))
             if largest
             else "",
         )
-        return [heading, paragraph(lead, text), table]
 
     @staticmethod
     def _largest(found: pd.DataFrame) -> list[tuple[Any, pd.Series[Any]]]:
@@ -160,7 +180,7 @@ class Descriptives:
     @property
     def table(self) -> Table:
         """A column of two figures for each group, then the tests."""
-        groups, tests = self.fitted.response.groups, self.tests
+        groups, tests = self.sizes.index, self.tests
         shown = range(len(groups) if len(groups) <= MAX_GROUPS else 0)
         kinds = [k for k in (False, True) if any(v.is_factor == k for v in self.variables)]
         cells = [("Group", f"{groups[j]}{end}") for j in shown for end in ("", INDENT)]
@@ -176,7 +196,7 @@ class Descriptives:
                 rows[-1] |= {} if level else _test_cells(test)
                 row_formats |= {labels[-1]: counted} if variable.is_factor else {}
         columns = pd.MultiIndex.from_tuples([*cells, *_test_cells(tests.iloc[0])])
-        data = pd.DataFrame(rows, pd.Index(labels, name="Predictor"), columns)
+        data = pd.DataFrame(rows, pd.Index(labels, name=self.kind.capitalize()), columns)
         data = data.loc[:, [c in cells or data[c].notna().any() for c in columns]]
 
         def either(number: str, factor: str) -> Text:
@@ -191,12 +211,16 @@ class Descriptives:
         }
         for j in shown:
             headings[cells[2 * j]] = str(groups[j])
-            headings[cells[2 * j + 1]] = say("*n*\u00a0=\u00a0{:count}", self.fitted.sizes[j])
+            headings[cells[2 * j + 1]] = say("*n*\u00a0=\u00a0{:count}", self.sizes.iloc[j])
         formats = dict.fromkeys(cells, self._format) | {
             ("", "statistic"): "statistic",
             ("", "effect"): "correlation",
         }
-        title = "Descriptive statistics by group" if shown else "Differences between the groups"
+        title = (
+            f"Descriptive statistics by {self.noun}"
+            if shown
+            else f"Differences between the {self.noun}s"
+        )
         notes = self._notes(True in kinds)
         return Table(title, data, formats, notes, headings, row_formats, bracketed=cells[1::2])  # type: ignore[arg-type]
 
@@ -212,7 +236,9 @@ class Descriptives:
     def _notes(self, has_factors: bool) -> list[str]:
         tests, counts = self.tests, self.fitted.case_counts
         notes: list[str] = (
-            [say("Categorical predictors have *n* (%) and Cramér's *V*.")] if has_factors else []
+            [say("Categorical {}s have *n* (%) and Cramér's *V*.", self.kind)]
+            if has_factors
+            else []
         )
         if tests["F"].notna().any() and (tests["df2"] % 1).any() and not self.estimated:
             notes.append(say("A fractional *df*2 marks Welch's test."))
@@ -220,10 +246,13 @@ class Descriptives:
             notes.append(say("The *p* of {} is from Fisher's exact test.", series(exact.tolist())))
         if tests["pvalue"].notna().any():
             notes.append(say("The *p* values are not adjusted."))
-        else:
-            notes.append(_why_untested(self.fitted))
         if counts.sampling:
             notes.append("Counts are unweighted; all other figures are weighted.")
+        return [joined(" ", [*notes, *self._test_notes()])]
+
+    def _test_notes(self) -> list[str]:
+        """Why a test is absent or of another kind."""
+        notes = [] if self.tests["pvalue"].notna().any() else [_why_untested(self.fitted)]
         if self.estimated:
             text = "For a number with gaps, the figures and *F* are from the observed likelihood."
             notes.append(say(text))
@@ -232,7 +261,7 @@ class Descriptives:
             notes.append(
                 f"{which} with gaps is described on the cases that had it, and not tested."
             )
-        return [joined(" ", notes)]
+        return notes
 
 
 def _why_untested(fitted: FittedModel) -> str:
@@ -258,15 +287,26 @@ def _test_cells(test: pd.Series[float]) -> dict[tuple[str, str], object]:
     }
 
 
+def described(label: str, values: Values, sample: Sample) -> Described:
+    """A number or a factor, given for each case, by the sample's groups."""
+    if isinstance(values, Factor):
+        return _factor(label, values.codes, values, sample)
+    return _number(label, values, sample)
+
+
 def _number(label: str, x: Array, sample: Sample) -> Described:
     known, g = ~np.isnan(x := x.astype(float)), len(sample.groups)
-    y, w = sample.y[known], sample.frequencies[known]
-    if len(np.unique(y)) < g:
-        return Described(label, {"": np.full((g, 2), np.nan)}, {})
+    (present, y), w = np.unique(sample.y[known], return_inverse=True), sample.frequencies[known]
+    figures = np.full((g, 2), np.nan)
+    if not len(present):
+        return Described(label, {"": figures}, {})
     moments = spread = Moments.of(x[known, None], y, w)
     if sample.has_sampling_weights:
         spread = group_tests.design_based(moments, Moments.of(x[known, None], y, w**2))
-    return _of_moments(label, moments, spread)._replace(has_gaps=not known.all())
+    found = _of_moments(label, moments, spread)
+    figures[present] = found.rows[""]
+    test = found.test if len(present) > 1 else {}
+    return Described(label, {"": figures}, test, has_gaps=not known.all())
 
 
 def _of_moments(label: str, moments: Moments, spread: Moments | None) -> Described:

@@ -1,10 +1,22 @@
 """What the results of every embedding share."""
 
+from __future__ import annotations
+
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from formda.plots import Axes
+from formda.checks import check_count
+from formda.design.outside import read_attributes
+from formda.errors import FormdaError
+from formda.plots import Axes, Figure
+from formda.report.blocks import Heading, Picture
+from formda.report.prose import paragraph, say, see
+from formda.report.reported import ReportedFrame
+from formda.report.summary import Passage, blocks_of
+from formda.report.wording import in_words
+from formda.results import vectors as attribute_vectors
 from formda.results.base import Drawing, Model
 from formda.results.unsupervised import UnsupervisedResults
 
@@ -45,10 +57,83 @@ class EmbeddingResults(UnsupervisedResults[Model]):
             return self.classifier.predict(newdata, **options)
         return self.transform(newdata)
 
+    def vectors(self, data: Any, columns: str | list[str], n: int = 999) -> pd.DataFrame:
+        """The direction in the map along which each attribute rises, by regression on the points.
+
+        Parameters
+        ----------
+        data : DataFrame
+            Its rows are matched with the objects by the index.
+        columns : str or list of str
+            Numbers, ordered factors or factors of two levels.
+        n : int
+            The number of shuffles. The p-value is at least 1 / (n + 1).
+
+        Returns
+        -------
+        DataFrame
+            A row for each column: its direction cosines, `rsq`, `pvalue` and `label`. A column
+            that went into the map gets no p-value. ``plot(vectors=…)`` draws the arrows; added to
+            a report with ``+``, the frame brings a paragraph, a table and that figure.
+
+        Examples
+        --------
+        >>> import formda
+        >>> iris = formda.datasets.load("iris")
+        >>> fit = formda.mds("~ petal_length + petal_width + sepal_width", iris)
+        >>> fit.vectors(iris, "sepal_length")[["rsq", "pvalue"]].round(3).to_numpy().tolist()
+        [[0.785, 0.001]]
+        """
+        n, sample = check_count("n", n, 1, 1_000_000), self.sample
+        if sample.weights is not None:
+            raise FormdaError("Attribute vectors cannot use weights. Repeat the rows instead.")
+        attributes = read_attributes(data, columns, sample.blueprint, sample.design)
+        points = self.fitted_model.parameters.points
+        found = pd.DataFrame(
+            [attribute_vectors.fit_vector(each, points, sample, n) for each in attributes],
+            [each.name for each in attributes],
+            [*self.dimensions, "rsq", "pvalue", "label"],
+        )
+        picture = Picture("The map with attribute vectors", partial(self.plot, vectors=found))
+        passages = attribute_vectors.section(found, n, sample.units is not None, picture)
+        return ReportedFrame(found.copy()).with_blocks(blocks_of(passages))
+
+    def plot(
+        self,
+        kind: str | None = None,
+        ax: Axes | None = None,
+        *,
+        vectors: pd.DataFrame | None = None,
+    ) -> Figure:
+        """Draw one of `plot_kinds`; on the map, rows of `vectors` become arrows."""
+        from formda.plots.canvas import draw
+
+        if vectors is None:
+            return super().plot(kind, ax)
+        needed = {*self.dimensions, "rsq", "label"}
+        if kind not in (None, "map") or not needed <= set(getattr(vectors, "columns", ())):
+            raise FormdaError("vectors takes rows of this fit's vectors(), to draw on the map.")
+        return draw(partial(self._draw_map, vectors=vectors), ax)
+
+    def _method_section(self) -> list[Passage]:
+        rule = "Cases were classified from their places in the map by linear discriminant analysis."
+        return [self._opening("map"), *self._classifying(rule)]
+
+    def _results_section(self) -> list[Passage]:
+        if not self.has_rows:
+            return []
+        n_dims, what = len(self.dimensions), "cases" if self.encoder.objects is None else "objects"
+        figure = self._picture("map", f"Map of the {what}")
+        text = paragraph(
+            say("The {} were mapped in {}{}.", what, in_words(n_dims, "dimension"), see(figure)),
+            *self._result_sentences(),
+        )
+        return [Heading("The map", 3), text, figure, *self._findings(), *self._classification()]
+
     def _plots(self) -> dict[str, Drawing]:
         return {"map": self._draw_map, **super()._plots()}
 
-    def _draw_map(self, ax: Axes) -> None:
+    def _draw_map(self, ax: Axes, vectors: pd.DataFrame | None = None) -> None:
         from formda.plots.cluster_plots import labeled_map
         from formda.plots.groups import caption
 
@@ -58,7 +143,14 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         )
         names = sample.case_names.tolist() if named or len(sample) <= 30 else None
         groups = sample.groups.rename(self.label(str(sample.groups.name or "")) or None)
-        labeled_map(ax, points, names, sample.strata, groups)
+        arrows = None
+        if vectors is not None:
+            arrows = vectors[self.dimensions[:2]].mul(vectors["rsq"] ** 0.5, axis=0)
+            arrows.index = pd.Index(vectors["label"])
+            caption(
+                ax, "An arrow's length is in proportion to its multiple correlation with the map."
+            )
+        labeled_map(ax, points, names, sample.strata, groups, arrows=arrows)
         if points.shape[1] == 1:
             caption(ax, "The map has one dimension; height only keeps the points apart.")
         elif points.shape[1] > 2:

@@ -53,12 +53,12 @@ def cases_phrase(fitted: FittedModel) -> Text:
     return paragraph(text, cases_sentences(fitted))
 
 
-def predictors_phrase(fitted: FittedModel) -> str:
+def predictors_phrase(fitted: FittedModel, noun: str = "predictor") -> str:
     """The terms by name, or their number."""
     terms = fitted.blueprint.formula.term_names
     if 0 < len(terms) <= MAX_LISTED:
         return series([*map(fitted.label, terms)])
-    return in_words(len(terms), "predictor")
+    return in_words(len(terms), noun)
 
 
 def cases_sentences(fitted: FittedModel) -> Text:
@@ -68,6 +68,8 @@ def cases_sentences(fitted: FittedModel) -> Text:
         said.append(incomplete_sentence(fitted))
     if dropped := counts.dropped.total():
         causes = ["missing values"] * bool(counts.gaps) + ["a weight of zero"] * counts.weighted
+        if set(counts.gaps) == {"every predictor"}:
+            causes[0] = "lack of any value"
         were = "was" if dropped == 1 else "were"
         why = f" for {' or '.join(causes)}" if causes else ""
         said.append(f"A further {in_words(dropped, 'case')} {were} excluded{why}.")

@@ -12,9 +12,26 @@ from formda.errors import AbsentError, FormdaError
 from formda.model.fitted_model import NO_GROUPS
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
+from formda.report.prose import paragraph, say
+from formda.report.summary import Passage
 from formda.report.table import Table
+from formda.report.wording import in_sentence, series
+from formda.results import prose
 from formda.results.base import Drawing, Model, Results
 from formda.results.classifier import ClassifierResults
+from formda.validation.assessment import Assessment
+
+METRICS = {
+    "euclidean": "Euclidean distance",
+    "sqeuclidean": "squared Euclidean distance",
+    "seuclidean": "standardized Euclidean distance",
+    "braycurtis": "the Bray–Curtis index",
+    **{name: f"{name} distance" for name in ("cosine", "correlation")},
+    **{
+        name.lower(): f"{name} distance"
+        for name in ("Manhattan", "Chebyshev", "Mahalanobis", "Hamming", "Canberra", "Jaccard")
+    },
+}
 
 
 def _of_classifier(name: str) -> Any:
@@ -36,6 +53,9 @@ class _Classifier(ClassifierResults[Any]):
 
     def plots(self) -> dict[str, Drawing]:
         return self._plots()
+
+    def trusted(self) -> list[Assessment]:
+        return self._trusted
 
 
 class UnsupervisedResults(Results[Model]):
@@ -109,6 +129,82 @@ class UnsupervisedResults(Results[Model]):
     def _conventions(self) -> list[str]:
         blind = "The method is fitted without the groups, which serve only to classify afterwards."
         return [blind, *self.classifier.conventions()] if self.is_classifier else []
+
+    def _opening(self, verb: str) -> str:
+        """The method, the cases and their dissimilarities."""
+        fitted, ceiling = self.fitted_model, self.encoder.ceiling
+        lead = say("We used {} to {} {:count}", in_sentence(self.title), verb, self.nobs)
+        if self.encoder.objects is None:
+            scaled = self.method.scaled and self.options["standardize"]
+            said = [
+                say("{} cases on {}.", lead, prose.predictors_phrase(fitted, "variable")),
+                prose.cases_sentences(fitted),
+                self._measurement(scaled),
+            ]
+        elif ceiling is None:
+            said = [say("{} objects from their dissimilarities.", lead)]
+        else:
+            text = "{} objects from their similarities, each subtracted from the largest, {}."
+            said = [say(text, lead, f"{ceiling:g}".replace("-", "−"))]
+        if (rows := fitted.parameters.sampled_rows) is not None:
+            text = "A random {:count} cases were analysed, and the others placed afterwards."
+            said.append(say(text, len(rows)))
+        return paragraph(*said, *self._method_sentences())
+
+    def _measurement(self, standardized: bool) -> str:
+        """How two cases are compared."""
+        name = self._metric_name
+        if name == "gower":
+            return "Dissimilarity was measured by Gower's coefficient."
+        said = (
+            [f"Dissimilarity was measured by {METRICS.get(name, 'a purpose-made measure')}."]
+            if name
+            else []
+        )
+        if self.method.scaled and len(self.encoder.factors) < len(self.encoder.kinds):
+            said.insert(0, f"Numeric variables were {'' if standardized else 'not '}standardized.")
+        if name in {"euclidean", "sqeuclidean", "manhattan", "chebyshev"} and self.encoder.factors:
+            said.append("A difference of category counted as one unit.")
+        return paragraph(*said)
+
+    @property
+    def _metric_name(self) -> str:
+        """The name of the dissimilarity between rows, if the method has one."""
+        return ""
+
+    def _method_sentences(self) -> list[str]:
+        """What the report's Method section says of the method's own settings."""
+        return []
+
+    def _result_sentences(self) -> list[str]:
+        """Findings that need no table."""
+        return []
+
+    def _findings(self) -> list[Passage]:
+        """The method's own paragraphs, tables and pictures."""
+        return []
+
+    def _classifying(self, rule: str) -> list[Passage]:
+        """With a left side, the paragraph on the groups; `rule` says how they are assigned."""
+        if not self.is_classifier:
+            return []
+        fitted = self.fitted_model
+        text = paragraph(
+            say("The known groups, {}, took no part in this.", self._groups_phrase),
+            rule,
+            prose.priors_sentence(fitted.decision_rule),
+            prose.costs_sentence(fitted),
+            prose.procedure_sentences(None, self.classifier.trusted()),
+        )
+        return [text]
+
+    @property
+    def _groups_phrase(self) -> str:
+        groups = self.fitted_model.response.groups.tolist()
+        return series(groups) if len(groups) <= prose.MAX_LISTED else f"{len(groups):,} in all"
+
+    def _classification(self) -> list[Passage]:
+        return prose.classification(self.classifier.trusted(), []) if self.is_classifier else []
 
     def _plots(self) -> dict[str, Drawing]:
         return self.classifier.plots() if self.is_classifier else {}

@@ -13,9 +13,12 @@ from formda.plugin import (
     ClusterResults,
     Drawing,
     FormdaError,
+    Passage,
     Table,
     check_count,
     check_number,
+    paragraph,
+    say,
     show,
 )
 from formda_hierarchical.dendrogram import draw_dendrogram
@@ -104,6 +107,17 @@ class HierarchicalResults(ClusterResults[Hierarchy | Centers]):
         ward = "A height is the square root of twice the rise in the sum of squares (R's ward.D2)."
         own = [ward] if self.model.linkage == "ward" else []
         return [*own, *super()._conventions()]
+
+    def _method_sentences(self) -> list[str]:
+        linkage = self.model.linkage
+        how = "Ward's method" if linkage == "ward" else f"{linkage} linkage"
+        return [f"Clusters were merged by {how}."]
+
+    def _findings(self) -> list[Passage]:
+        figure, r = self._picture("dendrogram", "Dendrogram"), self.cophenetic_correlation
+        fit = "The cophenetic correlation of the tree with the dissimilarities was {:correlation}."
+        text = paragraph(say("{} shows the merges.", figure), "" if np.isnan(r) else say(fit, r))
+        return [text, figure]
 
     def _plots(self) -> dict[str, Drawing]:
         return {"dendrogram": self._draw_dendrogram, **super()._plots()}

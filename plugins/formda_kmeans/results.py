@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from formda.plugin import ClusterResults, Table, plural, show
+from formda.plugin import ClusterResults, Table, plural, say, show
 from formda_kmeans.model import KMeans
 
 
@@ -55,6 +55,12 @@ class KMeansResults(ClusterResults[KMeans]):
 
     def _conventions(self) -> list[str]:
         return [f"The partition is {self._origin}.", *super()._conventions()]
+
+    def _method_sentences(self) -> list[str]:
+        return [f"The partition was {self._origin}."]
+
+    def _result_sentences(self) -> list[str]:
+        return [say("They accounted for {:percent} of the total sum of squares.", self.explained)]
 
     @property
     def _origin(self) -> str:

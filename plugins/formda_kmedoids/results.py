@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, ClusterResults, Table, plural, show
+from formda.plugin import Array, ClusterResults, Table, in_words, plural, show
 from formda_kmedoids.model import KMedoids
 
 
@@ -69,6 +69,10 @@ class KMedoidsResults(ClusterResults[KMedoids]):
             f"found by FasterPAM, from {starts} random {plural('start', starts)}.",
             *super()._conventions(),
         ]
+
+    def _method_sentences(self) -> list[str]:
+        starts = in_words(self.options["n_init"], "random start")
+        return [f"Each cluster formed around one of its cases; we kept the best of {starts}."]
 
     def _exemplars(self) -> tuple[str, Array]:
         return "Medoid", self.model.rows

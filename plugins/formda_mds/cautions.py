@@ -40,15 +40,17 @@ def cautions(fitted: Map, data: Dissimilarities, names: pd.Index) -> Iterator[st
                 f"{max(sizes):.3g}). Classical scaling takes them as they are, so the largest "
                 "shapes the map and the stress is inflated. Use scaling='ratio'."
             )
-    if settings.scaling in {"interval", "ordinal"} and _collapsed(fitted, data):
+    if collapsed(fitted, data):
         yield (
             "The map has collapsed into a few clumps, so its low stress means little. "
             "Use scaling='ratio', or scale each clump by itself."
         )
 
 
-def _collapsed(fitted: Map, data: Dissimilarities) -> bool:
+def collapsed(fitted: Map, data: Dissimilarities) -> bool:
     """Whether a near-perfect fit was bought by putting objects that differ on one spot."""
+    if fitted.settings.scaling not in {"interval", "ordinal"}:
+        return False
     if fitted.descent is None or fitted.descent.history[-1] > 0.01:
         return False
     d, delta = distances(fitted.points), condense(data.consensus())

@@ -14,13 +14,19 @@ from formda.plugin import (
     Drawing,
     EmbeddingResults,
     FormdaError,
+    Heading,
     Objects,
+    Passage,
     Table,
+    Unavailable,
     check_count,
+    paragraph,
     progress,
+    say,
     show,
 )
-from formda_mds import tables
+from formda_mds import reporting, tables
+from formda_mds.cautions import collapsed
 from formda_mds.chance import N_REFERENCES, stress_test
 from formda_mds.maps import Map, all_eigenvalues, fit_map
 from formda_mds.measures import NAMES, Measures, fitted_pairs, measure
@@ -29,6 +35,8 @@ from formda_mds.placement import Projection
 
 # All eigenvalues cost n³, so beyond this many objects only the full summary has them.
 MAX_DECOMPOSED = 2000
+# Up to this many objects, a report also fits maps of other dimensions.
+MAX_REFITTED = 100
 
 
 class MDSResults(EmbeddingResults[Map]):
@@ -155,11 +163,20 @@ class MDSResults(EmbeddingResults[Map]):
         return stress_test(self.fitted_sample, self.options["metric"], self.model.settings, n)
 
     @cached_property
-    def _verdict(self) -> str:
+    def _test(self) -> pd.Series[float] | Unavailable:
         try:
-            return tables.verdict(self.stress_test(), len(self.model.points))
+            return self.stress_test()
         except FormdaError as error:
-            return str(error)
+            return Unavailable(str(error))
+
+    @property
+    def _verdict(self) -> str:
+        test = self._test
+        return (
+            test.reason
+            if isinstance(test, Unavailable)
+            else tables.verdict(test, len(self.model.points))
+        )
 
     @cached_property
     def _data(self) -> Dissimilarities:
@@ -222,10 +239,43 @@ class MDSResults(EmbeddingResults[Map]):
     def _conventions(self) -> list[str]:
         return [*tables.conventions(self.model), *super()._conventions()]
 
-    def _prose(self) -> str:
+    @property
+    def _metric_name(self) -> str:
+        return self._data.objects.name if self.has_rows else ""
+
+    def _method_sentences(self) -> list[str]:
         if not self.has_rows:
-            return ""
-        return f"{tables.prose(self.model, self._data, self._measures.overall)} {self._verdict}"
+            return reporting.method_sentences(self.model, None)
+        tested = not isinstance(self._test, Unavailable)
+        return [*reporting.method_sentences(self.model, self._data), reporting.procedure(tested)]
+
+    def _result_sentences(self) -> list[str]:
+        if self.model.settings.individual:
+            return []
+        return ["Only the distances have meaning, and not the directions of the axes."]
+
+    def _findings(self) -> list[Passage]:
+        n, rsq = len(self.model.points), say(" and *R*² was {:bounded}", self.rsq)
+        shepard = self._picture("shepard", "Shepard diagram of distances against dissimilarities")
+        said: list[str] = [
+            say("Stress-1 was {:bounded}{}.", self.stress, "" if np.isnan(self.rsq) else rsq),
+            reporting.verdict(self._test, n),
+            *reporting.doubts(self.converged, collapsed(self.model, self._data)),
+        ]
+        shown: list[Passage] = []
+        if n <= MAX_REFITTED:
+            shown.append(table := reporting.dimensions_table(self.stress_by_dims()))
+            said.append(say("{} gives the fit by number of dimensions.", table))
+        said.append(say("{} shows the fit of the pairs.", shepard))
+        passages = [Heading("Fit", 3), paragraph(*said), *shown, shepard]
+        if n <= tables.MAX_LISTED:
+            points = pd.DataFrame(self.model.points, self.fitted_sample.case_names, self.dimensions)
+            passages += reporting.points_passages(
+                points, self.stress_by_point["share"], self.stress
+            )
+        if self.model.weights is not None:
+            passages += reporting.weights_passages(self.subject_weights)
+        return passages
 
     def _plots(self) -> dict[str, Drawing]:
         inherited = super()._plots()

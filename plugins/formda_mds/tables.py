@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from formda.plugin import ALPHA, Array, Format, Table, p_equals, plural, show
+from formda.plugin import ALPHA, Array, Format, Table, p_equals
 from formda_mds.maps import Map
 from formda_mds.measures import NAMES
-from formda_mds.pairs import Dissimilarities
 
 HEADINGS = {"stress": "Stress", "sstress": "S-stress", "rsq": "RSQ", "share": "Share"}
 MAX_LISTED = 30
@@ -105,20 +104,3 @@ def conventions(fitted: Map) -> list[str]:
             "Missing pairs were given their distance in a ratio map, and have no stress."
         )
     return sentences
-
-
-def prose(fitted: Map, data: Dissimilarities, overall: Array) -> str:
-    """The analysis, as a paper would state it."""
-    settings, (stress, sstress, rsq) = fitted.settings, overall
-    source = f"{data.objects.name.title()} dissimilarities"
-    if data.given is not None:
-        several = f"{data.n_matrices:,} matrices of dissimilarities"
-        source = "The dissimilarities" if data.n_matrices == 1 else f"The {several}"
-    indscal = " with individual differences (INDSCAL)" if settings.individual else ""
-    return (
-        f"{source} among {len(fitted.points):,} objects were mapped in {settings.n_dims} "
-        f"{plural('dimension', settings.n_dims)} by {settings.scaling} multidimensional scaling"
-        f"{indscal}. Kruskal's stress-1 was "
-        f"{show(stress, 'fixed')}, s-stress {show(sstress, 'fixed')} and RSQ "
-        f"{show(rsq, 'fixed') or 'undefined'}."
-    )

@@ -255,7 +255,7 @@ def test_a_withheld_test_has_its_reason(given, reason):
 
 
 def test_validation_does_not_test_the_structure(monkeypatch, iris):
-    monkeypatch.setattr("formda.results.clustering.structure_test", pytest.fail)
+    monkeypatch.setattr("formda.results.clusters.structure_test", pytest.fail)
     formda.hierarchical("species ~ .", iris, k=range(1, 4)).cross_validate()
     formda.compare("species ~ .", iris, ["lda", "hierarchical"]).summary()
 

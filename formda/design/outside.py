@@ -1,0 +1,74 @@
+"""Further columns for the cases of a fit, from a table that shares its index."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from formda.design.blueprint import Blueprint
+from formda.design.frames import Factor, Frame, Values, as_pandas
+from formda.design.matrix import Design
+from formda.design.proximities import as_table
+from formda.design.screening import refuse_text, screen_factors
+from formda.errors import FormdaError, quote_all
+from formda.numerics.arrays import Array
+
+
+class Attribute(NamedTuple):
+    """One column on the cases."""
+
+    name: str
+    label: str
+    values: Values
+    was_used: bool  # it went into the fit, under this name or another
+
+
+def read_attributes(
+    data: Any, columns: Any, blueprint: Blueprint, design: Design
+) -> list[Attribute]:
+    """Some columns of a table, with a value or a gap for each case."""
+    names = [*map(str, columns)] if pd.api.types.is_list_like(columns) else [str(columns)]
+    if not names:
+        raise FormdaError("Name at least one column.")
+    data = as_pandas(data)
+    if blueprint.objects is not None and not design.index.isin(data.index).all():
+        data = as_table(data)
+    frame = Frame(data.iloc[_positions(data.index, design)], names)
+    labels = frame.variable_labels | dict(blueprint.roles.variable_labels or {})
+    labels |= blueprint.variable_labels
+    used = {name: design.frame.values(name) for name in blueprint.sources}
+    cells = [_cells(values)[design.positions] for values in used.values()]
+    found = []
+    for name in frame.series:
+        values, gaps = frame.values(name), frame.gaps(name)
+        if gaps is not None and gaps.all():
+            raise FormdaError(f"{name!r} is missing for every case of the fit.")
+        if isinstance(values, Factor):
+            refuse_text(values, name, design.case_names)
+            screen_factors({name: values}, len(frame))
+        copied = any(np.array_equal(_cells(values), own, equal_nan=True) for own in cells)
+        found.append(Attribute(name, labels.get(name, name), values, copied or name in used))
+    return found
+
+
+def _cells(values: Values) -> Array:
+    return values.codes if isinstance(values, Factor) else values
+
+
+def _positions(index: pd.Index, design: Design) -> Array:
+    if index.equals(design.frame.index):
+        return design.positions
+    if not (index.is_unique and design.frame.index.is_unique):
+        raise FormdaError(
+            "Rows are matched by their index, and some labels repeat. Pass the table that was "
+            "fitted, or give both a unique index."
+        )
+    positions = index.get_indexer(design.index)
+    if len(absent := design.index[positions < 0]):
+        raise FormdaError(
+            f"Rows are matched by their index, and the data lacks {quote_all(absent)}. If those "
+            "cases have no values, reindex the data to include them."
+        )
+    return np.asarray(positions)
