@@ -218,14 +218,14 @@ def test_bad_input_is_refused_with_its_cause(name):
 @each_method
 def test_awkward_labels_stay_text_in_every_format(name, tmp_path):
     labels = {"g0": "R&D_50% <b>", "g1": "=1+1", "g2": "$\\x$ a|b"}
-    data = DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": "$\\y$ <i>"})
+    data = DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": "$\\y$ <u>"})
     summary = formda.fit(name, "group ~ .", data).summary()
     for ending in ("txt", "md", "html", "tex", "docx", "xlsx"):
         summary.save(tmp_path / f"report.{ending}")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "R&amp;D_50% &lt;b&gt;" in page
     assert "<b>" not in page
-    assert "<i>" not in page
+    assert "<u>" not in page
     assert "<img" in page
     assert (
         "=1+1"
