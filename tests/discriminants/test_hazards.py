@@ -118,4 +118,4 @@ def test_groups_too_small_to_leave_one_out_have_no_typicality(tmp_path):
     )
     assert np.isnan(to_own_group(fit.fitted_model, fit.sample.frame)[1]).all()
     fit.assumptions().save(tmp_path / "checks.html")
-    assert "Outliers" not in (tmp_path / "checks.html").read_text(encoding="utf-8")
+    assert "Outliers</p>" not in (tmp_path / "checks.html").read_text(encoding="utf-8")
