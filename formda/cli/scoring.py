@@ -27,11 +27,13 @@ def scored(
     if held_out and new is None and data is not None:
         test = results.holdout.predicted.index
         others = _predictions(results, data.loc[test], min_posterior)
+        # Some copies of a counted row may have been held out while the others were fitted.
+        unseen = data.index.isin(test.difference(results.sample.index))
         parts = [
             pd.concat([own.drop(test, errors="ignore"), other]).reindex(data.index)
             for own, other in zip(parts, others, strict=True)
         ]
-        parts.append(pd.Series(data.index.isin(test), data.index, name="held_out"))
+        parts.append(pd.Series(unseen, data.index, name="held_out"))
     rows = next(
         (table for table in (new, data) if table is not None), pd.DataFrame(index=parts[0].index)
     )

@@ -91,7 +91,8 @@ def winner(ranking: Ranking) -> str:
 
 def tests_sentence(ranking: Ranking) -> str:
     """How the methods were held against each other and against chance."""
-    test = "McNemar's test" if ranking.criterion == "accuracy" else "a paired score test"
+    named = {"accuracy": "McNemar's test", "auc": "DeLong's test"}
+    test = named.get(ranking.criterion, "a paired score test")
     units = "cases" if ranking.sample.units is None else "subjects"
     against = (
         "its test against chance"
@@ -187,15 +188,20 @@ def _figure(ranking: Ranking, value: float) -> Text:
     return say(f"{{:{format_of(ranking)}}}", value)
 
 
+def _in_table(ranking: Ranking, label: str) -> str:
+    """A method's title gets its capital back; a user's label stays as it is."""
+    title = "Baseline" if label == "baseline" else ranking.candidates[label].spec.method.title
+    own = title and label.startswith(in_sentence(title))
+    return title + label[len(title) :] if own else label
+
+
 def _table(ranking: Ranking) -> Table:
     criterion, table = ranking.criterion, ranking.table.loc[ranking.ranked]
     limits = [ranking.assessments[label].interval(criterion) for label in ranking.ranked]
     others = [name for name in ("accuracy", "balanced_accuracy", "auc") if name != criterion]
     data = table[[criterion]].join(pd.DataFrame(limits, table.index, ["lower", "upper"]))
-    data = data.join(table[others]).assign(pvalue=ranking.against_best["pvalue"])
-    data.index = pd.Index(
-        [k[:1].upper() + k[1:] if k[1:2] != "-" else k for k in data.index], name="Method"
-    )
+    data = data.join(table[others]).assign(pvalue=ranking.method_pvalues)
+    data.index = pd.Index([_in_table(ranking, label) for label in data.index], name="Method")
     formats: dict[Any, Format] = {n: "percent" if "accuracy" in n else "bounded" for n in others}
     formats |= dict.fromkeys([criterion, "lower", "upper"], format_of(ranking))
     note = say(

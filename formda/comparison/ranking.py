@@ -1,5 +1,7 @@
 """Rank the methods of a comparison, and test their differences on the same cases."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -124,6 +126,11 @@ class Ranking:
         table.loc[methods, "pvalue"] = holm(table["pvalue"].to_numpy()[methods])
         table.loc[~methods, "pvalue"] = self.chance_pvalue
         return table
+
+    @property
+    def method_pvalues(self) -> pd.Series[float]:
+        """For a column of differences from the best. The test against chance is not one."""
+        return self.against_best["pvalue"].drop("baseline", errors="ignore")
 
     @property
     def equivalent(self) -> list[str]:

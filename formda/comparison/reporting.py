@@ -74,7 +74,7 @@ def _main_table(ranking: Ranking) -> Table:
         "auc",
         "log_loss",
     ]
-    data = table[shown].assign(pvalue=ranking.against_best["pvalue"])
+    data = table[shown].assign(pvalue=ranking.method_pvalues)
     marks = np.where(table["status"] != "ok", " (failed)", np.where(table["note"] != "", " †", ""))
     data = data.set_axis([f"{label}{mark}" for label, mark in zip(table.index, marks, strict=True)])
     remarks = [

@@ -67,6 +67,12 @@ class Column:
         return all(isinstance(take, np.ndarray) for _, take in self.parts)
 
     @property
+    def is_contrast(self) -> bool:
+        """Whether a factor goes into it with other values than 0 and 1, as under ``Sum``."""
+        codings = [take for _, take in self.parts if isinstance(take, np.ndarray)]
+        return any(np.nansum(abs(coding * (coding - 1))) > 0 for coding in codings)
+
+    @property
     def variables(self) -> frozenset[int]:
         """The numbers of the formula's variables that are multiplied in the column."""
         return frozenset(i for i, _ in self.parts)

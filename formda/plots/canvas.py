@@ -25,7 +25,8 @@ class Plot(Figure):
         pyplot.show()
 
     def _repr_png_(self) -> bytes:
-        return png(self, dpi=110)
+        self.savefig(buffer := BytesIO(), format="png", dpi=110)
+        return buffer.getvalue()
 
 
 def new_figure(size: tuple[float, float] = SIZE) -> Figure:
@@ -73,10 +74,3 @@ def settle(ax: Axes) -> None:
     if figure is not None and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     ax.apply_aspect()
-
-
-def png(figure: Figure, dpi: int = 200) -> bytes:
-    """The figure as a PNG file."""
-    buffer = BytesIO()
-    figure.savefig(buffer, format="png", dpi=dpi)
-    return buffer.getvalue()

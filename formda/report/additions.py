@@ -27,7 +27,9 @@ def as_blocks(item: Any) -> list[Block] | None:
     if hasattr(item, "savefig"):
         item = Picture(item.get_label(), item)
     if isinstance(item, Picture):
-        return [item] if item.png else []
+        if not item.png:
+            item.figure()  # raises the reason: one's own figure is not left out in silence
+        return [item]
     return None
 
 

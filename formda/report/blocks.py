@@ -9,6 +9,7 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any, NamedTuple
 
+from formda.checks import check_count
 from formda.errors import FormdaError
 from formda.report.grid import Grid
 from formda.report.prose import Citable, Label, Text, runs, settled
@@ -28,6 +29,9 @@ class Heading:
 
     text: str
     level: int = 2
+
+    def __post_init__(self) -> None:
+        check_count("level", self.level, 1, 3)
 
 
 class Facts(NamedTuple):
@@ -51,7 +55,7 @@ class Picture(Citable):
     caption : str
     figure : Figure or callable
         A function that returns the figure is called only if the figure is needed; if it raises
-        `FormdaError`, the document goes without.
+        `FormdaError`, a method's report goes without.
 
     Examples
     --------
@@ -62,6 +66,10 @@ class Picture(Citable):
 
     caption: str
     figure: Any | Callable[[], Any]
+
+    def __post_init__(self) -> None:
+        if not (callable(self.figure) or hasattr(self.figure, "savefig")):
+            raise FormdaError(f"A Picture needs a Figure, not a {type(self.figure).__name__}.")
 
     @cached_property
     def png(self) -> bytes:

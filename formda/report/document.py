@@ -15,6 +15,7 @@ from formda.files.writing import write_whole
 from formda.report.additions import as_blocks
 from formda.report.blocks import Block, Document, Picture, cited, compose
 from formda.report.grid import Grid
+from formda.report.prose import unbroken
 
 RENDERERS = {
     ".txt": "text",
@@ -61,7 +62,8 @@ class Renderable(ABC):
                 blocks[i] = grid if name == "excel" else grid.paired()
         several = len(blocks) > 1 or isinstance(blocks[0], Picture)
         numbered = bool(cites) or name == "latex" or (saved and typeset and several)
-        return compose(blocks, digits, numbered)
+        document = compose(blocks, digits, numbered)
+        return [unbroken(b) if typeset and isinstance(b, str) else b for b in document]
 
     def _render(self, name: str) -> str:
         return str(_renderer(name).render(self._document(name, saved=False)))
@@ -101,10 +103,6 @@ class Renderable(ABC):
         digits = None if digits is None else check_count("digits", digits, 0, MAX_DIGITS)
         files = _renderer(name).files(self._document(name, True, digits), Path(path))
         return {str(where): content for where, content in files.items()}
-
-    def as_file(self, path: str | os.PathLike[str]) -> bytes:
-        """The bytes that `save` would write to a file of this name."""
-        return self.as_files(path)[str(Path(path))]
 
     def __add__(self, other: Any) -> Report:
         part = other if isinstance(other, Renderable) else as_blocks(other)

@@ -13,6 +13,7 @@ Name = Literal[
 Format = Name | int
 
 _PLACES: dict[Format, int] = {"fixed": 3, "statistic": 2, "correlation": 2, "bounded": 3}
+_BELOW_ONE = {"correlation", "bounded"}
 # A column in the data's units takes no more decimals than this; smaller values get an exponent.
 MAX_PLACES = 8
 
@@ -45,7 +46,7 @@ def _percent(value: float) -> str:
 def _p(value: float) -> str:
     if value < 0.001:
         return "<.001"
-    return ">.999" if 0.9995 <= value < 1 else f"{value:.3f}".removeprefix("0")
+    return ">.999" if value >= 0.9995 else f"{value:.3f}".removeprefix("0")
 
 
 def _rounded(value: float, form: Format, places: int) -> str:
@@ -57,7 +58,7 @@ def _rounded(value: float, form: Format, places: int) -> str:
             else text
         )
     text = f"{value:z,.{places}f}"
-    if form not in {"correlation", "bounded"} or not places:
+    if form not in _BELOW_ONE:
         return text
     if form == "bounded" and 0 < value < 1 and float(text) in (0, 1):
         return f"<.{'1':0>{places}}" if value < 0.5 else f">.{'9' * places}"
@@ -120,7 +121,7 @@ def show_alike(values: Sequence[float], form: Format, digits: int | None = None)
     smallest = 10.0 ** (2 - MAX_PLACES) if form == "number" else 0
     plain = [i for i, v in enumerate(values) if v == 0 or smallest <= abs(v) < 1e12]
     if form in _PLACES:
-        places = _PLACES[form] if digits is None else digits
+        places = _PLACES[form] if digits is None else max(digits, form in _BELOW_ONE)
     else:
         places = max((len(texts[i].rstrip("%").partition(".")[2]) for i in plain), default=0)
     if form == "number":

@@ -134,6 +134,11 @@ def settled(text: str, labels: Mapping[int, Label], digits: int | None) -> Text:
     return Text(*runs(Text(*_runs((text,), labels, digits))))
 
 
+def unbroken(text: str) -> Text:
+    """With no place for a line to break inside "p < .001"."""
+    return Text(*(r._replace(text=re.sub(" ([=<>]) $", "\xa0\\1\xa0", r.text)) for r in runs(text)))
+
+
 def styled_like(text: str, lines: list[str]) -> Iterator[Text]:
     """The lines into which a text was wrapped, with its italics."""
     italic, at = [run.italic for run in runs(text) for _ in run.text], 0

@@ -94,6 +94,10 @@ class Table(Renderable, Citable):
         """What a citation knows the table by."""
         return id(self.data)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has an identity of its own, so it makes its grid anew."""
+        return {name: value for name, value in vars(self).items() if name != "grid"}
+
     def noting(self, *notes: str) -> Table:
         """The same table with more notes."""
         return replace(self, notes=(*self.notes, *notes))

@@ -148,8 +148,9 @@ class Descriptives:
             return paragraph(
                 *(say(text, self.noun, verb, *row) for row in tests[["label", "pvalue"]].to_numpy())
             )
-        count = f"{number_word(len(found))} of the"
-        count = {0: "none of the", len(tests): "all"}.get(len(found), count)
+        share = {0: "none of the", len(tests): "all"}.get(len(found))
+        count = f"{share or number_word(len(found)) + ' of the'} {in_words(len(tests), self.kind)}"
+        count = count.replace("all two", "both")
         largest = [
             say(
                 "{} (*V* = {:correlation})"
@@ -161,10 +162,9 @@ class Descriptives:
             for i, row in self._largest(found)
         ]
         return say(
-            "Taken one at a time, {} {} differed significantly between the {}s after Holm's "
+            "Taken one at a time, {} differed significantly between the {}s after Holm's "
             "adjustment{}.",
             count,
-            in_words(len(tests), self.kind),
             self.noun,
             say("{} {}", ", most of all" if len(found) > MAX_NAMED else ":", series(largest))
             if largest
@@ -182,7 +182,8 @@ class Descriptives:
         """A column of two figures for each group, then the tests."""
         groups, tests = self.sizes.index, self.tests
         shown = range(len(groups) if len(groups) <= MAX_GROUPS else 0)
-        kinds = [k for k in (False, True) if any(v.is_factor == k for v in self.variables)]
+        has_numbers = not all(variable.is_factor for variable in self.variables)
+        has_factors = any(variable.is_factor for variable in self.variables)
         cells = [("Group", f"{groups[j]}{end}") for j in shown for end in ("", INDENT)]
         counted: dict[Any, Format] = {
             cell: "percent" if k % 2 else "count" for k, cell in enumerate(cells)
@@ -200,14 +201,14 @@ class Descriptives:
         data = data.loc[:, [c in cells or data[c].notna().any() for c in columns]]
 
         def either(number: str, factor: str) -> Text:
-            return say(" or ".join((number, factor)[k] for k in kinds))
+            return say(" or ".join([number] * has_numbers + [factor] * has_factors))
 
         has_spreads = data[cells[1::2]].notna().any(axis=None)
         headings: dict[Any, str] = {
             ("Group",): either("*M* (*SD*)" if has_spreads else "*M*", "*n* (%)"),
             ("", "statistic"): either("*F*", "χ²"),
             ("", "effect"): either("η²", "*V*"),
-            ("", "df1"): say("*df*1" if False in kinds else "*df*"),
+            ("", "df1"): say("*df*1" if has_numbers else "*df*"),
         }
         for j in shown:
             headings[cells[2 * j]] = str(groups[j])
@@ -221,7 +222,7 @@ class Descriptives:
             if shown
             else f"Differences between the {self.noun}s"
         )
-        notes = self._notes(True in kinds)
+        notes = self._notes(has_factors)
         return Table(title, data, formats, notes, headings, row_formats, bracketed=cells[1::2])  # type: ignore[arg-type]
 
     @property
@@ -240,7 +241,8 @@ class Descriptives:
             if has_factors
             else []
         )
-        if tests["F"].notna().any() and (tests["df2"] % 1).any() and not self.estimated:
+        whole = not (self.estimated or counts.sampling or counts.fractional)
+        if whole and (tests["df2"] % 1).any():
             notes.append(say("A fractional *df*2 marks Welch's test."))
         if len(exact := tests.index[tests["exact"].notna()]):
             notes.append(say("The *p* of {} is from Fisher's exact test.", series(exact.tolist())))

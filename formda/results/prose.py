@@ -1,5 +1,7 @@
 """What the report of any classifier says: the cases, the validation and the classification."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -66,13 +68,15 @@ def cases_sentences(fitted: FittedModel) -> Text:
     counts, said = fitted.case_counts, []
     if counts.n_incomplete:
         said.append(incomplete_sentence(fitted))
-    if dropped := counts.dropped.total():
+    counted = counts.weighted and not counts.sampling  # a row is then many cases, or none
+    if (dropped := counts.dropped.total()) and (counts.gaps or not counted):
         causes = ["missing values"] * bool(counts.gaps) + ["a weight of zero"] * counts.weighted
         if set(counts.gaps) == {"every predictor"}:
             causes[0] = "lack of any value"
-        were = "was" if dropped == 1 else "were"
+        noun = "row" if counted else "case"
+        further = f"A further {in_words(dropped, noun)} were" if dropped > 1 else f"One {noun} was"
         why = f" for {' or '.join(causes)}" if causes else ""
-        said.append(f"A further {in_words(dropped, 'case')} {were} excluded{why}.")
+        said.append(f"{further} excluded{why}.")
     if counts.n_subjects:
         said.append(f"The cases were repeated observations of {counts.n_subjects:,} subjects.")
     if counts.sampling:
@@ -115,8 +119,10 @@ def procedure_sentences(described: Descriptives | None, assessments: Sequence[As
     said: list[str] = [described.method_sentences() if described else ""]
     for found in assessments:
         if found.procedure.kind == "hold-out":
-            text = "The final rule was tested on a hold-out sample of {:count} further cases."
-            said.append(say(text, found.nobs))
+            text = "The final rule was tested on a hold-out sample of {:count} further cases{}."
+            lost = found.procedure.n_left_out
+            without = f", leaving out {in_words(lost, 'case')} that it could not classify"
+            said.append(say(text, found.nobs, without * bool(lost)))
         else:
             said.append(
                 f"Accuracy was estimated by {found.phrase}; its interval and its test against "
@@ -165,9 +171,7 @@ def _sentences(found: Assessment, table: Table, curve: Picture | None) -> Iterat
         see(table),
     )
     yield say("Always choosing the largest group would give {:percent}.", m["chance_largest"])
-    judge = "The"
     if "chance_cost" in m:
-        judge = "Judged by expected cost, the"
         yield say(
             "The expected cost was {:fixed} a case{}, against {:fixed} for the best rule that "
             "ignores the predictors.",
@@ -176,10 +180,7 @@ def _sentences(found: Assessment, table: Table, curve: Picture | None) -> Iterat
             m["chance_cost"],
         )
     if not np.isnan(m["pvalue"]):
-        verdict = "significantly" if m["pvalue"] < ALPHA else "not significantly"
-        yield say(
-            "{} predictions were {} better than chance, *p* = {:p}.", judge, verdict, m["pvalue"]
-        )
+        yield _against_chance(m)
     if len(counts) > 2 and m["pvalue"] < ALPHA:
         yield _commonest_error(counts)
     if len(counts) == 2:
@@ -202,6 +203,27 @@ def _sentences(found: Assessment, table: Table, curve: Picture | None) -> Iterat
         )
         limits = interval(*found.interval("auc"), "bounded")
         yield say("{} was {:bounded}{}{}.", area, auc, limits, see(curve))
+
+
+def _against_chance(m: pd.Series[float]) -> Text:
+    """Chance deals the same predictions out at random, so a constant rule may still do better."""
+    if "chance_cost" in m:
+        judge, measure = "Judged by expected cost, the", "cost"
+        behind = m["expected_cost"] >= m["chance_cost"]
+    else:
+        judge, measure, behind = "The", "hit rate", m["accuracy"] <= m["chance_largest"]
+    if m["pvalue"] >= ALPHA:
+        text = "{} predictions were not significantly better than chance, *p* = {:p}."
+        return say(text, judge, m["pvalue"])
+    if behind:
+        text = (
+            "The predictions were significantly related to the true groups, *p* = {:p}, but their "
+            "{} was no better than that simple rule's."
+        )
+        return say(text, m["pvalue"], measure)
+    return say(
+        "{} predictions were significantly better than chance, *p* = {:p}.", judge, m["pvalue"]
+    )
 
 
 def group_rates(found: Assessment) -> str:

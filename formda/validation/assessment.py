@@ -305,7 +305,8 @@ class Assessment:
         j = self._positive(positive)
         if np.isnan(self._first.proba[0, 0]):
             raise FormdaError("This method gives no probabilities, so it has no thresholds.")
-        return diagnostic.thresholds(self.runs, j, self._rule.cost_matrix, self._priors)
+        runs = self._ranked_runs or self.runs  # leave-one-out parts tied cases by their own group
+        return diagnostic.thresholds(runs, j, self._rule.cost_matrix, self._priors)
 
     def _positive(self, label: Any) -> int:
         if len(groups := self._response.groups) != 2:

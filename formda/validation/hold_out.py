@@ -77,16 +77,17 @@ class Split:
             raise FormdaError(
                 f"The test rows have no case of {quote_all(absent)}, so they cannot judge."
             )
-        if lost := cases.case_counts.dropped.total():
-            notes.append(f"Incomplete test rows left out: {lost:,}.")
-        if lost := len(found) - len(cases):
-            notes.append(f"Test rows left out for a level that no training row has: {lost:,}.")
+        if gaps := cases.case_counts.dropped.total():
+            notes.append(f"Incomplete test rows left out: {gaps:,}.")
+        if unseen := len(found) - len(cases):
+            notes.append(f"Test rows left out for a level that no training row has: {unseen:,}.")
         if len(absent):
             notes.append(f"The test rows have no case of {quote_all(absent)}.")
         if sample.frame.case_counts.weighted and not cases.case_counts.weighted:
             notes.append("The test rows have no weights, so each counts once.")
-        phrase = "a stratified random hold-out sample" if self.drawn else HOLD_OUT.phrase
-        return cases, replace(HOLD_OUT, phrase=phrase).noting(*notes)
+        stratified = "stratified " * (sample.frame.trials is None)
+        phrase = f"a {stratified}random hold-out sample" if self.drawn else HOLD_OUT.phrase
+        return cases, replace(HOLD_OUT, phrase=phrase, n_left_out=gaps + unseen).noting(*notes)
 
 
 def _with_role_columns(data: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:

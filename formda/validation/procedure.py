@@ -15,6 +15,7 @@ class Procedure:
     phrase: str = ""
     notes: tuple[str, ...] = ()
     one_out: bool = False  # each fold is one case or subject
+    n_left_out: int = 0  # test rows that could not be classified
 
     def noting(self, *notes: str) -> Procedure:
         """The same with more notes."""

@@ -266,6 +266,8 @@ class TreeResults(Results[Cart], ABC):
         if "posterior" in leaves:
             leaves["predicted"] = self._written(leaves["predicted"])
         rules = reporting.rules_table(self.model.tree, self._labeled_columns, leaves)
+        if self.fitted_model.case_counts.sampling:
+            rules = rules.noting("Counts are weighted, and sum to the effective sample size.")
         return reporting.findings(self, rules, self.importance, self._impurity)
 
     def _plots(self) -> dict[str, Drawing]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from formda.plugin import (
     ALPHA,
+    Array,
     ClassifierResults,
     Format,
     Heading,
@@ -46,6 +48,22 @@ def method_sentences(model: Logit, reference: object, units: str) -> list[str]:
     return sentences
 
 
+def _plain(fit: ClassifierResults[Logit]) -> Array:
+    """The columns whose odds ratio is a variable's effect: no product, power or contrast."""
+    variables, users = fit.encoder.formula.variables, defaultdict(set)
+    sources = [{name for i in c.variables for name in variables[i].columns} for c in fit.columns]
+    for column, names in zip(fit.columns, sources, strict=True):
+        for name in names:
+            users[name].add(column.term if column.is_indicator else column.name)
+    return np.array(
+        [
+            len(c.parts) == 1 and not c.is_contrast and all(len(users[k]) == 1 for k in names)
+            for c, names in zip(fit.columns, sources, strict=True)
+        ],
+        dtype=bool,
+    )
+
+
 class Odds:
     """The summary's tests of the coefficients, each for a step that a reader can picture."""
 
@@ -54,6 +72,7 @@ class Odds:
         self.infinite, self.labels = model.infinite, [*map(fit.label, fit.predictors)]
         self.steps = round_steps(fit.columns, model.coordinates.center, model.coordinates.sd)
         self.indicators = [column.is_indicator for column in fit.columns]
+        self.plain = _plain(fit)
         self.groups = fit.groups.tolist()
         self.reference = self.groups.pop(model.reference)
 
@@ -100,7 +119,12 @@ class Odds:
                 "With the other predictors held constant and Bonferroni's adjustment, "
                 f"{in_words(len(clear), 'odds ratio')} differed significantly from 1."
             )
-        for _, row in clear.nsmallest(MAX_NAMED, "pvalue").sort_index().iterrows():
+        named = clear[self.plain[clear["column"].to_numpy()]]
+        if not self.plain.all():
+            yield "Odds ratios of interactions, powers and contrasts cannot be read one at a time."
+        if len(named) > MAX_NAMED:
+            yield "The clearest effects were these."
+        for _, row in named.nsmallest(MAX_NAMED, "pvalue").sort_index().iterrows():
             j = int(row["column"])
             cause = f"with each increase of {_step(self.steps[j])} in"
             yield say(
@@ -141,7 +165,7 @@ def _step(size: float) -> str:
 def _model_sentence(test: ModelTest, r2: float) -> str:
     found = test.figures
     statistic = (
-        say("*F*({:1}, {:1}) = {:statistic}", found["df"], found["df2"], found["F"])
+        say("*F*({:count}, {:count}) = {:statistic}", found["df"], found["df2"], found["F"])
         if "F" in found
         else say("χ²({:count}) = {:statistic}", found["df"], found["chi2"])
     )

@@ -66,11 +66,12 @@ def posteriors(rng, method, **kind):
     yield mean(f"{NAMES[method]}: posterior less hit rate", gap, -0.05, 0.05)
 
 
-@simulate(situations("kernel", **NOISE) | situations("sparse", **NOISE), runs=50, quick=5)
+@simulate(situations("kernel", **NOISE) | situations("sparse", **NOISE), runs=50, quick=12)
 def on_noise(rng, method, **kind):
     fit = fit_and_new(rng, method, **kind)[0]
     yield size(f"{NAMES[method]}: better than chance", fit.validation.chance["pvalue"] < 0.05)
-    yield mean(f"{NAMES[method]}: validated r", fit.validated_correlations.iloc[0], -0.15, 0.05)
+    # A fold's training means lean away from its held-out cases, the more so with few subjects.
+    yield mean(f"{NAMES[method]}: validated r", fit.validated_correlations.iloc[0], -0.25, 0.05)
 
 
 @simulate(

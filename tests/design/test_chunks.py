@@ -79,7 +79,7 @@ def test_read_csv_in_chunks_with_an_offset_and_a_categorical_order(iris):
 
 def test_what_one_pass_cannot_give_is_refused_with_the_reason(iris):
     fit = formda.discriminant("species ~ .", pieces(iris, 40))
-    assert "in chunks" in fit.summary(full=True).notes[-1]
+    assert any("in chunks" in note for note in fit.summary(full=True).notes)
     attempts = {
         "in chunks": fit.loo,
         "read once": lambda: formda.discriminant("species ~ scale(petal_width)", pieces(iris, 40)),

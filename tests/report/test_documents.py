@@ -50,7 +50,7 @@ def test_word_has_fields_and_only_symbols_in_italics(tmp_path):
     manuscript().save(tmp_path / "a.docx")
     word = docx.Document(tmp_path / "a.docx")
     (text,) = [p for p in word.paragraphs if "had" in p.text]
-    assert text.text == f"{series(NAMES)} had F = −1.23 (Table 1). Figure 1 draws it."
+    assert text.text == f"{series(NAMES)} had F\xa0=\xa0−1.23 (Table 1). Figure 1 draws it."
     assert [run.text for run in text.runs if run.italic] == ["F"]
     xml = word.element.xml
     targets = re.findall(r"REF (\w+)", xml)

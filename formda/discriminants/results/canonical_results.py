@@ -13,7 +13,7 @@ from formda.checks import check_alpha
 from formda.design.chunks import is_dask
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.inference.incomplete import ObservedTests
-from formda.discriminants.results import outliers, plotting, reading, separation, tables
+from formda.discriminants.results import interpretation, outliers, plotting, separation, tables
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.results.plot_options import PlotOptions
 from formda.discriminants.results.validated_scores import (
@@ -184,8 +184,10 @@ class CanonicalResults(ClassifierResults[Model]):
             return []
         kind = "scores" if self.has_rows else "territory"
         caption = self._figure_captions()[kind].removesuffix(".")
-        picture = Picture(caption, lambda: reading.with_function_names(self.plot(kind)))
-        return self._reading.passages(*self._function_tests(), self._result_sentences(), picture)
+        picture = Picture(caption, lambda: interpretation.with_function_names(self.plot(kind)))
+        return self._interpretation.passages(
+            *self._function_tests(), self._result_sentences(), picture
+        )
 
     def _function_tests(self) -> tuple[Table | None, list[str]]:
         """Columns for the table of functions, and the sentences that report them."""
@@ -197,7 +199,7 @@ class CanonicalResults(ClassifierResults[Model]):
         return None
 
     @cached_property
-    def _reading(self) -> reading.Reading:
+    def _interpretation(self) -> interpretation.Interpretation:
         """All that the report says of the functions."""
         tested, linear = self._n_tested, self.model.params is not None
         held_out = None
@@ -213,8 +215,10 @@ class CanonicalResults(ClassifierResults[Model]):
             apart = separation.by_validation(scores, self.sample)
         else:
             apart = separation.by_distances(self.model.rotated.analysis, bool(tested))
-        verdicts = separation.verdicts(centroids.to_numpy(), apart, tested, self._groups_differ)
-        return reading.Reading(
+        if self.model.rotated is not self.model:
+            tested = None  # a rotation spreads what the tests found over all the functions
+        ends = separation.ends(centroids.to_numpy(), apart, tested, self._groups_differ)
+        return interpretation.Interpretation(
             self.fitted_model,
             strength,
             self.structure,
@@ -222,7 +226,7 @@ class CanonicalResults(ClassifierResults[Model]):
             self.params if linear else None,
             centroids,
             self.variance_shares,
-            verdicts,
+            ends,
             self.scores_flatter,
             self._differing,
         )

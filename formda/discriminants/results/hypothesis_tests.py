@@ -126,7 +126,8 @@ def term_tests(fit: Fit) -> pd.DataFrame:
 
     It is the analysis of covariance of the term, with the others as covariates. `wilks_lambda` is
     that of the model without the term, and partial η² is 1 − Λ^(1/s) of the term's own partial Λ.
-    `pvalue` assumes equal covariances, and `pvalue_welch` does not.
+    `pvalue` assumes equal covariances, and `pvalue_welch` does not. A term inside an interaction
+    has no row, since its F would depend on the other term's origin or reference level.
 
     Examples
     --------
@@ -147,11 +148,13 @@ def term_tests(fit: Fit) -> pd.DataFrame:
     if model.knows_spreads and not fit.objection("difference"):
         welch = unequal.partial_tests(model.moments, spread_moments(fit), terms)
     columns = {"wilks_lambda": moves.wilks, **group_tests.f_test(*moves.partial)}
-    return as_table(fit, columns, pd.Index(list(by_term), name="term", dtype=str)).assign(
+    table = as_table(fit, columns, pd.Index(list(by_term), name="term", dtype=str)).assign(
         pvalue_welch=welch,
         partial_eta_squared=-np.expm1(-gain / np.minimum(widths, len(fit.groups) - 1)),
         tolerance=moves.tolerance,
     )
+    variables = [fit.columns[columns[0]].variables for columns in terms]
+    return table[[not any(own < other for other in variables) for own in variables]]
 
 
 def manova(fit: Fit, lawley: Literal["mckeon", "pillai-samson"] = "mckeon") -> pd.DataFrame:

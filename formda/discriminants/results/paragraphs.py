@@ -63,11 +63,15 @@ def settings(fit: Fit) -> Iterator[str]:
             f"({COVERAGE:.0%} coverage), which set aside {cases}."
         )
     if fit.model.rotated is not fit.model:
-        yield "The functions were rotated by varimax, with Kaiser's normalization."
+        yield "After they were tested, the functions were rotated by varimax (Kaiser-normalized)."
     if settings.rule != "bayes":
         yield f"Cases were assigned by {RULES[settings.rule].replace('LD1', 'the first function')}."
     if settings.n_functions:
-        yield f"Classification used the first {in_words(settings.n_functions, 'function')}."
+        yield f"Classification used {_first(settings.n_functions)}."
+
+
+def _first(n: int) -> str:
+    return f"the first {'function' if n == 1 else in_words(n, 'function')}"
 
 
 def verdict(fit: Fit, permuted: tuple[float, float] | None) -> Verdict:
@@ -146,8 +150,7 @@ def _wilks_sentences(fit: Fit, significant: int) -> Iterator[str]:
     tests, second = wilks_test(fit), verdicts.heteroscedastic_test(fit)
     for h in range(min(significant + 1, len(tests if second is None else second), MAX_TESTS)):
         row, other = tests.iloc[h], None if second is None else second.iloc[h].dropna()
-        functions = "function" if h == 1 else in_words(h, "function")
-        lead = f"After the first {functions}, the groups" if h else "The groups"
+        lead = f"After {_first(h)}, the groups" if h else "The groups"
         figures = [say("Wilks' Λ = {:bounded}", row["wilks_lambda"])]
         usual = say(
             "χ²({:count}, *N* = {:count}) = {:statistic}, *p* = {:p}",
@@ -173,7 +176,7 @@ def _on_one_predictor(pvalue: float) -> Text:
 
 
 def _f_test(test: pd.Series[float]) -> Text:
-    dfs = f"{test['df1']:.0f}, {test['df2']:.1f}"
+    dfs = f"{test['df1']:.0f}, {test['df2']:.1f}".removesuffix(".0")
     return say("*F*({}) = {:statistic}, *p* = {:p}", dfs, test["F"], test["pvalue"])
 
 

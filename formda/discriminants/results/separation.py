@@ -24,6 +24,7 @@ class Ends(NamedTuple):
 
     high: list[int]
     low: list[int]
+    between: list[int]  # those in the middle third
 
 
 def by_distances(model: Discriminant, holds: bool) -> Array:
@@ -49,7 +50,7 @@ def by_validation(scores: Array, sample: Sample) -> Array:
     return np.asarray((t > 0) & (t_tail(t / np.sqrt(FOLD_INFLATION), df) * 2 < _level(y.max() + 1)))
 
 
-def verdicts(centroids: Array, apart: Array, n_tested: int | None, differ: bool) -> list[Ends]:
+def ends(centroids: Array, apart: Array, n_tested: int | None, differ: bool) -> list[Ends]:
     """The ends of each function that is worth interpreting.
 
     Those are the first `n_tested`; or, without such tests, the first if the groups `differ` and
@@ -59,11 +60,11 @@ def verdicts(centroids: Array, apart: Array, n_tested: int | None, differ: bool)
     for h, own in enumerate(centroids.T if differ and len(centroids) else ()):
         if (h and not apart[h, own.argmax(), own.argmin()]) if n_tested is None else h >= n_tested:
             break
-        found.append(_ends(own, apart[h]))
+        found.append(_ends_of(own, apart[h]))
     return found
 
 
-def _ends(centroids: Array, apart: Array) -> Ends:
+def _ends_of(centroids: Array, apart: Array) -> Ends:
     """The outermost groups; the next ones join them if they are apart from all at the other end."""
     place = (centroids - centroids.min()) / (np.ptp(centroids) or 1)
     order = np.argsort(place, kind="stable").tolist()
@@ -73,7 +74,7 @@ def _ends(centroids: Array, apart: Array) -> Ends:
             high.append(j)
         elif place[j] <= END and apart[high, j].all():
             low.append(j)
-    return Ends(high, low)
+    return Ends(high, low, [j for j in sorted(order) if END < place[j] < 1 - END])
 
 
 def _level(n_groups: int) -> float:

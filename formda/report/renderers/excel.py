@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from formda.errors import import_extra
-from formda.report.blocks import Document, Facts, Heading, Notes
+from formda.report.blocks import Document, Facts, Heading, Image, Notes
 from formda.report.formats import one_line
 from formda.report.grid import Cell, Grid
 from formda.report.prose import titled
@@ -53,6 +53,8 @@ def _words(block: object) -> list[tuple[str, str]]:
             return [(text, ""), ("", "")]
         case Facts(items):
             return list(items)
+        case Image(caption, _, label):
+            return [("", f"[{titled(label, caption)}]")]
         case Notes(notes):
             return [("Note", one_line(note)) for note in notes]
     return [("", block)] if isinstance(block, str) else []

@@ -12,7 +12,8 @@ from formda.report.grid import Grid
 from formda.report.prose import titled
 
 _MARKUP = re.compile(
-    r"[\\`*_{}\[\]|$~^#@]|^(?:[-+>=:]|\d+[.)])(?= |$)|&(?=#?\w+;)|<(?=[A-Za-z/!?])"
+    r"[\\`*_{}\[\]|$~^#@]|^(?:[-+=:]|\d+[.)])(?= |$)|^>(?![\d.]+%?$)|^-(?=-)|"
+    r"&(?=#?\w+;)|<(?=[A-Za-z/!?])"
 )
 _ENTITIES = {"&": "&amp;", "<": "&lt;"}
 

@@ -40,8 +40,8 @@ HEADINGS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """A fit's members, with the verdict on each function that is worth interpreting."""
+class Interpretation:
+    """A fit's members, with the ends of each function that is worth interpreting."""
 
     fitted: FittedModel
     strength: pd.DataFrame  # the eigenvalues and correlations that may be shown
@@ -50,7 +50,7 @@ class Reading:
     params: pd.DataFrame | None
     centroids: pd.DataFrame
     shares: pd.Series[float]
-    verdicts: list[Ends]
+    ends: list[Ends]
     validated: bool  # the centroids are those of held-out scores
     nameable: Array
 
@@ -60,9 +60,9 @@ class Reading:
         """The tests and the table of functions; then what each one means, with the loadings."""
         functions, loadings = self._functions_table(tests), self._loadings_table()
         n = len(self.shares)
-        count = "one discriminant function" if n == 1 else in_words(n, "discriminant function")
+        count = in_words(n, "discriminant function")
         lead = say("The analysis gave {}{}.", count, see(functions)) if functions else ""
-        read = [self._function(h) for h in range(min(len(self.verdicts), MAX_FUNCTIONS))]
+        read = [self._function(h) for h in range(min(len(self.ends), MAX_FUNCTIONS))]
         shown = paragraph(
             say("{} gives the loadings and centroids.", loadings) if loadings else "",
             say("{} shows the groups on the function{}.", picture, "s" * (n > 1)),
@@ -110,10 +110,10 @@ class Reading:
 
     def _loadings_table(self) -> Table | None:
         """Sorted by the function on which a predictor loads most, and then by that loading."""
-        k = min(len(self.shares), max(len(self.verdicts), 2), MAX_FUNCTIONS)
+        k = min(len(self.shares), max(len(self.ends), 2), MAX_FUNCTIONS)
         sizes = np.nan_to_num(abs(self.loadings.to_numpy()[:, :k]))
         whole, best = len(sizes) <= MAX_ROWS, sizes.argmax(axis=1)
-        if not (whole or self.verdicts):
+        if not (whole or self.ends):
             return None  # the largest of many would be noise
         rows = np.argsort(-sizes.max(axis=1), kind="stable")[: None if whole else FEW_ROWS]
         rows = rows[np.argsort(best[rows], kind="stable")]
@@ -139,7 +139,7 @@ class Reading:
         starred = [
             (i, best[j] * len(parts))
             for i, j in enumerate(rows)
-            if best[j] < len(self.verdicts) and sizes[j].max() >= NOTABLE
+            if best[j] < len(self.ends) and sizes[j].max() >= NOTABLE
         ]
         return Table(
             "Loadings, coefficients and centroids" if len(parts) > 1 else "Loadings and centroids",
@@ -178,16 +178,15 @@ class Reading:
             )
         name = f"{'Rotated function' if self._is_rotated else 'Function'} {h + 1}"
         name = name if several else "The discriminant function"
-        high, low = self.verdicts[h]
-        between = [j for j in range(len(self.centroids)) if j not in high + low]
-        ends = say(
+        high, low, between = self.ends[h]
+        parted = say(
             "separated {}, with high scores, from {}, with low scores{}",
             self._groups(high, h),
             self._groups(low, h),
             say("; {} lay between", self._groups(between, h)) if between else "",
         )
         first = say("{} {}. It", name, series(facts)) if facts else name
-        return paragraph(say("{} {}.", first, ends), self._predictors(h))
+        return paragraph(say("{} {}.", first, parted), self._predictors(h))
 
     def _groups(self, positions: list[int], h: int) -> str:
         each = [
@@ -205,12 +204,14 @@ class Reading:
         for j in order[abs(values[order]) >= NOTABLE]:
             column = self.fitted.encoder.columns[j]
             more = "higher" if values[j] > 0 else "lower"
-            more = f"a {more} rate of" if column.is_indicator else more
+            more = f"a {more} rate of" if column.is_indicator and not column.is_contrast else more
             text = "{} {} (loading {:correlation})"
             phrases.append(say(text, more, self.fitted.label(column.name), values[j]))
         if not phrases:
             return "No single predictor stood out in it."
-        return say("High scores went with {}.", series(phrases))
+        # After a rotation the groups' means need not follow the loadings.
+        high = "Within the groups, high" if self._is_rotated else "High"
+        return say("{} scores went with {}.", high, series(phrases))
 
     def _equation(self, table: Table | None) -> Iterator[str]:
         """For two groups, if a cut-off on a linear function is the rule."""
@@ -239,7 +240,9 @@ class Reading:
         else:
             text = "A case's score *D* is the constant plus each value times its raw coefficient{}."
             yield say(text, see(table))
-        if any(column.from_factor for column in self.fitted.encoder.columns):
+        if any(column.is_contrast for column in self.fitted.encoder.columns):
+            yield "A categorical predictor takes the values of its contrasts."
+        elif any(column.from_factor for column in self.fitted.encoder.columns):
             yield "A category counts 1 if it applies, and otherwise 0."
         low, high = self.fitted.response.groups[np.argsort(model.score_moments.means[:, 0])]
         yield say(

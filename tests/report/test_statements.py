@@ -1,0 +1,108 @@
+"""Sentences that would be false if a report read its numbers too simply."""
+
+import copy
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import formda
+from formda import FormdaError
+
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+
+
+@pytest.fixture(scope="module")
+def crossed():
+    """The odds rise with x for one sex and fall for the other; z has one effect."""
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"x": rng.normal(size=900), "z": rng.normal(size=900)})
+    data["sex"] = rng.choice(["f", "m"], 900)
+    logit = np.where(data["sex"] == "f", data["x"] + 1, -data["x"]) + data["z"]
+    return data.assign(g=np.where(rng.logistic(size=900) < logit, "yes", "no"))
+
+
+@pytest.mark.parametrize("right", ["sex * x", "x + I(x^2)", "poly(x, 2)", "C(sex, Sum)"])
+def test_only_an_odds_ratio_that_stands_alone_is_put_into_words(crossed, right):
+    text = formda.logistic(f"g ~ {right} + z", crossed).describe()
+    assert text.count("The odds of") == 1
+    assert "rose with each increase of 1 in z," in text
+
+
+def test_contrasts_are_not_said_to_count_1_or_0(crossed):
+    assert "otherwise 0" in formda.discriminant("g ~ sex + z", crossed).describe()
+    assert "otherwise 0" not in formda.discriminant("g ~ C(sex, Sum) + z", crossed).describe()
+
+
+def test_term_tests_do_not_depend_on_an_origin(crossed):
+    first, second = (
+        formda.discriminant("g ~ sex * x + z", crossed.assign(x=crossed["x"] + k)).term_tests()
+        for k in (0, 30)
+    )
+    assert sorted(first.index) == ["sex:x", "z"]
+    np.testing.assert_allclose(first["F"], second["F"])
+
+
+def test_a_rule_that_loses_to_a_constant_one_is_not_called_better(crossed):
+    data = pd.concat([crossed[crossed["g"] == "yes"], crossed[crossed["g"] == "no"][:100]])
+    fit = formda.discriminant("g ~ z", data, priors="equal")
+    chance = fit.loo().chance
+    assert chance["pvalue"] < 0.05
+    assert chance["accuracy"] < chance["chance_largest"]
+    assert "better than chance" not in fit.describe()
+    assert "related to the true groups" in fit.describe()
+
+
+def test_thresholds_of_tied_posteriors_are_not_parted_by_the_true_group(crossed):
+    data = crossed.assign(high=crossed["z"] > 0)
+    table = formda.discriminant("g ~ high", data).loo().thresholds()
+    assert table["youden"].min() > -0.03
+
+
+def test_the_method_accounts_for_every_row(penguins):
+    fit = formda.discriminant("species ~ sex + body_mass_g", penguins, test=0.3)
+    lost = fit.holdout.procedure.n_left_out
+    assert lost > 0
+    assert fit.nobs + fit.holdout.nobs + fit.fitted_model.case_counts.dropped.total() + lost == 344
+    assert "that it could not classify" in fit.describe()
+
+
+def test_empty_cells_of_a_table_are_not_excluded_cases():
+    table = pd.DataFrame({"g": [*"aaabbb"], "k": [*"xyzxyz"], "n": [30, 10, 0, 10, 30, 5]})
+    assert "excluded" not in formda.discriminant("g ~ k", table, weights="n").describe()
+
+
+def test_each_rotated_function_that_separates_is_read():
+    rng = np.random.default_rng(3)
+    y = np.arange(300) % 3
+    data = pd.DataFrame(rng.normal(size=(300, 2)) + y[:, None], columns=["a", "b"])
+    fit = formda.discriminant("g ~ a + b", data.assign(g=y.astype(str)), rotate="varimax")
+    assert fit.wilks_test()["pvalue"].iloc[1] > 0.05
+    assert "Rotated function 2" in fit.describe()
+
+
+def test_a_comparison_keeps_labels_and_has_no_p_for_the_baseline(iris):
+    result = formda.compare("species ~ .", iris, {"pH model": "lda", "mRNA": "qda"})
+    table = result.report().table("Validated performance of each method").data
+    assert set(table.index) == {"pH model", "mRNA", "Baseline"}
+    assert np.isnan(table["pvalue"]["Baseline"])
+
+
+def test_additions_are_kept_as_they_are_or_refused(iris, tmp_path):
+    fit = formda.discriminant("species ~ .", iris)
+    report = fit.report()
+    assert (
+        (report + ">50% were female" + "---").as_markdown().endswith("\\>50% were female\n\n\\---")
+    )
+    assert report.as_text() == copy.deepcopy(report).as_text()
+    with pytest.raises(FormdaError, match="teritory"):
+        report + formda.Picture("Map", lambda: fit.plot("teritory"))
+    with pytest.raises(FormdaError, match="needs a Figure"):
+        formda.Picture("Map", "map.png")
+    with pytest.raises(FormdaError, match="level"):
+        formda.Heading("Deep", 4)
+    report.save(tmp_path / "r.xlsx")
+    cells = openpyxl.load_workbook(tmp_path / "r.xlsx").worksheets[0]["B"]
+    assert any(str(cell.value).startswith("[Figure 1.") for cell in cells)
+    assert "<i>p</i>\xa0&lt;\xa0.001" in report.as_html()
