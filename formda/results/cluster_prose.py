@@ -51,7 +51,7 @@ def verdict(test: Structure | Unavailable, k: int, n: float) -> Text:
     figures = say(
         "*p* = {:p} ({}mean silhouette width {:correlation}, against {:correlation} in the "
         "reference samples)",
-        min(test.pvalue, 0.9999),  # which prints as "> .999"
+        test.pvalue,
         say("in a random {:count} cases, ", test.cases) if test.cases < n else "",
         test.silhouette,
         test.reference,

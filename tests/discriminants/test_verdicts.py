@@ -91,8 +91,8 @@ def test_wide_noise_is_drawn_and_reported_as_noise(rng):
     table = fit.summary()["Eigenvalues"]
     assert "canonical_correlation" not in table
     assert table["validated_correlation"].max() < 0.4
-    ax = fit.plot().axes[0]
-    assert "cross-validated" in ax.get_xlabel()
+    for kind in ("scores", "territory"):
+        assert "cross-validated" in fit.plot(kind).axes[0].get_xlabel()
     assert fit.predict_proba(normal_groups(rng, (99,), 300)).max(axis=1).mean() < 0.5
 
 

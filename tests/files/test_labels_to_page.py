@@ -102,6 +102,14 @@ def test_a_lone_label_that_continues_the_scale_is_refused(tmp_path, level):
     assert len(formda.lda("g ~ q", formda.read(path, labels=["q"])).predictors) == 11
 
 
+def test_an_end_is_kept_if_it_states_its_number_and_not_if_it_repeats_it(tmp_path):
+    capped = labelled(tmp_path / "a.sav", range(11), {10: "10 or more"}, "scale")
+    assert formda.lda("g ~ q", capped).nobs == 60
+    for labels in ({6: "6. Refused"}, {1: "1 Low", 5: "5 High", 6: "6 Refused"}):
+        with pytest.raises(formda.FormdaError, match="Refused"):
+            formda.lda("g ~ q", labelled(tmp_path / "b.sav", range(1, 7), labels, "scale"))
+
+
 def test_new_rows_whose_codes_mean_otherwise_are_refused(tmp_path):
     old = labelled(tmp_path / "a.sav", [1, 2], {1: "Male", 2: "Female"}, "scale")
     new = labelled(tmp_path / "b.sav", [2, 1], {1: "Female", 2: "Male"}, "scale")

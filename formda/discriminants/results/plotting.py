@@ -81,7 +81,7 @@ def draw_kind(fit: Canonical, kind: str, options: PlotOptions, ax: Axes) -> None
     if kind == "regions" and len(fitted.blueprint.columns) > len(positions):
         flatter |= predictors_per_case(fitted) > MANY_FOR_REGIONS
     validated, names = None, pd.Series([], dtype=object)
-    if flatter and fit.has_rows and kind in {"scores", "biplot", "regions"}:
+    if flatter and fit.has_rows and kind != "qq":
         validated = fit.validated_scores.to_numpy() @ rotation.T
     if "label_cases" in options.given:
         names = pd.Series(fit.sample.case_names.tolist(), fit.sample.index, object)

@@ -80,8 +80,11 @@ class ScorePlots:
             raise FormdaError(
                 "The rule does not read these functions, so they have no territories."
             )
+        own = self.model.settings.separate
+        if plane.validated is not None:
+            sds, own = np.broadcast_to(np.diag(plane.moments.pooled_cov) ** 0.5, sds.shape), True
         if self.r == 1:
-            spread = sds[:, 0] if self.model.settings.separate else np.ones(len(sds))
+            spread = sds[:, 0] if own else np.ones(len(sds))
             priors = self.model.decision_rule.priors
             canonical_plots.normal_curves(ax, plane.centroids[:, 0], spread, priors, self.labels)
             ax.set_ylim(-0.05 * ax.get_ylim()[1] * (self.options.newdata is not None))
@@ -122,6 +125,8 @@ class ScorePlots:
         canonical_plots.scree(ax, self.model.canonical.eigenvalues, self.structure.columns.tolist())
         if self.model.rotated is not self.model:
             groups.caption(ax, "Before rotation.")
+        if self.plane.validated is not None:
+            groups.caption(ax, "With so many predictors, eigenvalues overstate the separation.")
 
     def regions(self, ax: Axes) -> None:
         """Each group's 95% membership region in the functions drawn."""
