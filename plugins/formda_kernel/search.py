@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, Tuning
+from formda.plugin import Array, FormdaError, Sample, Tuning, one_thread
 from formda_kernel.kernels import Kernel
 from formda_kernel.ridge import Ridge
 
@@ -17,6 +18,7 @@ WIDTHS = np.array([2.8, 1.4, 0.7, 0.35, 0.18, 0.09])
 PENALTIES = np.array([float(f"{a}e{b}") for b in range(2, -7, -1) for a in (3, 1)])
 # Widths are compared on no more landmarks than this.
 SCOUTS = 200
+FEW = 1000
 # Variances of fitted values that show a kernel too narrow to try, and mere rounding errors.
 ISOLATED, ROUNDING = 1e-6, 1e-14
 
@@ -45,8 +47,10 @@ class Search:
         penalties = np.array([self.penalty])
         if self.penalty is None:
             penalties = PENALTIES * np.average(kernel.diagonal(self.x), weights=w)
-        ridge = Ridge.of(self.sample, targets, kernel, self.x, landmarks)
-        fitted, others = ridge.left_out(penalties)
+        # NumPy and SciPy each have a pool of threads, and on small matrices these fight.
+        with one_thread() if len(landmarks) <= FEW else nullcontext():
+            ridge = Ridge.of(self.sample, targets, kernel, self.x, landmarks)
+            fitted, others = ridge.left_out(penalties)
         losses = (w @ (targets - fitted) ** 2).sum(axis=1) / (w @ targets**2).sum()
         # The others' mean leans away from a case's group, which would give the group away.
         fitted -= others
