@@ -79,7 +79,7 @@ _FORMATS: dict[Format, Callable[[float], str]] = {
 
 def is_number(value: object) -> bool:
     """Whether a cell holds a number, which True and False are not."""
-    return isinstance(value, Real) and not pd.api.types.is_bool(value)
+    return type(value) is float or (isinstance(value, Real) and not pd.api.types.is_bool(value))
 
 
 def show(value: object, form: Format = "number") -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 from formda.report.blocks import Block
 from formda.report.document import Renderable
 from formda.report.formats import Format, one_line
-from formda.report.grid import Cell, Grid, cells_of
+from formda.report.grid import Grid, cells_of
 from formda.report.prose import Citable, Text, runs, say
 
 # Headings for the column names that results share.
@@ -123,7 +123,12 @@ class Table(Renderable, Citable):
         """The table as cells of text."""
         data = self.data
         labels = [_levels(label, data.columns) for label in data.columns]
-        columns = [list(self._cells(label, data.iloc[:, j])) for j, label in enumerate(labels)]
+        values, rows = data.to_numpy(object).T.tolist(), data.index.tolist()
+        whole = [dtype.kind in "iu" for dtype in data.dtypes]
+        columns = [
+            list(cells_of(self._printed(column), self._forms(label, is_whole, rows)))
+            for label, column, is_whole in zip(labels, values, whole, strict=True)
+        ]
         for i, j in self.starred:
             columns[j][i] = columns[j][i]._replace(text=f"{columns[j][i].text}*", mark="*")
         # Columns named by the user, as for a group F, have their own formats and stay as they are.
@@ -151,17 +156,17 @@ class Table(Renderable, Citable):
             self.identity,
         )
 
-    def _cells(self, label: tuple[Any, ...], column: pd.Series[Any]) -> tuple[Cell, ...]:
-        default: Format = "count" if column.dtype.kind in "iu" else "number"
+    def _forms(self, label: tuple[Any, ...], whole: bool, rows: list[Any]) -> list[Format]:
+        default: Format = "count" if whole else "number"
         if not isinstance(self.formats, Mapping):
             form = self.formats
         else:
             form = _entry({**FORMATS, **self.formats}, label, default)
         forms = []
-        for row in column.index:
+        for row in rows:
             own = form if form == "p" else self.row_formats.get(row, form)
             forms.append(_entry(own, label, form) if isinstance(own, Mapping) else own)
-        return cells_of(self._printed(column.tolist()), forms)
+        return forms
 
 
 def _heading(name: object) -> str:

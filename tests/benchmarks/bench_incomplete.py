@@ -24,7 +24,7 @@ def incomplete_rows(rng):
     yield Timing(job, shape, ours, "`IterativeImputer`, then LDA", theirs, 2)
     data = with_gaps(rng, 1000, 20, 3, 0.1)[0]
     ours = best(lambda: str(discriminant("group ~ .", data, missing="keep").summary()))
-    yield Timing("the same, to its summary", "1,000 × 20, 3", ours)
+    yield Timing('`missing="keep"`, to its summary', "1,000 × 20, 3", ours)
 
 
 @benchmark
@@ -36,4 +36,4 @@ def robust(rng):
     theirs = r_seconds("library(rrcov)", "Linda(x, y, alpha = 0.75)", x, y)
     yield Timing("`robust=True`", "5,000 × 20, 3", ours, "rrcov's `Linda`", theirs, 2)
     ours = best(lambda: str(discriminant("group ~ .", data[:1000], robust=True).summary()))
-    yield Timing("the same, to its summary", "1,000 × 20, 3", ours)
+    yield Timing("`robust=True`, to its summary", "1,000 × 20, 3", ours)

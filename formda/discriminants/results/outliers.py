@@ -49,11 +49,17 @@ def gross_outliers(sample: Sample, model: Discriminant | None) -> Array:
         typical = medians_by_group(whole.distances_to(y, x.T[inner])[:, None], y, w, g)[:, 0]
         limits = _limits(moments) * np.fmax(typical / chi2_critical(0.5, inner.sum()), 1)
 
+    least, most = np.fmax.reduce(medians - reach), np.fmin.reduce(medians + reach)
+
     def find(block: slice) -> Array:
         points, groups = sample.read(block), sample.y[block]
-        gross = (abs(points - medians.T.take(groups, 1)) > reach.T.take(groups, 1)).any(axis=0)
+        # Only a column that leaves the range that is safe for every group is looked into.
+        safe = (points.min(axis=1) >= least) & (points.max(axis=1) <= most)
+        deviations = abs(points[~safe] - medians.T[~safe].take(groups, 1))
+        gross = (deviations > reach.T[~safe].take(groups, 1)).any(axis=0)
         if whole is not None:
-            gross |= whole.distances_to(groups, points[inner]) > limits[groups]
+            used = points if inner.all() else points[inner]
+            gross |= whole.distances_to(groups, used) > limits[groups]
         return np.asarray(block.start + np.flatnonzero(gross))
 
     return np.concatenate(in_threads(find, sample.blocks()))
