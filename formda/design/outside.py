@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from formda.design.proximities import as_table
 from formda.design.screening import refuse_text, screen_factors
 from formda.errors import FormdaError, quote_all
 from formda.numerics.arrays import Array
+
+MIN_AGREEMENT = 0.95
 
 
 class Attribute(NamedTuple):
@@ -35,11 +37,19 @@ def read_attributes(
     data = as_pandas(data)
     if blueprint.objects is not None and not design.index.isin(data.index).all():
         data = as_table(data)
-    frame = Frame(data.iloc[_positions(data.index, design)], names)
+    unnamed = blueprint.objects is not None and design.index.equals(pd.RangeIndex(len(design)))
+    if unnamed and not data.index.equals(design.index):
+        raise FormdaError(
+            "The objects have no names to match rows by. Give a row for each, in their order and "
+            "with reset_index(), or name the rows and columns of the matrix."
+        )
+    data = data.iloc[_positions(data.index, design)]
+    frame = Frame(data, names)
     labels = frame.variable_labels | dict(blueprint.roles.variable_labels or {})
     labels |= blueprint.variable_labels
     used = {name: design.frame.values(name) for name in blueprint.sources}
     cells = [_cells(values)[design.positions] for values in used.values()]
+    _check_same_cases(data, {k: v[design.positions] for k, v in used.items() if _is_number(v)})
     found = []
     for name in frame.series:
         values, gaps = frame.values(name), frame.gaps(name)
@@ -51,6 +61,25 @@ def read_attributes(
         copied = any(np.array_equal(_cells(values), own, equal_nan=True) for own in cells)
         found.append(Attribute(name, labels.get(name, name), values, copied or name in used))
     return found
+
+
+def _is_number(values: Values) -> TypeGuard[Array]:
+    return not isinstance(values, Factor)
+
+
+def _check_same_cases(data: pd.DataFrame, fitted: dict[str, Array]) -> None:
+    """A column of the fit may have been rescaled since, but not dealt to other cases."""
+    ranks = (
+        pd.DataFrame({"now": data[name].astype(float).to_numpy(), "then": values}).corr("spearman")
+        for name, values in fitted.items()
+        if name in data and pd.api.types.is_numeric_dtype(data[name])
+    )
+    agreement = pd.Series([abs(pair["now"]["then"]) for pair in ranks], dtype=float)
+    if agreement.max() < MIN_AGREEMENT:
+        raise FormdaError(
+            "Rows are matched by their index, but under the same labels this table has other "
+            "values than were fitted. If the index was reset, pass the table that was fitted."
+        )
 
 
 def _cells(values: Values) -> Array:

@@ -11,7 +11,6 @@ from formda.report.blocks import Block, Heading, Picture
 from formda.report.formats import Format, one_line
 from formda.report.grid import Grid, cells_of
 from formda.report.prose import Text
-from formda.report.reported import Reported
 
 
 def as_blocks(item: Any) -> list[Block] | None:
@@ -20,8 +19,8 @@ def as_blocks(item: Any) -> list[Block] | None:
         return [item]
     if isinstance(item, str):
         return [" ".join(part.split()) for part in re.split(r"\n\s*\n", item)]
-    if isinstance(item, Reported) and (blocks := item.as_blocks()):
-        return blocks
+    if hasattr(type(item), "as_blocks") and (blocks := item.as_blocks()):  # a `Reported`
+        return list(blocks)
     if isinstance(item, pd.DataFrame | pd.Series):
         return [_grid(item.to_frame(item.name or "") if isinstance(item, pd.Series) else item)]
     if hasattr(item, "savefig"):

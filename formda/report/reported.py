@@ -6,7 +6,8 @@ from typing import Any, Self, cast
 
 import pandas as pd
 
-from formda.report.blocks import Block
+from formda.report.blocks import Block, Heading, Picture
+from formda.report.document import Report
 
 
 class Reported:
@@ -22,6 +23,16 @@ class Reported:
     def as_blocks(self) -> list[Block]:
         """The paragraph and table; none if the values have been edited since they were written."""
         return self._report[1] if self._report and self._report[0].equals(self) else []
+
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, Reported | str | Heading | Picture):
+            return Report(()) + self + other
+        return cast(Any, super()).__add__(other)
+
+    def __radd__(self, other: Any) -> Any:
+        if isinstance(other, str | Heading | Picture):
+            return Report(()) + other + self
+        return cast(Any, super()).__radd__(other)
 
 
 class ReportedFrame(Reported, pd.DataFrame):

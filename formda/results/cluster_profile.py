@@ -13,6 +13,7 @@ from formda.design.outside import Attribute
 from formda.design.response import Response
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
+from formda.numerics.distributions import holm
 from formda.report.blocks import Heading
 from formda.report.prose import paragraph, say
 from formda.report.summary import Passage
@@ -75,7 +76,7 @@ class ClusterProfile(Descriptives):
             )
             said.append(say(text, subjects))
         said.append(self.differences())
-        if (self.tests["pvalue"] < ALPHA).any():
+        if (holm(self.tests["pvalue"].to_numpy()) < ALPHA).any():
             said.append(
                 "Such differences help to describe the clusters; they would also arise between "
                 "parts of one population, in any variable related to those that were clustered."

@@ -27,11 +27,10 @@ def choice_sentences(k: int, tried: pd.DataFrame | None, test: object, for_group
     how = f"The number of clusters was set to {number_word(k)}"
     how += ", the number of groups." if for_groups else "."
     if tried is not None:
-        ks = tried.index.tolist()
-        span = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] + 1 == len(ks) > 2 else series(ks)
+        span = _span(tried.index.tolist())
         how = f"Solutions with {span} clusters were compared by their mean silhouette width."
     tested = say(
-        "Because any sample can be divided, we tested whether it had clusters at all. The mean "
+        "Because any sample can be divided, we tested whether the clusters were distinct. The mean "
         "silhouette width had to exceed those of up to {:count} reference samples, which had the "
         "data's margins and correlations but no clusters and were analysed alike, and the cases "
         "had to thin out between some cluster and each of the others. The larger of the two *p* "
@@ -40,6 +39,10 @@ def choice_sentences(k: int, tried: pd.DataFrame | None, test: object, for_group
         1 / (N_REFERENCES + 1),
     )
     return paragraph(how, tested if isinstance(test, Structure) else "")
+
+
+def _span(ks: list[int]) -> str:
+    return f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] + 1 == len(ks) > 2 else series(ks)
 
 
 def verdict(test: Structure | Unavailable, k: int, n: float) -> Text:
@@ -57,10 +60,13 @@ def verdict(test: Structure | Unavailable, k: int, n: float) -> Text:
         test.reference,
     )
     if not test.shown:
-        lead = say("The test gave no evidence of distinct clusters, {}.", figures)
+        ks = sorted(test.valleys)
+        which = f"the solution with {number_word(ks[0])}"
+        which = f"solutions with {_span(ks)}" if len(ks) > 1 else which
+        lead = say("The test gave no evidence of distinct clusters in {}, {}.", which, figures)
         if min(test.valleys.values()) >= ALPHA:
             lead = paragraph(lead, "The cases were not shown to thin out between clusters.")
-        return paragraph(lead, mere if k > 1 else "The cases were therefore left undivided.")
+        return paragraph(lead, mere if k > 1 else "The cases were left undivided.")
     text = say("The test showed that the data have clusters, {}.", figures)
     if k in test.shown:
         return paragraph(text, "It does not establish their exact number.")

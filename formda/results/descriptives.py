@@ -150,7 +150,7 @@ class Descriptives:
             )
         share = {0: "none of the", len(tests): "all"}.get(len(found))
         count = f"{share or number_word(len(found)) + ' of the'} {in_words(len(tests), self.kind)}"
-        count = count.replace("all two", "both")
+        count = count.replace("all two", "both").replace("none of the two", "neither of the")
         largest = [
             say(
                 "{} (*V* = {:correlation})"

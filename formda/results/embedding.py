@@ -57,7 +57,7 @@ class EmbeddingResults(UnsupervisedResults[Model]):
             return self.classifier.predict(newdata, **options)
         return self.transform(newdata)
 
-    def vectors(self, data: Any, columns: str | list[str], n: int = 999) -> pd.DataFrame:
+    def vectors(self, data: Any, columns: str | list[str], n: int | None = None) -> pd.DataFrame:
         """The direction in the map along which each attribute rises, by regression on the points.
 
         Parameters
@@ -66,8 +66,9 @@ class EmbeddingResults(UnsupervisedResults[Model]):
             Its rows are matched with the objects by the index.
         columns : str or list of str
             Numbers, ordered factors or factors of two levels.
-        n : int
-            The number of shuffles. The p-value is at least 1 / (n + 1).
+        n : int, optional
+            The number of shuffles. The p-value is at least 1 / (n + 1). By default 999, or as many
+            more as Holm's adjustment needs for many columns.
 
         Returns
         -------
@@ -84,10 +85,11 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         >>> fit.vectors(iris, "sepal_length")[["rsq", "pvalue"]].round(3).to_numpy().tolist()
         [[0.785, 0.001]]
         """
-        n, sample = check_count("n", n, 1, 1_000_000), self.sample
+        sample = self.sample
         if sample.weights is not None:
             raise FormdaError("Attribute vectors cannot use weights. Repeat the rows instead.")
         attributes = read_attributes(data, columns, sample.blueprint, sample.design)
+        n = max(999, 40 * len(attributes) - 1) if n is None else check_count("n", n, 1, 1_000_000)
         points = self.fitted_model.parameters.points
         found = pd.DataFrame(
             [attribute_vectors.fit_vector(each, points, sample, n) for each in attributes],
@@ -144,12 +146,11 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         names = sample.case_names.tolist() if named or len(sample) <= 30 else None
         groups = sample.groups.rename(self.label(str(sample.groups.name or "")) or None)
         arrows = None
-        if vectors is not None:
+        if vectors is not None and len(vectors):
             arrows = vectors[self.dimensions[:2]].mul(vectors["rsq"] ** 0.5, axis=0)
             arrows.index = pd.Index(vectors["label"])
-            caption(
-                ax, "An arrow's length is in proportion to its multiple correlation with the map."
-            )
+            which = "Before projection, an" if points.shape[1] > 2 else "An"
+            caption(ax, f"{which} arrow's length is in proportion to its correlation with the map.")
         labeled_map(ax, points, names, sample.strata, groups, arrows=arrows)
         if points.shape[1] == 1:
             caption(ax, "The map has one dimension; height only keeps the points apart.")

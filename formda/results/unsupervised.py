@@ -144,7 +144,7 @@ class UnsupervisedResults(Results[Model]):
         elif ceiling is None:
             said = [say("{} objects from their dissimilarities.", lead)]
         else:
-            text = "{} objects from their similarities, each subtracted from the largest, {}."
+            text = "{} objects from their similarities, each subtracted from {}."
             said = [say(text, lead, f"{ceiling:g}".replace("-", "−"))]
         if (rows := fitted.parameters.sampled_rows) is not None:
             text = "A random {:count} cases were analysed, and the others placed afterwards."

@@ -102,7 +102,9 @@ def section(found: pd.DataFrame, n: int, subjects: bool, picture: Picture) -> li
         named = [say("{} (*R*² = {:correlation})", *pair) for pair in best.items()]
         text = "In tests with {:count} permutations{} and Holm's adjustment, {}."
         verdict = "no attribute was significantly related to the map"
-        if named:
+        if len(tested) / (n + 1) >= ALPHA:
+            verdict = "the permutations were too few for any attribute to be significant"
+        elif named:
             more = f", and to {len(passed) - len(named):,} more" * (len(passed) > len(named))
             verdict = say("the map was significantly related to {}{}", series(named), more)
         said.append(say(text, n, " of one observation from each subject" * subjects, verdict))

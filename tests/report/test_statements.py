@@ -106,3 +106,41 @@ def test_additions_are_kept_as_they_are_or_refused(iris, tmp_path):
     cells = openpyxl.load_workbook(tmp_path / "r.xlsx").worksheets[0]["B"]
     assert any(str(cell.value).startswith("[Figure 1.") for cell in cells)
     assert "<i>p</i>\xa0&lt;\xa0.001" in report.as_html()
+
+
+def test_follow_ups_join_each_other_and_paragraphs(iris):
+    fit = formda.kmeans("~ petal_length + petal_width", iris, k=2)
+    stability, outside = fit.stability(3), fit.profile_on(iris, "sepal_length")
+    text = ("First." + outside + stability + fit.report()).as_text()
+    assert text.index("First.") < text.index("Further variables") < text.index("Stability")
+    assert "Mean Jaccard index" in (stability + outside).as_text()
+    assert (stability + 1).equals(pd.Series(stability) + 1)
+
+
+def test_outside_columns_of_other_rows_are_refused(iris):
+    shuffled = iris.sample(frac=1, random_state=0)
+    fit = formda.kmeans("~ petal_length + petal_width", shuffled.reset_index(drop=True), k=2)
+    with pytest.raises(FormdaError, match="other values than were fitted"):
+        fit.profile_on(iris, "sepal_length")
+    logs = formda.kmeans("~ petal_length", np.log(shuffled[["petal_length"]]), k=2)
+    assert logs.profile_on(iris, "sepal_length")["effect"].item() > 0.4
+    lengths = shuffled["petal_length"].to_numpy()
+    tree = formda.hierarchical(dissimilarities=abs(lengths[:, None] - lengths), k=2)
+    with pytest.raises(FormdaError, match="no names"):
+        tree.profile_on(shuffled, "sepal_length")
+
+
+def test_many_attributes_get_shuffles_enough_to_pass(iris):
+    rng, data = np.random.default_rng(0), iris[::5]
+    noise = pd.DataFrame(rng.normal(size=(30, 50)), data.index).add_prefix("a")
+    attributes = noise.add(data["petal_length"], axis=0)
+    fit = formda.mds("~ petal_length + petal_width + sepal_width", data)
+    found = fit.vectors(attributes, list(attributes))
+    assert "and to 44 more" in " ".join(("" + found).as_text().split())
+    assert "too few" in ("" + fit.vectors(attributes, list(attributes), 99)).as_text()
+    assert not fit.plot(vectors=found[found["rsq"] > 1]).axes[0].patches
+
+
+def test_a_test_of_one_k_speaks_of_that_k_only(iris):
+    text = formda.kmeans("~ sepal_width", iris, k=5).describe()
+    assert "no evidence of distinct clusters in the solution with five" in text
