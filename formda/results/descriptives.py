@@ -149,7 +149,8 @@ class Descriptives:
                 *(say(text, self.noun, verb, *row) for row in tests[["label", "pvalue"]].to_numpy())
             )
         share = {0: "none of the", len(tests): "all"}.get(len(found))
-        count = f"{share or number_word(len(found)) + ' of the'} {in_words(len(tests), self.kind)}"
+        kind = self.kind if len(tests) == len(self.variables) else f"tested {self.kind}"
+        count = f"{share or number_word(len(found)) + ' of the'} {in_words(len(tests), kind)}"
         count = count.replace("all two", "both").replace("none of the two", "neither of the")
         largest = [
             say(

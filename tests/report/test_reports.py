@@ -140,6 +140,20 @@ def test_the_numbers_of_other_methods(iris):
     check(sentences(fit, "In a permutation", "Function"), fit.summary()["Permutation test"])
 
 
+def test_the_numbers_of_settings_and_tuning(iris):
+    fit = formda.knn("species ~ .", iris, k=15)
+    check(sentences(fit, "votes of", "Prior"), fit.k)
+    fit = formda.pca_lda("species ~ .", iris)
+    check(sentences(fit, "That number", "Prior"), fit.tuning.index[[0, -1]])
+    check(sentences(fit, "components held", "The analysis"), fit.explained["r2x"].iloc[-1])
+    fit = formda.rda("species ~ .", iris, pooling=0.3, shrinkage=0.2)
+    check(sentences(fit, "Each group's", "Prior"), 0.3, fit.shrinkage)
+    fit = formda.stepwise("species ~ .", iris, f_enter=6, f_remove=5)
+    check(sentences(fit, "Stepwise selection", "Prior"), 6, 5)
+    fit = formda.logistic("species ~ .", iris, penalty="cv")
+    check(sentences(fit, "The slopes", "Prior"), fit.penalty)
+
+
 def test_the_numbers_of_a_comparison(homes):
     found = formda.compare("group ~ .", homes, ["lda", "qda"])
     best, gap = found.table["accuracy"]["qda"], found.tests().loc["lda", "qda"]
