@@ -16,7 +16,7 @@ ENDINGS = (*DELIMITED, ".xlsx", ".parquet")
 EXCEL_ROWS = 2**20 - 1
 
 _FORMULA = r"(?s:\s*[=+@-].*\S.*|[\t\r].*)"
-_SIGNED_NUMBER = r" *[+-][$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *"
+_NUMBER = r" *[+-]?[$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *"
 
 
 def check_rows_path(path: str) -> str:
@@ -84,5 +84,6 @@ def _defused(column: pd.Series[Any]) -> pd.Series[Any]:
         return column
     # A spreadsheet shows text that starts with an apostrophe as it is.
     text = column.astype("str")
-    runs = text.str.fullmatch(_FORMULA) & ~text.str.fullmatch(_SIGNED_NUMBER)
+    runs = ~text.str.fullmatch(_NUMBER).to_numpy(dtype=bool)  # the quicker test goes first
+    runs[runs] = text[runs].str.fullmatch(_FORMULA).to_numpy(dtype=bool)
     return text.mask(runs, "'" + text) if runs.any() else column
