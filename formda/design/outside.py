@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -48,8 +48,9 @@ def read_attributes(
     labels = frame.variable_labels | dict(blueprint.roles.variable_labels or {})
     labels |= blueprint.variable_labels
     used = {name: design.frame.values(name) for name in blueprint.sources}
-    cells = [_cells(values)[design.positions] for values in used.values()]
-    _check_same_cases(data, {k: v[design.positions] for k, v in used.items() if _is_number(v)})
+    cells = {name: _cells(values)[design.positions] for name, values in used.items()}
+    numbers = {name: cells[name] for name in used if not isinstance(used[name], Factor)}
+    _check_same_cases(data, numbers)
     found = []
     for name in frame.series:
         values, gaps = frame.values(name), frame.gaps(name)
@@ -58,13 +59,9 @@ def read_attributes(
         if isinstance(values, Factor):
             refuse_text(values, name, design.case_names)
             screen_factors({name: values}, len(frame))
-        copied = any(np.array_equal(_cells(values), own, equal_nan=True) for own in cells)
+        copied = any(np.array_equal(_cells(values), own, equal_nan=True) for own in cells.values())
         found.append(Attribute(name, labels.get(name, name), values, copied or name in used))
     return found
-
-
-def _is_number(values: Values) -> TypeGuard[Array]:
-    return not isinstance(values, Factor)
 
 
 def _check_same_cases(data: pd.DataFrame, fitted: dict[str, Array]) -> None:
