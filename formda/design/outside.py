@@ -24,7 +24,7 @@ class Attribute(NamedTuple):
     name: str
     label: str
     values: Values
-    was_used: bool  # it went into the fit, under this name or another
+    was_used: bool  # it went into the fit, under this name, another, or as its parts
 
 
 def read_attributes(
@@ -60,8 +60,23 @@ def read_attributes(
             refuse_text(values, name, design.case_names)
             screen_factors({name: values}, len(frame))
         copied = any(np.array_equal(_cells(values), own, equal_nan=True) for own in cells.values())
-        found.append(Attribute(name, labels.get(name, name), values, copied or name in used))
+        was_used = name in used or copied or _is_sum_of(values, [*numbers.values()])
+        found.append(Attribute(name, labels.get(name, name), values, was_used))
     return found
+
+
+def _is_sum_of(values: Values, columns: list[Array]) -> bool:
+    """Whether it is exactly a weighted sum of them, as a scale's total is of its items."""
+    if isinstance(values, Factor) or not 0 < 2 * len(columns) < len(values):
+        return False
+    table = np.column_stack([values, *columns]).astype(float)
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) <= 2 * len(columns):  # of so few cases, anything might be
+        return False
+    table -= table.mean(axis=0)
+    y, x = table[:, 0], table[:, 1:]
+    residuals = y - x @ np.linalg.lstsq(x, y)[0]
+    return bool(residuals @ residuals < 1e-10 * (y @ y))
 
 
 def _check_same_cases(data: pd.DataFrame, fitted: dict[str, Array]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from functools import partial
 from typing import Any
 
@@ -96,9 +97,17 @@ class EmbeddingResults(UnsupervisedResults[Model]):
             [each.name for each in attributes],
             [*self.dimensions, "rsq", "pvalue", "label"],
         )
+        found.attrs["map"] = self._checksum
         picture = Picture("The map with attribute vectors", partial(self.plot, vectors=found))
         passages = attribute_vectors.section(found, n, sample.units is not None, picture)
-        return ReportedFrame(found.copy()).with_blocks(blocks_of(passages))
+        result = ReportedFrame(found.copy())
+        result.attrs = found.attrs
+        return result.with_blocks(blocks_of(passages))
+
+    @property
+    def _checksum(self) -> int:
+        """Marks the vectors, whose directions mean nothing in another map."""
+        return zlib.crc32(self.fitted_model.parameters.points.tobytes())
 
     def plot(
         self,
@@ -113,7 +122,9 @@ class EmbeddingResults(UnsupervisedResults[Model]):
         if vectors is None:
             return super().plot(kind, ax)
         needed = {*self.dimensions, "rsq", "label"}
-        if kind not in (None, "map") or not needed <= set(getattr(vectors, "columns", ())):
+        whole = needed <= set(getattr(vectors, "columns", ()))
+        own = whole and vectors.attrs.get("map", self._checksum) == self._checksum
+        if kind not in (None, "map") or not own:
             raise FormdaError("vectors takes rows of this fit's vectors(), to draw on the map.")
         return draw(partial(self._draw_map, vectors=vectors), ax)
 

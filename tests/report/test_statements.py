@@ -144,3 +144,20 @@ def test_many_attributes_get_shuffles_enough_to_pass(iris):
 def test_a_test_of_one_k_speaks_of_that_k_only(iris):
     text = formda.kmeans("~ sepal_width", iris, k=5).describe()
     assert "no evidence of distinct clusters in the solution with five" in text
+
+
+def test_a_total_of_the_clustered_columns_is_not_tested(iris):
+    data = iris.assign(total=iris["petal_length"] + iris["petal_width"])
+    fit = formda.kmeans("~ petal_length + petal_width", data, k=2)
+    pvalues = fit.profile_on(data, ["total", "sepal_length"])["pvalue"]
+    assert pvalues.isna().tolist() == [True, False]
+
+
+def test_the_arrows_of_another_map_are_refused(iris):
+    first, second = (
+        formda.mds(f"~ petal_length + {x}", iris) for x in ("petal_width", "sepal_width")
+    )
+    found = first.vectors(iris, "sepal_length", 19)
+    assert first.plot(vectors=found[found["rsq"] > 0]).axes[0].texts
+    with pytest.raises(FormdaError, match="this fit's vectors"):
+        second.plot(vectors=found[found["rsq"] > 0])
