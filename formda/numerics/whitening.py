@@ -101,7 +101,7 @@ class Whitener:
 def ledoit_wolf(values: Array, p: int, n: float, fourth_moment: float) -> float:
     """Ledoit and Wolf's shrinkage for a correlation matrix with these eigenvalues.
 
-    `fourth_moment` is the mean of |z|⁴ over the n rows z, scaled to a mean square of 1.
+    `fourth_moment` is the mean of ‖z‖⁴ over the n rows z, scaled to a mean square of 1.
 
     Examples
     --------

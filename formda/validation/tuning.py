@@ -154,11 +154,11 @@ def choose_temperature(y: Array, proba: Array, weights: Array, priors: Array) ->
     ----------
     y : array (n,)
         The true groups of cases that were held out.
-    proba : array (n, groups)
+    proba : array (n, g)
         Their posteriors, under the priors.
     weights : array (n,)
         What each counts for under the priors.
-    priors : array (groups,)
+    priors : array (g,)
 
     References
     ----------
