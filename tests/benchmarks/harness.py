@@ -1,16 +1,35 @@
 """How a benchmark is declared, fed and timed."""
 
 import os
+import pickle
 import subprocess
+import sys
+import tarfile
 import tempfile
 import time
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 BENCHMARKS = []
+ROOT = Path(__file__).parents[2]
+RELEASE = "3270528"
+# Run in a process of its own, with the pickled job on its input.
+TIMER = """
+import pickle, sys, time, warnings
+import formda
+warnings.simplefilter("ignore")
+snippet, inputs, repeats = pickle.load(sys.stdin.buffer)
+times = []
+for _ in range(repeats):
+    start = time.perf_counter()
+    value = eval(snippet, {"formda": formda, **inputs})
+    times.append(time.perf_counter() - start)
+pickle.dump((min(times), value), sys.stdout.buffer)
+"""
 
 
 @dataclass
@@ -81,3 +100,26 @@ def r_seconds(setup, call, x, codes, repeats=3):
             )
         except (OSError, subprocess.CalledProcessError):
             return float("nan")
+
+
+def against_release(job, size, snippet, target=None, *, check=None, repeats=2, **inputs):
+    """The timing of one expression in this checkout and in the release's.
+
+    The expression sees `formda` and the `inputs` by name, and its value must be plain data.
+    `check(ours, theirs)` must hold of the two values.
+    """
+    archive = subprocess.check_output(["git", "archive", RELEASE, "formda", "plugins"], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        theirs, their_value = _timed_in(Path(folder), snippet, inputs, repeats)
+    ours, value = _timed_in(ROOT, snippet, inputs, repeats)
+    assert check is None or check(value, their_value), (value, their_value)
+    return Timing(job, size, ours, "the release", theirs, target)
+
+
+def _timed_in(checkout, *job):
+    """The best time and the last value, with the package imported from this checkout."""
+    env = os.environ | {"PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'plugins'}"}
+    command = [sys.executable, "-c", TIMER]
+    output = subprocess.check_output(command, input=pickle.dumps(job), cwd=checkout, env=env)
+    return pickle.loads(output)
