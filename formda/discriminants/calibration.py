@@ -1,6 +1,7 @@
 """Tune a discriminant whose fitted scores flatter, and calibrate its posteriors, in one pass."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -72,25 +73,26 @@ def tune_calibrated(
     y = np.concatenate([sample.y[test] for _, test in folds])
     weights = np.concatenate([held_out_weights(sample, test) for _, test in folds])
     weights = weights * sample.class_weights[y]
-    found = [list(path(train, test)) for train, test in folds]
-    temperatures = [
-        1.0
-        if any(part is None for part in parts)
-        else _temperature(np.vstack(parts).T, y, weights, sample.priors)
-        for parts in zip(*found, strict=True)
-    ]
-    in_turn = iter(found)
+    ends, g = np.cumsum([0, *(len(test) for _, test in folds)]), len(sample.groups)
+    densities, fitted = np.zeros((g, len(candidates), len(y))), np.ones(len(candidates), bool)
+    for (start, stop), split in zip(pairwise(ends), folds, strict=True):
+        for k, part in enumerate(path(*split)):
+            if part is None:
+                fitted[k] = False
+            else:
+                densities[:, k, start:stop] = part.T
+    temperatures = np.where(fitted, _temperatures(densities, y, weights, sample.priors), 1)
+    proba = _posteriors(densities, temperatures, sample.priors)
+    in_turn = iter(np.split(proba.transpose(1, 2, 0), ends[1:-1], axis=1))
 
     def calibrated(train: Array, test: Array) -> Iterator[Array | None]:
-        pairs = zip(next(in_turn), temperatures, strict=True)
-        return (None if d is None else posterior(d.T / t, sample.priors).T for d, t in pairs)
+        return (p if known else None for p, known in zip(next(in_turn), fitted, strict=True))
 
     tuning = tune(sample, candidates, calibrated, folds=folds, **options)
-    temperature = temperatures[tuning.chosen]
-    parts = [part for fold in found if (part := fold[tuning.chosen]) is not None]
-    if luck and len(parts) == len(folds):
+    temperature = float(temperatures[tuning.chosen])
+    if luck and fitted[tuning.chosen]:
         at = np.concatenate([test for _, test in folds])
-        z2 = _squared_z(sample, np.vstack(parts), at, weights)
+        z2 = _squared_z(sample, densities[:, tuning.chosen].T, at, weights)
         temperature /= max(1 - luck / max(z2, luck), LEAST_SHARE)
     return tuning, temperature
 
@@ -111,20 +113,26 @@ def _squared_z(sample: Sample, densities: Array, at: Array, weights: Array) -> f
     return float(total**2 / max(variance, 1e-12 * total**2))
 
 
-def _temperature(densities: Array, y: Array, weights: Array, priors: Array) -> float:
-    """The log loss is convex in its reciprocal, so the sign of the slope guides a bisection."""
-    own = densities[y, np.arange(len(y))]
-    known = np.isfinite(own)
-    gaps = np.ascontiguousarray(densities[:, known] - own[known])
-    weighted = np.where(np.isfinite(gaps), gaps, 0) * weights[known]
+def _posteriors(densities: Array, temperatures: Array, priors: Array) -> Array:
+    """From log densities (groups, candidates, cases), with a temperature for each candidate."""
+    tempered = (densities / temperatures[:, None]).reshape(len(priors), -1)
+    return posterior(tempered, priors).reshape(densities.shape)
 
-    def too_sure(temperature: float) -> bool:
-        return bool(np.vdot(posterior(gaps / temperature, priors), weighted) > 0)
 
-    if not too_sure(1):
-        return 1.0
-    low, high = 1.0, HOTTEST
+def _temperatures(densities: Array, y: Array, weights: Array, priors: Array) -> Array:
+    """The log loss is convex in their reciprocal, so the sign of the slope guides a bisection."""
+    own = densities[y, :, np.arange(len(y))].T
+    gaps = np.subtract(densities, own, np.zeros(densities.shape), where=np.isfinite(own))
+    weighted = np.where(np.isfinite(gaps), gaps, 0) * weights
+
+    def too_sure(temperatures: Array) -> Array:
+        proba = _posteriors(gaps, temperatures, priors)
+        return np.asarray(np.einsum("jki,jki->k", proba, weighted) > 0)
+
+    low = np.ones(len(own))
+    high = np.where(too_sure(low), HOTTEST, 1)
     for _ in range(10):
-        middle = (low * high) ** 0.5
-        low, high = (middle, high) if too_sure(middle) else (low, middle)
+        middle = np.sqrt(low * high)
+        hotter = too_sure(middle)
+        low, high = np.where(hotter, middle, low), np.where(hotter, high, middle)
     return high

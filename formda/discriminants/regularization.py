@@ -14,6 +14,7 @@ from formda.numerics.arrays import Array
 from formda.numerics.decisions import posterior
 from formda.numerics.moments import Moments, WideMoments
 from formda.numerics.rank import TOLERANCE, is_constant
+from formda.numerics.threads import in_threads
 from formda.validation.tuning import Tuning, tune
 
 POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)
@@ -42,7 +43,10 @@ def tune_amounts(
         return (None if d is None else posterior(d.T, sample.priors).T for d in found)
 
     if is_wide(len(sample.columns), sample.counts):
-        tuning, temperature = tune_calibrated(sample, pairs, densities, folds=folds, loss="brier")
+        found = iter(in_threads(lambda split: iter([*densities(*split)]), folds))
+        tuning, temperature = tune_calibrated(
+            sample, pairs, lambda train, test: next(found), folds=folds, loss="brier"
+        )
     else:
         tuning, temperature = tune(sample, pairs, path, folds=folds, loss="brier"), 1.0
     if np.isinf(tuning.losses).all() and len(pairs) > 1:
@@ -68,36 +72,38 @@ def log_densities(
     varying = np.flatnonzero(~is_constant(moments.squares.sum(axis=0), size, moments.n))
     moments, points = moments.select(varying), points[:, varying]
     absent = np.where(moments.counts > 0, 0, -np.inf)
+    rows = np.vstack([points, moments.means]) - moments.mean
     for pooling in poolings:
         if moments.df <= 0 or not len(varying) or (not pooling and sample.counts.min() < 2):
             yield from repeat(None, len(shrinkages))
             continue
-        owners = {None: slice(None)} if pooling == 1 else {j: slice(j, j + 1) for j in range(g)}
-        paths = [
-            _along_shrinkage(moments, mixture(moments, j, pooling), groups, points, shrinkages)
+        owners = {None: np.arange(g)} if pooling == 1 else {j: np.array([j]) for j in range(g)}
+        parts = [
+            _along_shrinkage(moments, mixture(moments, j, pooling), groups, rows, shrinkages)
             for j, groups in owners.items()
         ]
-        for parts in zip(*paths, strict=True):
-            yield None if any(part is None for part in parts) else np.hstack(parts) + absent
+        for densities in np.concatenate(parts, axis=2) + absent:
+            yield None if np.isnan(densities[0]).any() else densities
 
 
 def _along_shrinkage(
-    moments: Moments, mix: Array, groups: slice, points: Array, shrinkages: Sequence[float]
-) -> Iterator[Array | None]:
-    """The log densities in groups that share a covariance. Shrinking it leaves its axes alone."""
+    moments: Moments, mix: Array, groups: Array, rows: Array, shrinkages: Sequence[float]
+) -> Array:
+    """The log densities (amounts, points, groups) in groups that share a covariance, or NaN.
+
+    `rows` has the points, then every group's mean. Shrinking leaves the covariance's axes alone.
+    """
+    n, amounts = len(rows) - len(mix), np.array(shrinkages, dtype=float)
     if not (mix @ moments.squares > 0).all():
-        yield from repeat(None, len(shrinkages))
-        return
-    sd, values, vectors = moments.spectrum(mix)
-    z, means = (points - moments.mean) / sd, (moments.means[groups] - moments.mean) / sd
-    along = ((z @ vectors)[:, None] - means @ vectors) ** 2
-    unspanned, rest = len(sd) - len(values), np.zeros(along.shape[:2])
+        return np.full((len(amounts), n, len(groups)), np.nan)
+    sd, values, placed = moments.on_axes(mix, rows)
+    along = (placed[:n, None] - placed[n + groups]) ** 2
+    unspanned = len(sd) - len(values)
+    if unspanned or values.min() <= TOLERANCE:
+        amounts[amounts == 0] = np.nan
+    shrunk = (1 - amounts) * values[:, None] + amounts
+    deviances = along @ (1 / shrunk) + 2 * np.log(sd).sum() + np.log(shrunk).sum(axis=0)
     if unspanned:
-        rest = np.column_stack([((z - mean) ** 2).sum(axis=1) for mean in means]) - along.sum(2)
-    for shrinkage in shrinkages:
-        if not shrinkage and (unspanned or values.min() <= TOLERANCE):
-            yield None
-            continue
-        shrunk, floor = (1 - shrinkage) * values + shrinkage, shrinkage or 1
-        log_det = 2 * np.log(sd).sum() + np.log(shrunk).sum() + unspanned * np.log(floor)
-        yield -0.5 * (along @ (1 / shrunk) + rest / floor + log_det)
+        whole = np.column_stack([(rows[:n] - mean) ** 2 @ sd**-2 for mean in rows[n + groups]])
+        deviances += (whole - along.sum(axis=2))[..., None] / amounts + unspanned * np.log(amounts)
+    return np.asarray(-0.5 * deviances.transpose(2, 0, 1))

@@ -98,6 +98,11 @@ class Moments:
         """The sds of Σ mix_j scatter_j, and the eigenvalues and vectors of its correlations."""
         return spectrum(np.einsum("j,jab->ab", mix, self._scatters))
 
+    def on_axes(self, mix: Array, rows: Array) -> tuple[Array, Array, Array]:
+        """The `spectrum`, with the standardized rows' coordinates in place of the vectors."""
+        sd, values, vectors = self.spectrum(mix)
+        return sd, values, rows / sd @ vectors
+
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""
         if np.array_equal(columns, np.arange(self.means.shape[1])):
@@ -188,11 +193,22 @@ class WideMoments(Moments):
 
     def spectrum(self, mix: Array) -> tuple[Array, Array, Array]:
         """As for narrow moments, but only the eigenvalues that can be positive."""
-        sd = np.sqrt(mix @ self.squares)
-        root = np.vstack([np.sqrt(m) / sd * r for m, r in zip(mix, self._roots, strict=True) if m])
-        values, turns = np.linalg.eigh(root @ root.T)  # several times as fast as the SVD
+        sd, values, root, turns = self._axes(mix)
+        return sd, values, root.T @ turns
+
+    def on_axes(self, mix: Array, rows: Array) -> tuple[Array, Array, Array]:
+        """As for narrow moments, without forming the vectors."""
+        sd, values, root, turns = self._axes(mix)
+        return sd, values, rows * (1 / sd) @ root.T @ turns
+
+    def _axes(self, mix: Array) -> tuple[Array, Array, Array, Array]:
+        """The sds, the eigenvalues, the standardized root, and its rows' weights in each vector."""
+        sd, weights = np.sqrt(mix @ self.squares), np.sqrt(mix).repeat([*map(len, self._roots)])
+        root = (self._root if mix.all() else self._root[weights > 0]) * (1 / sd)
+        weights = weights[weights > 0, None]
+        values, turns = np.linalg.eigh(root @ root.T * weights * weights.T)  # quicker than the SVD
         spanned = values > 1e-12 * values[-1]
-        return sd, values[spanned], root.T @ (turns[:, spanned] / np.sqrt(values[spanned]))
+        return sd, values[spanned], root, weights * turns[:, spanned] / np.sqrt(values[spanned])
 
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""

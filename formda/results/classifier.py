@@ -137,10 +137,13 @@ class ClassifierResults(Results[Model]):
         It is leave-one-out where that has a closed form or the data is a small table of counts,
         and else ten folds.
         """
-        found = attempt(lambda: assessing.validate(self.fitted_model, self.sample))
+        found = attempt(self._validate)
         if isinstance(found, Unavailable):
             return Unavailable(f"There is no cross-validation. {found.reason}")
         return found
+
+    def _validate(self) -> Assessment:
+        return assessing.validate(self.fitted_model, self.sample)
 
     @property
     def holdout(self) -> Assessment | None:

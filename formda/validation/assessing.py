@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -67,12 +68,20 @@ def _hold_out(fitted: FittedModel, new: _Count, training: ModelFrame | Unavailab
 
 
 def validate(
-    fitted: FittedModel, sample: Sample, scheme: Scheme | None = None, n_jobs: int = 1
+    fitted: FittedModel,
+    sample: Sample,
+    scheme: Scheme | None = None,
+    n_jobs: int = 1,
+    known: Callable[[], list[Predictions]] | None = None,
 ) -> Assessment:
-    """Over the folds of a scheme; by default by leave-one-out, if the method has a shortcut."""
+    """Over the folds of a scheme; by default by leave-one-out, if the method has a shortcut.
+
+    `known` gives the predictions in those folds, for a caller that fits them anyway.
+    """
     quick = by_shortcut(fitted, sample) if scheme is None or scheme.leaves_one_out else None
     scheme = scheme or (Scheme.of(sample, "loo") if quick else Scheme.default(sample))
-    runs = [quick[0]] if quick else cross_predict(fitted.spec, sample, scheme, n_jobs)
+    predict = known or partial(cross_predict, fitted.spec, sample, scheme, n_jobs)
+    runs = [quick[0]] if quick else predict()
     notes, ranked = _lone_members(sample), None
     if quick and quick[1]:
         notes.append(

@@ -378,7 +378,7 @@ class Assessment:
         """The points of the ROC, gains or calibration curve of each group; of two, the second."""
         check_choice("kind", kind, PLOTS[1:])
         run, groups = self._first, self._response.groups
-        if np.isnan(run.proba[0, 0]):
+        if np.isnan(run.proba[0, 0]) and (kind == "calibration" or run.scores is None):
             raise FormdaError(f"This method gives no probabilities, so it has no {kind} curve.")
         if kind == "calibration":
             return curves.calibration(run, groups)

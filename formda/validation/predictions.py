@@ -8,11 +8,25 @@ from typing import Any
 
 import numpy as np
 
+from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
 from formda.validation import roc
 from formda.validation.metrics import Tally, ratio
+
+# The posteriors of some rows, their groups, and the scores that rank them for each group.
+Answers = tuple[Array, Array, Array]
+
+
+def answers(fitted: FittedModel, design: Design) -> Answers:
+    """What a fit says of some rows. The posteriors rank them, unless the model gives scores."""
+    proba, assigned = fitted.classify(design)
+    if (function := getattr(fitted.parameters, "decision_scores", None)) is None:
+        return proba, assigned, proba
+    scores, seen = np.full(proba.shape, -np.inf), fitted.counts > 0
+    scores[:, seen] = fitted.evaluate(function, design, int(seen.sum()))
+    return proba, assigned, scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +58,7 @@ class Predictions:
     sampling: bool = False  # the weights are sampling weights
     positions: Array | None = None  # among the cases, rising; None if each stands once, in order
     folds: Array | None = None  # the number of each entry's fold; None if one fit made them all
+    scores: Array | None = None  # rank the entries for each group, if there are no posteriors
 
     @staticmethod
     def of(cases: ModelFrame, proba: Array, assigned: Array) -> Predictions:
@@ -54,7 +69,9 @@ class Predictions:
     @staticmethod
     def by(fitted: FittedModel, cases: ModelFrame) -> Predictions:
         """What one fit predicts for some cases."""
-        return Predictions.of(cases, *fitted.classify(cases.design))
+        proba, assigned, scores = answers(fitted, cases.design)
+        found = Predictions.of(cases, proba, assigned)
+        return found if scores is proba else replace(found, scores=scores)
 
     @cached_property
     def frequencies(self) -> Array:
@@ -68,7 +85,8 @@ class Predictions:
 
     def ranked(self, group: int) -> tuple[Array, Array, Array, Array | None]:
         """One group against the rest, as the functions of `roc` take it."""
-        return self.y == group, roc.odds(self.proba, group), self.frequencies, self.folds
+        score = roc.odds(self.proba, group) if self.scores is None else self.scores[:, group]
+        return self.y == group, score, self.frequencies, self.folds
 
     @cached_property
     def aucs(self) -> Array:

@@ -17,7 +17,7 @@ from formda.model.splits import Split
 from formda.model.training import train
 from formda.numerics.arrays import Array
 from formda.progress import progress
-from formda.validation.predictions import Predictions
+from formda.validation.predictions import Answers, Predictions, answers
 from formda.validation.schemes import Scheme
 
 T = TypeVar("T")
@@ -116,11 +116,14 @@ def cross_predict(
     >>> len(cross_predict(Spec.of(find_method("qda")), sample, 2 * sample.folds(5)))
     2
     """
+    return in_passes(sample, over_folds(spec, sample, folds, answers, n_jobs))
+
+
+def in_passes(sample: Sample, tested: Iterable[tuple[Array, Answers]]) -> list[Predictions]:
+    """Join the test positions of folds, with the answers for them, into passes over the cases."""
     passes: list[list[tuple[Array, ...]]] = []
     untested = np.zeros(len(sample))
-    for i, (test, found) in enumerate(
-        over_folds(spec, sample, folds, FittedModel.classify, n_jobs)
-    ):
+    for i, (test, found) in enumerate(tested):
         weights = held_out_weights(sample, test)
         if not passes or (weights > untested[test] + 1e-9).any():
             passes.append([])
@@ -131,7 +134,9 @@ def cross_predict(
 
 
 def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
-    positions, weights, folds, proba, assigned = map(np.concatenate, zip(*parts, strict=True))
+    positions, weights, folds, proba, assigned, scores = map(
+        np.concatenate, zip(*parts, strict=True)
+    )
     order = np.argsort(positions, kind="stable")
     at = positions[order]
     return Predictions(
@@ -143,6 +148,7 @@ def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
         sample.has_sampling_weights,
         at,
         folds[order],
+        scores[order] if np.isnan(proba[:, 0]).any() else None,
     )
 
 

@@ -17,8 +17,10 @@ from formda.discriminants.results import interpretation, outliers, plotting, sep
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.results.plot_options import PlotOptions
 from formda.discriminants.results.validated_scores import (
+    Fold,
     Validated,
     predictors_per_case,
+    ten_folds,
     validate_scores,
 )
 from formda.discriminants.solver.discriminant import Discriminant
@@ -33,6 +35,9 @@ from formda.report.table import Table
 from formda.results.base import Drawing
 from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
+from formda.validation.assessing import validate
+from formda.validation.assessment import Assessment
+from formda.validation.resampling import in_passes
 from formda.validation.validity import conditions_of, objection
 
 Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
@@ -282,7 +287,21 @@ class CanonicalResults(ClassifierResults[Model]):
     @cached_property
     def _held_out(self) -> Validated:
         self.model.analysis.with_functions()
-        return validate_scores(self.fitted_model, self.sample, self._slips)
+        return validate_scores(self.fitted_model, self.sample, self._folds, self._slips)
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        return ten_folds(self.fitted_model, self.sample)
+
+    def _validate(self) -> Assessment:
+        """On the folds of the validated scores, if the summary needs those and they are its own."""
+        if not (self.scores_flatter and self.columns) or self.sample.has_copies:
+            return super()._validate()
+        return validate(
+            self.fitted_model,
+            self.sample,
+            known=lambda: in_passes(self.sample, ((f.test, f.answers) for f in self._folds)),
+        )
 
     @property
     def _params(self) -> Array:

@@ -1,6 +1,6 @@
 """Scores that do not flatter: each case is placed by functions that were fitted without it."""
 
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,9 @@ from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.model.training import Constant
 from formda.numerics.arrays import Array
+from formda.validation.predictions import Answers, answers
 from formda.validation.resampling import over_folds
+from formda.validation.schemes import Scheme
 
 
 class Validated(NamedTuple):
@@ -50,8 +52,29 @@ def predictors_per_case(fitted: FittedModel) -> float:
     return len(fitted.blueprint.columns) / max(fitted.counts.sum() - len(fitted.counts), 1)
 
 
-def validate_scores(fitted: FittedModel, sample: Sample, slips: Array) -> Validated:
-    """From ten folds.
+class Fold(NamedTuple):
+    """A fold's test positions, and all that the results read from its fit."""
+
+    test: Array
+    answers: Answers
+    placed: Placed
+
+
+def ten_folds(fitted: FittedModel, sample: Sample) -> list[Fold]:
+    """Fit the folds once, for both the validated classification and the validated scores."""
+    n_functions, folds = len(fitted.parameters.analysis.canonical.eigenvalues), sample.folds()
+    scheme = replace(Scheme.of(sample, 10), size=len(folds), splits=folds.copy)
+
+    def read(fold: FittedModel, held_out: Design) -> tuple[Answers, Placed]:
+        return answers(fold, held_out), place(n_functions, fold, held_out)
+
+    return [Fold(test, *found) for test, found in over_folds(fitted.spec, sample, scheme, read)]
+
+
+def validate_scores(
+    fitted: FittedModel, sample: Sample, folds: list[Fold], slips: Array
+) -> Validated:
+    """From the folds' scores.
 
     The correlations are with the true group's centroid in the same fold, and leave out the cases
     at the positions `slips`.
@@ -60,7 +83,7 @@ def validate_scores(fitted: FittedModel, sample: Sample, slips: Array) -> Valida
     w[slips] = 0
     n_functions = len(whole.canonical.eigenvalues)
     scores, own, targets = np.empty((3, len(sample), n_functions))
-    for test, fold in over_folds(fitted.spec, sample, sample.folds(), partial(place, n_functions)):
+    for test, _, fold in folds:
         scores[test], own[test] = fold.turned(whole, freely=False), fold.scores
         targets[test] = fold.centroids[sample.y[test]]
     spread = np.sqrt(np.maximum((w @ own**2) * (w @ targets**2), 1e-300))
