@@ -21,6 +21,7 @@ from formda_hierarchical.model import CENTRAL, LINKAGES, Hierarchy, Linkage
 from formda_hierarchical.results import HierarchicalResults
 from formda_hierarchical.ties import evenly_spaced, merge
 from formda_hierarchical.tree import Tree
+from formda_hierarchical.ward import wards_tree
 
 __all__ = ["METHOD", "HierarchicalResults", "fit"]
 
@@ -28,6 +29,8 @@ __all__ = ["METHOD", "HierarchicalResults", "fit"]
 MAX_TESTED = 200
 # and rounding them may account for negative eigenvalues up to this share of the largest.
 ROUNDING = 0.01
+# Time grows with n², and at this size the tree and its summary take minutes.
+MAX_WARD_CASES = 200_000
 
 
 def fit(
@@ -39,8 +42,8 @@ def fit(
 ) -> Hierarchy:
     """Hierarchical clustering: merge the two nearest clusters until one is left, then cut.
 
-    Give a formula and data, or ``dissimilarities=``. More than 23,170 cases are refused, unless
-    ``sample_size`` says how many of them to build the tree on.
+    Give a formula and data, or ``dissimilarities=``. Ward's linkage from a formula takes up to
+    200,000 cases, and any other tree 23,170; ``sample_size`` builds it on so many of them.
 
     Parameters
     ----------
@@ -73,8 +76,20 @@ def fit(
     objects = Objects.of(sample, metric, x=evenly_spaced(sample) if sample.given is None else None)
     if central:
         _check_euclidean(objects, linkage, sample)
-    objects.check_size(1)  # SciPy works on a copy of the triangle
-    return Hierarchy(Tree(merge(objects, linkage)), linkage, objects, k)
+    return Hierarchy(Tree(_merges(objects, linkage)), linkage, objects, k)
+
+
+def _merges(objects: Objects, linkage: Linkage) -> Array:
+    """Ward's linkage of points needs only the clusters' centers; all else needs every pair."""
+    if linkage != "ward" or objects.metric is None:
+        objects.check_size(1)  # SciPy works on a copy of the triangle
+        return merge(objects, linkage)
+    if len(objects) > MAX_WARD_CASES:
+        raise FormdaError(
+            f"Ward's tree of {len(objects):,} cases would take too long; the limit is "
+            f"{MAX_WARD_CASES:,}. Pass sample_size=20000 to fit on a sample, or use kmeans."
+        )
+    return wards_tree(objects.points)
 
 
 def _check_euclidean(objects: Objects, linkage: str, sample: Sample) -> None:

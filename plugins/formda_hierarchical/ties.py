@@ -22,10 +22,16 @@ def merge(objects: Objects, linkage: Linkage) -> Array:
     for start in range(0, len(d), CACHED):
         part = d[start : start + CACHED]
         part /= unit
-        bits = part.view(np.int64)
-        bits += 1 << (DROPPED_BITS - 1)
-        bits &= -1 << DROPPED_BITS
+        round_off(part)
     return np.asarray(hierarchy.linkage(d, linkage) * [1, 1, unit, 1])
+
+
+def round_off(values: Array) -> Array:
+    """Drop the last bits, in place."""
+    bits = values.view(np.int64)
+    bits += 1 << (DROPPED_BITS - 1)
+    bits &= -1 << DROPPED_BITS
+    return values
 
 
 def evenly_spaced(sample: Sample) -> Array:

@@ -61,12 +61,19 @@ def kmedoids(rng):
 
 @benchmark
 def hierarchical(rng):
-    data, x, _ = make_data(rng, 10_000, 20, 5, effect=1)
-    z = standardized(x)
+    data, x, _ = make_data(rng, 10_000, 12, 5, effect=1)
+    z, job, size = standardized(x), "`hierarchical`, Ward", "10,000 × 12, 5"
     ours, fits = timed(lambda: formda.hierarchical(FORMULA, data, k=5))
     theirs, trees = timed(lambda: hierarchy.linkage(z, "ward"))
     assert np.allclose(fits[0].linkage_matrix, trees[0])
-    yield Timing("`hierarchical`, Ward", "10,000 × 20, 5", ours, "SciPy", theirs, 0.9)
+    yield Timing(job, size, ours, "SciPy", theirs, 0.9)
+    try:
+        from fastcluster import linkage_vector
+    except ImportError:
+        theirs = float("nan")
+    else:
+        theirs = best(lambda: linkage_vector(z, "ward"))
+    yield Timing(job, size, ours, "fastcluster", theirs, 2)
 
 
 @benchmark

@@ -144,7 +144,9 @@ def test_a_chain_deeper_than_the_stack():
 
 def test_too_many_cases_are_refused():
     with pytest.raises(formda.FormdaError, match=r"limit is 4 GiB.*sample_size"):
-        formda.hierarchical("~ x", {"x": np.arange(23_171.0)}, k=2)
+        formda.hierarchical("~ x", {"x": np.arange(23_171.0)}, k=2, linkage="average")
+    with pytest.raises(formda.FormdaError, match=r"limit is 200,000.*sample_size"):
+        formda.hierarchical("~ x", {"x": np.arange(200_001.0)}, k=2)
 
 
 def test_only_centers_can_go_without_data(iris):
