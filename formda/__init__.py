@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from formda import datasets, registry
 from formda.api import as_function as _as_function
-from formda.api import discriminant_from_stats, fit
+from formda.api import discriminant_from_stats, fit, load
 from formda.comparison.comparing import compare
 from formda.comparison.results import Comparison
 from formda.discriminants.bayes_rule import BayesRule
@@ -45,6 +45,7 @@ __all__ = [
     "discriminant",
     "discriminant_from_stats",
     "fit",
+    "load",
     "methods",
     "read",
     "register",

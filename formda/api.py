@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import cache, partial
@@ -26,6 +27,8 @@ from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Shrinkage
 from formda.discriminants.summary_statistics import read_statistics
 from formda.errors import FormdaError, Unavailable, quote_all, warn
+from formda.export.model_file import read_model
+from formda.export.own_functions import Functions
 from formda.model.decision_rule import DecisionRule
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
@@ -90,6 +93,33 @@ def fit(name: str, formula: str | None = None, data: Any = None, **options: Any)
     (3, 3)
     """
     return fit_method(find_method(name), formula, data, options)
+
+
+@checked
+def load(path: str | os.PathLike[str], *, functions: Functions = None) -> Any:
+    """Open a rule that ``save`` wrote. No code in the file is run.
+
+    Parameters
+    ----------
+    path : str or Path
+    functions : mapping or list, optional
+        Your own functions that the formula or an option calls, by the names that they have there.
+
+    Returns
+    -------
+    Results
+        The method's own, without the training rows. They predict, transform and assess new rows.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, formda
+    >>> iris = formda.datasets.load("iris")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     formda.qda("species ~ .", iris).save(file := pathlib.Path(folder, "rule.json"))
+    ...     load(file).predict(iris[::50]).tolist()
+    ['setosa', 'versicolor', 'virginica']
+    """
+    return results_of(read_model(path, functions), no_rows("this rule was loaded from a file"))
 
 
 def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, Any]) -> Any:

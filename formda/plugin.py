@@ -28,6 +28,7 @@ from formda.model.objects import Objects
 from formda.model.protocols import Classifier, Clusterer, Embedding, Regressor
 from formda.model.sample import Sample
 from formda.model.training import train
+from formda.model.written import Leaf, ScoreFunctions
 from formda.numerics.arrays import Array, blocks, check_size
 from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Method", "Sample", "Column", "Objects", "Metric", "Moments", "Array"]  # the contract
 __all__ += ["Classifier", "Regressor", "Clusterer", "Embedding"]  # what a fit returns
+__all__ += ["ScoreFunctions", "Leaf"]
 __all__ += ["FormdaError", "check_choice", "check_count", "check_flag", "check_number"]  # refusing
 __all__ += ["check_size", "group_position", "plural", "quote_all"]
 __all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning

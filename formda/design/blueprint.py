@@ -151,7 +151,7 @@ class Blueprint:
 
     def design(self, frame: Frame) -> Design:
         """Evaluate the variables on every row of a frame."""
-        return Design(frame, {i: self._replay(i, frame) for i in self.variables}, range(len(frame)))
+        return Design(frame, {i: self.replay(i, frame) for i in self.variables}, range(len(frame)))
 
     def with_contrasts_planned(self) -> Blueprint:
         """Plan the columns of the user's own contrasts now, since patsy's cannot be pickled."""
@@ -183,7 +183,8 @@ class Blueprint:
         formula = replace(self.formula, variables=tuple(variables))
         return replace(self, formula=formula, kinds=tuple(kinds), plans=plans), values
 
-    def _replay(self, i: int, frame: Frame) -> Array:
+    def replay(self, i: int, frame: Frame) -> Array:
+        """One variable on new rows: its numbers, or the positions of its levels."""
         variable, kind = self.formula.variables[i], self.kinds[i]
         values = variable.values(frame, as_labels=isinstance(kind, Factor))
         if not isinstance(values, Factor):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from formda.design.blueprint import Blueprint, numeric_blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.columns import Column
 from formda.design.frames import Factor
+from formda.design.ranges import Ranges
 from formda.design.response import Response
 from formda.design.variables import Variable
 from formda.numerics.arrays import Array
@@ -36,6 +37,7 @@ class GroupStatistics:
     moments: Moments
     case_counts: CaseCounts
     knows_spreads: bool = True  # False if only the pooled covariance was given
+    ranges: Ranges = field(default_factory=dict)
 
     @staticmethod
     def of_columns(

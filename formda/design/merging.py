@@ -20,6 +20,7 @@ from formda.design.frames import Factor, Values, composed
 from formda.design.group_statistics import Cell, GroupStatistics, cell_of, positions
 from formda.design.model_frame import Roles
 from formda.design.preparation import learn_blueprint, parse_for, row_numbers, screen
+from formda.design.ranges import Ranges, joined, ranges_of
 from formda.design.screening import FEW, screen_factors, screen_groups
 from formda.design.variables import Variable
 from formda.errors import FormdaError
@@ -56,7 +57,8 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     sizes = np.zeros(0) if moments is None else moments.counts
     notes = screen(whole.blueprint, whole.counts, sizes, whole.numbering or [])
     assert moments is not None
-    return whole.blueprint, GroupStatistics(whole.cells, moments, whole.counts), notes
+    statistics = GroupStatistics(whole.cells, moments, whole.counts, ranges=whole.ranges)
+    return whole.blueprint, statistics, notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +70,13 @@ class _Chunk:
     cells: list[Cell]
     moments: Moments | None  # None until a complete row has come
     numbering: list[str] | None  # columns like row numbers; None if too few rows to tell
+    ranges: Ranges
 
     @staticmethod
     def of(formula: Formula, roles: Roles, data: pd.DataFrame) -> _Chunk:
         blueprint, cases = learn_blueprint(formula, data, roles)
         if not len(cases):
-            return _Chunk(blueprint, cases.case_counts, [], None, None)
+            return _Chunk(blueprint, cases.case_counts, [], None, None, {})
         if blueprint.response is None or blueprint.response.by_batch or cases.trials is not None:
             name = formula.require_response().name
             raise FormdaError(f"In chunks, {name} must give each row a label by itself.")
@@ -88,7 +91,8 @@ class _Chunk:
         )
         cells = [cell_of(column, blueprint) for column in columns]
         numbering = row_numbers(blueprint, cases) if len(data) >= FEW else None
-        return _Chunk(replace(blueprint, plans={}), cases.case_counts, cells, moments, numbering)
+        ranges, blueprint = ranges_of(cases.design, formula.columns), replace(blueprint, plans={})
+        return _Chunk(blueprint, cases.case_counts, cells, moments, numbering, ranges)
 
     def __add__(self, other: _Chunk) -> _Chunk:
         a, b, counts = self.blueprint, other.blueprint, self.counts + other.counts
@@ -113,7 +117,9 @@ class _Chunk:
         if numbering and other.numbering is not None:
             numbering = [name for name in numbering if name in other.numbering]
         moments = self._placed(groups, cells) + other._placed(groups, cells)
-        return _Chunk(blueprint, counts, cells, moments, numbering)
+        return _Chunk(
+            blueprint, counts, cells, moments, numbering, joined(self.ranges, other.ranges)
+        )
 
     def _placed(self, groups: list[Any], cells: list[Cell]) -> Moments:
         """The moments among more groups and cells."""

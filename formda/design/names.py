@@ -7,7 +7,6 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Mapping, Set
 from itertools import pairwise
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -194,15 +193,14 @@ def _other_name(
             raise FormdaError("A formula cannot make a value missing. Leave rows out with subset=.")
         raise no_column(word, columns)
     value = theirs[head]
-    if dot and not isinstance(value, ModuleType):
+    if dot:
         try:
             for attribute in tail.split("."):
                 value = getattr(value, attribute)
         except AttributeError:
             raise no_column(word, columns) from None
-        head, dot, tail = word, "", ""
     # A sequence can be a setting, as in knots=k, but never stands in for a column.
     if pd.api.types.is_list_like(value) and not isinstance(value, Mapping | Set) and before != "=":
         raise no_column(word, columns)
-    scope[head] = value
-    return f"_theirs[{head!r}]{dot}{tail}"
+    scope[word] = value
+    return f"_theirs[{word!r}]"

@@ -86,7 +86,7 @@ class CubicSplines:
     def __call__(self, x: Array) -> Array:
         """The columns of the basis at x."""
         settings = {name: value for name, value in vars(self).items() if name != "kind"}
-        return np.asarray(getattr(patsy, self.kind)(x, **settings))
+        return np.asarray((patsy.cc if self.kind == "cc" else patsy.cr)(x, **settings))
 
 
 Transform = Scaling | Polynomials | BSplines | NaturalSplines | CubicSplines

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import importlib
 import itertools
 import pickle
 import re
@@ -11,7 +10,6 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -82,26 +80,26 @@ class Variable:
         """The name of one of its several columns."""
         return f"{self.name}[{self.headings[k] if self.headings else k}]"
 
-    def _viewed(self, view: str) -> dict[str, str]:
+    def viewed(self, view: str) -> dict[str, str]:
         """By their aliases, the columns that the code takes as "column", "levels" or "numbers"."""
         found = re.findall(rf"(?<!\S)(_{view}(\d+))", self.code or "")
         return {alias: self.columns[int(i)] for alias, i in found if int(i) < len(self.columns)}
 
     def numbered_columns(self, frame: Frame) -> list[str]:
         """The labelled columns that it takes as numbers."""
-        plain = self.columns if self.code is None else self._viewed("column").values()
+        plain = self.columns if self.code is None else self.viewed("column").values()
         known = [column for column in plain if column in frame.value_labels]
         numeric = [column for column in known if not isinstance(frame.values(column), Factor)]
-        return [*numeric, *self._viewed("numbers").values()]
+        return [*numeric, *self.viewed("numbers").values()]
 
     def noting_codes(self, frame: Frame) -> Variable:
         """A copy that knows the codes and labels of the columns in factor() and as.numeric()."""
         if self.code is None:
             return self
-        check_comparisons(self.code, self._viewed("column"), frame)
-        codebooks, numbered = {}, self._viewed("numbers").values()
+        check_comparisons(self.code, self.viewed("column"), frame)
+        codebooks, numbered = {}, self.viewed("numbers").values()
         frame.refuse_doubts(numbered, as_numbers=True)
-        for column in (*self._viewed("levels").values(), *numbered):
+        for column in (*self.viewed("levels").values(), *numbered):
             given, values = frame.value_labels.get(column, {}), frame.values(column)
             book: Codebook = {k: label for k, label in given.items() if not isinstance(k, str)}
             if isinstance(values, Factor) and not values.levels.isin(book.values()).any():
@@ -127,7 +125,7 @@ class Variable:
         """
         if self.code is None or not len(self.complete_rows(frame)):
             return self
-        computed = self._viewed("column").values()
+        computed = self.viewed("column").values()
         return replace(self, operands={c: self._kind_of(c, frame.values(c)) for c in computed})
 
     def _kind_of(self, column: str, values: Values) -> Values | None:
@@ -248,13 +246,13 @@ class Variable:
 
         ours = {**FUNCTIONS, **{name: partial(replay, name) for name in LEARNERS}}
         names: dict[str, Any] = {"_ours": ours, "_theirs": self.scope}
-        for alias, column in self._viewed("column").items():
+        for alias, column in self.viewed("column").items():
             names[alias] = self._operand(frame, column, rows)
-        for alias, column in self._viewed("levels").items():
+        for alias, column in self.viewed("levels").items():
             found = read_factor(frame.series[column].iloc[rows], column)
             names[alias] = labeled(found, self.codebooks.get(column, {}))
         try:
-            for alias, column in self._viewed("numbers").items():
+            for alias, column in self.viewed("numbers").items():
                 names[alias] = self._numbers(frame.values(column), column)[rows]
             return evaluate(str(self.code), names, check)
         except Exception as error:
@@ -292,27 +290,15 @@ class Variable:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        scope = dict(self.scope)
-        for name, value in scope.items():
-            scope[name] = _Import(value.__name__) if isinstance(value, ModuleType) else value
+        for name, value in self.scope.items():
             try:
-                pickle.dumps(scope[name])
+                pickle.dumps(value)
             except (pickle.PicklingError, AttributeError, TypeError) as error:
                 raise FormdaError(
                     f"This fit cannot be pickled, because {self.name} uses {name!r}: a lambda or "
                     "a local function cannot be. Define it with def at the top of a module."
                 ) from error
-        return {**vars(self), "scope": scope}
-
-
-@dataclass(frozen=True)
-class _Import:
-    """Unpickles as the module of this name."""
-
-    name: str
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return importlib.import_module, (self.name,)
+        return vars(self)
 
 
 def _spread(values: Array, rows: Array, n: int, filler: float) -> Array:

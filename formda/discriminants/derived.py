@@ -12,6 +12,7 @@ from formda.design.group_statistics import GroupStatistics
 from formda.discriminants.solver.discriminant import Discriminant, fit_discriminant
 from formda.discriminants.solver.settings import Settings
 from formda.model.sample import Sample
+from formda.model.written import ScoreFunctions
 from formda.numerics.arrays import Array, members_of
 from formda.numerics.moments import Moments
 from formda.numerics.principal_axes import principal_axes
@@ -152,6 +153,14 @@ class DerivedDiscriminant:
     def predict_proba(self, x: Array) -> Array:
         """Each row's posteriors."""
         return self.analysis.predict_proba(self.derive(x))
+
+    def score_functions(self, origin: Array) -> ScoreFunctions | None:
+        """The log posteriors as functions of ``x - origin``, if the features are linear."""
+        found = self.analysis.score_functions(self.derive(origin[None])[0])
+        if found is None or not isinstance(self.features, np.ndarray):
+            return None
+        slopes = self.features[:, self.analysis.used] @ found.posterior[1:]
+        return ScoreFunctions(np.vstack([found.posterior[:1], slopes]))
 
 
 def _subspace(x: Array, features: Array, sd: Array) -> dict[str, Array]:

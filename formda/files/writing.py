@@ -15,6 +15,12 @@ from formda.errors import FormdaError
 PathLike = TypeVar("PathLike", bound=str | os.PathLike[str])
 
 
+def check_ending(path: str | os.PathLike[str], ending: str, others: str) -> None:
+    """Refuse a name of another kind; `others` says what writes those."""
+    if Path(path).suffix.lower() != ending:
+        raise FormdaError(f"The name must end in {ending}, unlike {Path(path).name!r}. {others}")
+
+
 def write_whole(contents: Mapping[PathLike, bytes]) -> None:
     """Write each file beside its place, and move them in. If one fails, all stay as they were."""
     paths = [Path(os.path.expanduser(Path(name))).resolve() for name in contents]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from formda.design.case_counts import CaseCounts
 from formda.design.frames import LARGEST, as_pandas
 from formda.design.labels import labels_of
 from formda.design.matrix import Design
+from formda.design.ranges import Ranges
 from formda.design.response import Response
 from formda.errors import AbsentError, FormdaError
 from formda.model.decision_rule import DecisionRule, least_cost
@@ -58,13 +59,21 @@ class FittedModel:
     case_counts: CaseCounts
     seed: int
     notes: tuple[str, ...]
-    means: Array | None = None  # of the columns, to know the data again if no rows were kept
+    # What stands in for the rows, once they are gone.
+    means: Array | None = None  # of the columns, to know the data again
+    ranges: Ranges = field(default_factory=dict)
+    performance: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by procedure
+
+    @property
+    def used(self) -> Array | slice:
+        """Which of the blueprint's columns the parameters read."""
+        used = getattr(self.parameters, "used", None)
+        return slice(None) if used is None else np.asarray(used, dtype=int)
 
     @cached_property
     def encoder(self) -> Blueprint:
         """The blueprint of only those columns that the parameters read."""
-        used = getattr(self.parameters, "used", None)
-        return self.blueprint if used is None else self.blueprint.select(used)
+        return self.blueprint if isinstance(self.used, slice) else self.blueprint.select(self.used)
 
     @cached_property
     def labels(self) -> dict[str, str]:

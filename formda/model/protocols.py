@@ -29,6 +29,11 @@ class Classifier(Protocol):
         What makes the usual tests of the fit invalid; see `Results.objection`.
     ``without_data()``
         For a model of any kind that holds rows: a copy without them, or a refusal.
+    ``score_functions(origin)``
+        The rule as `ScoreFunctions` of ``x - origin``, or None, for ``equation()`` and
+        ``save_scorer()``.
+    ``leaves(columns)``
+        In its place, for a tree of either kind: a `Leaf` for each region.
     """
 
     def predict_proba(self, x: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from formda.design.group_statistics import GroupStatistics
 from formda.design.response import Response
 from formda.errors import FormdaError
 from formda.model.fitted_model import FittedModel
@@ -59,6 +60,7 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
         sample.seed,
         tuple(dict.fromkeys(seen.notes)),
         None if seen.has_rows else seen.moments.mean,
+        sample.data.ranges if isinstance(sample.data, GroupStatistics) else {},
     )
 
 

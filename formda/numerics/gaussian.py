@@ -9,8 +9,8 @@ from itertools import cycle
 
 import numpy as np
 
-from formda.numerics.arrays import Array
-from formda.numerics.decisions import posterior
+from formda.numerics.arrays import Array, check_size
+from formda.numerics.decisions import log, posterior
 from formda.numerics.moments import Moments, spectrum
 from formda.numerics.rank import TOLERANCE
 from formda.numerics.whitening import Whitener
@@ -111,6 +111,28 @@ class Gaussians:
         linear -= 0.5 * squared_lengths(self._white_means)[:, None]
         return linear
 
+    def polynomials(self, origin: Array, axes: Array | None = None, dets: bool = True) -> Array:
+        """The log densities at ``origin + axes @ u`` as polynomials in u, a column for each group.
+
+        The rows are the constant, the slopes and, unless the covariance is common, the products
+        u_i u_k for i ≤ k. Without `dets` they are minus half the squared distances.
+        """
+        means = self.means - origin
+        if self.pooled:
+            slopes = self.whiteners[0].coefficients(self.whiteners[0].whiten(means.T))
+            constants = -(means.T * slopes).sum(axis=0) / 2
+            return np.vstack([constants, slopes if axes is None else axes.T @ slopes])
+        p = len(origin) if axes is None else axes.shape[1]
+        check_size(8 * p * p * len(means), f"The products of {p:,} predictors", "Use fewer.")
+        (i, k), columns = np.triu_indices(p), []
+        for mean, whitener in zip(means, self.whiteners, strict=True):
+            root = whitener.whiten(np.eye(p) if axes is None else axes)
+            white = whitener.whiten(mean[:, None])[:, 0]
+            products = -(root.T @ root)[i, k] / np.where(i == k, 2, 1)
+            constant = -(white @ white + (whitener.log_det if dets else 0)) / 2
+            columns.append([constant, *white @ root, *products])
+        return np.transpose(columns)
+
 
 def _has_gaps(x: Array) -> bool:
     return bool(np.isnan(x.sum()))
@@ -155,3 +177,9 @@ class LinearClassifier:
     def predict_proba(self, x: Array) -> Array:
         """Posteriors, a row for each row of x."""
         return posterior(self.gaussians.log_densities((x @ self.projection).T), self.priors).T
+
+    def polynomials(self, origin: Array) -> Array:
+        """Each group's log posterior, as a column: an intercept and slopes on ``x - origin``."""
+        functions = self.gaussians.polynomials(origin @ self.projection, self.projection.T)
+        functions[0] += log(self.priors)
+        return functions

@@ -1,5 +1,6 @@
 """What the results of every method have: the cases, notes, a summary and plots."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -13,7 +14,12 @@ from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
-from formda.errors import Unavailable, require
+from formda.design.ranges import Ranges, far_outside, ranges_of
+from formda.errors import Unavailable, attempt, quote_all, require
+from formda.export.equation import equation
+from formda.export.model_file import as_json
+from formda.export.workbook import ROWS, workbook
+from formda.files.writing import check_ending, write_whole
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method
 from formda.model.sample import Sample
@@ -25,9 +31,11 @@ from formda.report.summary import Manuscript, Passage, Summary, description, sho
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
 from formda.validation.assessment import Assessment
+from formda.validation.performance_tables import record_table
 from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
+T = TypeVar("T")
 Drawing = Callable[[Axes], object]
 
 
@@ -160,21 +168,90 @@ class Results(Generic[Model]):
 
     def without_data(self) -> Self:
         """A copy that predicts but holds no rows, to share."""
-        fitted = self.fitted_model.without_data()
-        if self.has_rows:
-            sample, w = self.sample, self.sample.frequencies
-            totals = np.sum([sample.read(block) @ w[block] for block in sample.blocks()], axis=0)
-            fitted = replace(fitted, means=totals / w.sum())
-        return type(self)(fitted, no_rows("without_data() removed them"))
+        return type(self)(self._standalone.without_data(), no_rows("without_data() removed them"))
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """How well held-out cases were predicted; for a loaded rule, as recorded when it was saved.
+
+        It has a column for the cross-validation, and one for any hold-out sample.
+        """
+        found = self._performance() if self.has_rows else self.fitted_model.performance
+        return pd.DataFrame(dict(found), dtype=float)
+
+    def out_of_range(self, newdata: Any = None) -> "pd.Series[Any]":
+        """For each row, the columns in which it lies far outside the training rows, as text.
+
+        Far is past the least or greatest training value by over half the distance between them. The
+        text is empty if there is no such column, or the fit was made without a table of cases.
+        """
+        return far_outside(self._ranges, self._design(newdata).frame)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rule, with its validated performance, as a JSON file for `formda.load`.
+
+        The file holds no training row unless the method predicts from them; a warning then says so.
+        """
+        check_ending(path, ".json", "save_scorer() writes a workbook, and summary().save() tables.")
+        write_whole({path: self.as_json().encode()})
+
+    def as_json(self) -> str:
+        """The text that `save` writes."""
+        return as_json(self._on_record)
+
+    def equation(self) -> str:
+        """A linear or quadratic rule, or a tree, in words and numbers to apply by hand."""
+        return equation(self._standalone)
+
+    def save_scorer(self, path: str | os.PathLike[str], rows: int = ROWS) -> None:
+        """Write a workbook whose live formulas apply the rule to so many rows of typed cases.
+
+        It takes the rules that `equation` does, and splines too.
+        """
+        check_ending(path, ".xlsx", "save() writes a JSON file.")
+        write_whole({path: self.as_scorer(rows)})
+
+    def as_scorer(self, rows: int = ROWS) -> bytes:
+        """The bytes that `save_scorer` writes."""
+        return workbook(self._on_record, self.title, rows)
+
+    @cached_property
+    def _ranges(self) -> Ranges:
+        if not self.has_rows or self.encoder.objects is not None:
+            return self.fitted_model.ranges
+        return ranges_of(self.sample.design, self.encoder.sources)
+
+    @property
+    def _standalone(self) -> FittedModel:
+        """The fitted model, with what it must know of the rows to do without them."""
+        if not self.has_rows:
+            return self.fitted_model
+        sample = self.sample
+        totals, weights = np.zeros((2, len(sample.columns)))
+        for block in sample.blocks():
+            x, w = sample.read(block), sample.frequencies[block]
+            totals, weights = totals + np.nan_to_num(x) @ w, weights + ~np.isnan(x) @ w
+        return replace(self.fitted_model, means=totals / weights, ranges=self._ranges)
+
+    @property
+    def _on_record(self) -> FittedModel:
+        found = {str(name): dict(part.dropna()) for name, part in self.performance.items()}
+        return replace(self._standalone, performance=found)
 
     def summary(self, full: bool = False) -> Summary:
         """The tables that a paper reports; with `full`, every table."""
         title = _capitalized(f"{self.title} results")
-        header = {"Formula": self.formula, "No. cases": show(self.nobs, "count"), **self._header()}
+        header = {"Formula": self.formula, "No. cases": show(self.nobs, "count")}
+        header |= self._unless_rows_lack(self._header) or {}
         full = check_flag("full", full)
         cases = cases_tables(self.fitted_model, full) if self.encoder.objects is None else []
-        tables = [*cases, *self._tables(full), *self._validation_tables(full)]
-        notes = [*self._conventions(), *self.notes]
+        own = self._unless_rows_lack(partial(self._tables, full)) or []
+        tables = [*cases, *own, *self._validation_tables(full)]
+        if self.fitted_model.performance:
+            tables.append(record_table(self.fitted_model.performance))
+        notes = [*(self._unless_rows_lack(self._conventions) or []), *self.notes]
+        if not self.has_rows and self.encoder.objects is None and self.encoder.sources:
+            notes.append(f"New rows need {quote_all(self.encoder.sources, 30)}.")
         return Summary(
             title, header, labeled(self.fitted_model, tables), notes, self._prose, self._pictures
         )
@@ -203,6 +280,11 @@ class Results(Generic[Model]):
         """The kinds of plot; the default comes first."""
         return list(self._plots())
 
+    def _unless_rows_lack(self, hook: Callable[[], T]) -> T | None:
+        """A loaded rule still says what it is, though a method's own part may need the rows."""
+        found = hook() if self.has_rows else attempt(hook)
+        return None if isinstance(found, Unavailable) else found
+
     def _header(self) -> dict[str, str]:
         """Entries for the head of the summary."""
         return {}
@@ -214,6 +296,10 @@ class Results(Generic[Model]):
     def _validation_tables(self, full: bool) -> list[Table]:
         """The tables on how well the fit predicts, which end the summary."""
         return []
+
+    def _performance(self) -> dict[str, "pd.Series[float]"]:
+        """The number of cases and the measures, by each way of validating."""
+        return {}
 
     def _conventions(self) -> list[str]:
         """Sentences for the end of the summary that say how to read it."""

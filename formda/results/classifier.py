@@ -31,6 +31,7 @@ from formda.validation.performance_tables import (
     group_table,
     interval_tables,
     performance_table,
+    record_of,
 )
 from formda.validation.procedure import TRAINING
 from formda.validation.schemes import Scheme
@@ -199,8 +200,13 @@ class ClassifierResults(Results[Model]):
             tables += interval_tables(intervals, self.groups)
         return tables
 
+    def _performance(self) -> dict[str, pd.Series[float]]:
+        return {found.label: record_of(found) for found in self._trusted}
+
     def _conventions(self) -> list[str]:
-        return [self.validation.reason] if isinstance(self.validation, Unavailable) else []
+        if isinstance(self.validation, Unavailable) and not self.fitted_model.performance:
+            return [self.validation.reason]
+        return []
 
     def _method_section(self) -> list[Passage]:
         analysis = paragraph(

@@ -20,6 +20,7 @@ from formda.report.table import Table
 from formda.results.base import Model, Results
 from formda.results.prose import cases_sentences, named, predictors_phrase
 from formda.validation.overlap import overlap
+from formda.validation.performance_tables import ERRORS
 from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING
 from formda.validation.resampling import held_out_weights, over_folds
 from formda.validation.schemes import Scheme
@@ -73,6 +74,11 @@ class RegressionResults(Results[Model]):
     @cached_property
     def _validation(self) -> pd.Series[float] | Unavailable:
         return attempt(self.cross_validate)
+
+    def _performance(self) -> dict[str, pd.Series[float]]:
+        if isinstance(found := self._validation, Unavailable):
+            return {}
+        return {str(found.name): pd.concat([pd.Series({"n": self.nobs}, dtype=float), found])}
 
     def _method_section(self) -> list[Passage]:
         fitted = self.fitted_model
@@ -128,9 +134,8 @@ class RegressionResults(Results[Model]):
             notes.append(f"There is no cross-validation. {validated.reason}")
         else:
             columns.append(validated)
-        names = ["Root mean squared error", "Mean absolute error", "R²"]
         return [
-            Table("Prediction error", pd.concat(columns, axis=1).set_axis(names), "number", notes)
+            Table("Prediction error", pd.concat(columns, axis=1).rename(ERRORS), "number", notes)
         ]
 
 

@@ -126,6 +126,9 @@ class UnsupervisedResults(Results[Model]):
     def _validation_tables(self, full: bool) -> list[Table]:
         return self.classifier.tables(full) if self.is_classifier else []
 
+    def _performance(self) -> dict[str, "pd.Series[float]"]:
+        return dict(self.classifier.performance) if self.is_classifier else {}
+
     def _conventions(self) -> list[str]:
         blind = "The method is fitted without the groups, which serve only to classify afterwards."
         return [blind, *self.classifier.conventions()] if self.is_classifier else []

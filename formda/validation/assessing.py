@@ -57,7 +57,7 @@ def _hold_out(fitted: FittedModel, new: _Count, training: ModelFrame | Unavailab
         raise FormdaError("No new row has both a group and all the predictors.")
     procedure = NOT_HELD_OUT.noting(f"{new.shared}.") if new.shared else HOLD_OUT
     if fitted.means is not None:
-        means = fitted.means[getattr(fitted.parameters, "used", slice(None))]
+        means = fitted.means[fitted.used]
         if len(means) and np.allclose(new.totals / new.tally.confusion.sum(), means, 1e-9, 1e-12):
             procedure = NOT_HELD_OUT.noting("These are the rows that were fitted.")
     if procedure is HOLD_OUT and isinstance(training, Unavailable):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ MEASURES = {
     "brier": "Brier score",
     "expected_cost": "Expected cost",
 }
+ERRORS = {"rmse": "Root mean squared error", "mae": "Mean absolute error", "r2": "R²"}
 _CHANCE: dict[str, tuple[str, Format]] = {
     "accuracy": ("Hit rate", "percent"),
     "accuracy_lower": ("95% interval, lower", "percent"),
@@ -35,6 +37,10 @@ _CHANCE: dict[str, tuple[str, Format]] = {
     "chance_cost": ("Cost of the best constant rule", "fixed"),
     "pvalue": ("p, better than chance", "p"),
 }
+_OTHERS: dict[str, tuple[str, Format]] = {
+    name: (label, "fixed") for name, label in MEASURES.items() if name != "accuracy"
+}
+FOUND = "accuracy_in_"
 
 
 def classification_table(confusions: Mapping[str, pd.DataFrame]) -> Table:
@@ -82,10 +88,25 @@ def chance_table(measures: Mapping[str, pd.Series[float]]) -> Table:
 
 def performance_table(measures: Mapping[str, pd.Series[float]], chance: bool = True) -> Table:
     """The other measures, after the hit rate and its tests if `chance` is set."""
-    others: dict[str, tuple[str, Format]] = {
-        name: (label, "fixed") for name, label in MEASURES.items() if name != "accuracy"
-    }
-    return _measures("Performance", measures, _CHANCE | others if chance else others)
+    return _measures("Performance", measures, _CHANCE | _OTHERS if chance else _OTHERS)
+
+
+def record_of(assessment: Any) -> pd.Series[float]:
+    """What a saved rule keeps of an `Assessment`."""
+    rates = {f"{FOUND}{group}": rate for group, rate in assessment.by_group["sensitivity"].items()}
+    figures = {**assessment.chance, **assessment.metrics}
+    kept = {name: figures[name] for name in _CHANCE | _OTHERS if name in figures}
+    return pd.Series({"n": assessment.nobs, **kept, **rates}, dtype=float)
+
+
+def record_table(records: Mapping[str, Mapping[str, float]]) -> Table:
+    """The performance that a saved rule has on record."""
+    rows: dict[str, tuple[str, Format]] = {"n": ("Cases", "count"), **_CHANCE, **_OTHERS}
+    rows |= {name: (label, "number") for name, label in ERRORS.items()}
+    for name in (name for record in records.values() for name in record if name not in rows):
+        rows[name] = (f"Hit rate in {name.removeprefix(FOUND)}", "percent")
+    measures = {label: pd.Series(record) for label, record in records.items()}
+    return _measures("Performance when saved", measures, rows)
 
 
 def group_table(by_group: pd.DataFrame) -> Table:

@@ -1,10 +1,11 @@
 """Grow a tree, prune it, and predict with it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from formda.plugin import Array, Sample, Tuning, tempered
+from formda.plugin import Array, Column, Leaf, Sample, Tuning, tempered
 from formda_cart.growing import Limits, grow
 from formda_cart.pruning import (
     Subtrees,
@@ -17,6 +18,7 @@ from formda_cart.pruning import (
 )
 from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
+from formda_cart.wording import branches
 
 # On noise, one of many subtrees usually makes fewer errors than the root. Few gain this much
 # held-out log likelihood on it.
@@ -74,6 +76,19 @@ class Cart:
 
     # A leaf's own cases decide, as they did in pruning, even if the priors tip its posteriors.
     decide = predict
+
+    def leaves(self, columns: Sequence[Column]) -> Iterator[Leaf]:
+        """Each leaf with the conditions that lead to it."""
+        splits = self.tree.splits
+        for node, *_, conditions in branches(self.tree, columns):
+            if not splits[node]:
+                yield Leaf(
+                    " and ".join(condition.in_words for condition in conditions.values()),
+                    {j: c.bounds for j, c in conditions.items() if c.column.levels is None},
+                    {j: c.levels for j, c in conditions.items() if c.column.levels is not None},
+                    self.predicted[node],
+                    None if self.posteriors is None else self.posteriors[node],
+                )
 
 
 def _of_leaves(values: Array, leaves: Array) -> Array:

@@ -36,6 +36,11 @@ class Condition:
         return f"{name} in {[labels[k] for k in self.levels]}"
 
     @property
+    def bounds(self) -> tuple[float, float]:
+        """The least value, and the first that is too large."""
+        return float(self.low or "-inf"), float(self.high or "inf")
+
+    @property
     def in_words(self) -> str:
         """As a report prints it."""
         name, labels = self.column.name, self.column.levels

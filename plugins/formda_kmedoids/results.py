@@ -39,11 +39,8 @@ class KMedoidsResults(ClusterResults[KMedoids]):
         return float(nearest @ sample.frequencies)
 
     def _header(self) -> dict[str, str]:
-        return {
-            **super()._header(),
-            "Dissimilarity": self.model.medoids.name,
-            "Total dissimilarity": show(self.total_dissimilarity),
-        }
+        total = {"Total dissimilarity": show(self.total_dissimilarity)} if self.has_rows else {}
+        return {**super()._header(), "Dissimilarity": self.model.medoids.name, **total}
 
     def _own_tables(self) -> list[Table]:
         medoids = self.medoids

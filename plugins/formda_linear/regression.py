@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from formda.plugin import Array, LinearClassifier, Moments, Sample, least_cost
+from formda.plugin import Array, LinearClassifier, Moments, Sample, ScoreFunctions, least_cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,14 @@ class IndicatorRegression:
     def predict_proba(self, x: Array) -> Array:
         """The posteriors of a linear discriminant analysis of the fitted values."""
         return self.discriminant.predict_proba((x - self.center) @ self.slopes)
+
+    def score_functions(self, origin: Array) -> ScoreFunctions:
+        """The log posteriors, and the expected gains, as functions of ``x - origin``."""
+        inner = self.discriminant.polynomials((origin - self.center) @ self.slopes)
+        fitted = np.vstack([self.fitted(origin), self.slopes])
+        return ScoreFunctions(
+            np.vstack([inner[:1], self.slopes @ inner[1:]]), fitted @ (1 - self.costs)
+        )
 
 
 def regress(sample: Sample) -> IndicatorRegression:

@@ -165,7 +165,7 @@ class Estimates(ClassifierResults[Logit]):
     def without_data(self) -> Self:
         """A copy that predicts but holds no rows, to share. It keeps the tests but the terms'."""
         light = super().without_data()
-        if not self.objection("likelihood"):
+        if self._printed_test:
             kept = ("_wald", "_printed_wald", "_model_test")
             vars(light).update({name: getattr(self, name) for name in kept})
         return light
@@ -178,7 +178,16 @@ class Estimates(ClassifierResults[Logit]):
 
     @property
     def _is_profiled(self) -> bool:
-        return self.model.by_firth and not self._units
+        return self.model.by_firth and not self._units and self._has_tests
+
+    @property
+    def _has_tests(self) -> bool:
+        """They need the rows. `without_data` keeps them, and a model file does not."""
+        return self.has_rows or "_model_test" in vars(self)
+
+    @property
+    def _printed_test(self) -> ModelTest | None:
+        return self._model_test if self._has_tests and not self.objection("likelihood") else None
 
     @cached_property
     def _inference(self) -> Inference:
@@ -208,7 +217,8 @@ class Estimates(ClassifierResults[Logit]):
     def _printed_wald(self) -> Wald:
         if self._is_profiled:
             return self._inference.profiles(self._wald, 0.05)
-        if self._units or self.penalty is not None or self.model.infinite.all():
+        as_it_is = self._units or self.penalty is not None or self.model.infinite.all()
+        if as_it_is or not self._has_tests:
             return self._wald
         return self._inference.unbiased_wald(self._wald)
 
@@ -260,6 +270,8 @@ class Estimates(ClassifierResults[Logit]):
     def _why_no_errors(self) -> str:
         if why := self.objection("likelihood"):
             return why.reason
+        if not self._has_tests:
+            return "Standard errors and tests need the rows of the data."
         if self.model.by_firth and self._units:
             return "Firth's penalty takes the cases for a simple sample, so errors are withheld."
         return ""

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, Tuning, posteriors, tune
+from formda.plugin import Array, FormdaError, Sample, ScoreFunctions, Tuning, posteriors, tune
 from formda_logistic.coordinates import Coordinates
 from formda_logistic.far_cases import around_far_cases
 from formda_logistic.firth import maximize_firth
@@ -100,6 +100,12 @@ class Logit:
     def predict_proba(self, x: Array) -> Array:
         """Posteriors at the sample's own priors, a row for each row of x."""
         return posteriors(self.scores(x).T, np.ones(len(self.coef)))
+
+    def score_functions(self, origin: Array) -> ScoreFunctions:
+        """The log odds as functions of ``x - origin``."""
+        slopes = self.coordinates.axes @ self.coef[:, 1:].T
+        functions = np.vstack([self.scores(origin[None]).T, slopes])
+        return ScoreFunctions(functions - functions[:, [self.reference]])
 
 
 def estimate(sample: Sample, penalty: float | str | None) -> Logit:

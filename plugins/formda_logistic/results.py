@@ -61,8 +61,7 @@ class LogisticResults(Estimates):
         return header
 
     def _tables(self, full: bool) -> list[Table]:
-        test = None if self.objection("likelihood") else self._model_test
-        shown = [tables.model_fit(self.llf, test, self.pseudo_rsquared)]
+        shown = [tables.model_fit(self.llf, self._printed_test, self.pseudo_rsquared)]
         if (tallies := self.model.tallies) is not None:
             pearson = None if self._units else tallies.pearson
             shown[0] = shown[0].noting(tables.deviance_note(self.deviance, self.df_resid, pearson))
@@ -117,12 +116,11 @@ class LogisticResults(Estimates):
 
     @property
     def _groups_differ(self) -> bool:
-        figures = {} if self.objection("likelihood") else self._model_test.figures
+        figures = self._printed_test.figures if self._printed_test else {}
         return bool(figures["pvalue"] < ALPHA) if figures else self._beats_chance
 
     def _findings(self) -> list[Passage]:
-        test = None if self.objection("likelihood") else self._model_test
-        odds = reporting.Odds(self, self.coefficient_tests())
+        test, odds = self._printed_test, reporting.Odds(self, self.coefficient_tests())
         return odds.passages(test, self.pseudo_rsquared["nagelkerke"], self._groups_differ)
 
     def _plots(self) -> dict[str, Drawing]:

@@ -8,7 +8,15 @@ from functools import partial
 
 import numpy as np
 
-from formda.plugin import Array, DerivedDiscriminant, Gaussians, Sample, Tuning, tune_calibrated
+from formda.plugin import (
+    Array,
+    DerivedDiscriminant,
+    Gaussians,
+    Sample,
+    ScoreFunctions,
+    Tuning,
+    tune_calibrated,
+)
 from formda_sparse.ranking import Cases, Ranking
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200, 500, 1000)
@@ -42,6 +50,10 @@ class SparseDiscriminant(DerivedDiscriminant):
     def flexible(self) -> bool:
         """False: the functions are linear."""
         return False
+
+    def score_functions(self, origin: Array) -> ScoreFunctions | None:
+        """Those of the analysis, which reads the columns themselves."""
+        return self.analysis.score_functions(origin)
 
 
 def sizes_up_to(p: int) -> list[int]:

@@ -12,7 +12,6 @@ from formda.discriminants.results import tables
 from formda.discriminants.results.hypothesis_tests import Fit
 from formda.discriminants.solver import classification_functions as functions
 from formda.errors import FormdaError, Unavailable, attempt, quote_all, require
-from formda.numerics.arrays import check_size
 from formda.report.table import Table
 
 CUTOFFS = {"midpoint": "Midpoint", "size": "By size", "sd": "By SD", "bayes": "Bayes"}
@@ -31,10 +30,8 @@ def classification_functions(fit: Fit) -> pd.DataFrame:
 
 def quadratic_functions(fit: Fit) -> pd.DataFrame:
     """The functions under separate covariances, with a row for each square and product."""
-    p = len(fit.columns)
-    check_size(8 * p * p * len(fit.groups), f"The products of {p:,} predictors", "Use fewer.")
-    names = _with_products(fit.predictors.tolist())
-    return pd.DataFrame(require(functions.quadratic_functions(fit.model)), names, fit.groups)
+    found = require(functions.quadratic_functions(fit.model))
+    return pd.DataFrame(found, _with_products(fit.predictors.tolist()), fit.groups)
 
 
 def pairwise_functions(fit: Fit) -> pd.DataFrame:

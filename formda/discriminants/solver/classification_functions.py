@@ -20,41 +20,22 @@ def linear_functions(model: Discriminant) -> Array | Unavailable:
         return Unavailable(
             "With separate covariances the rule is quadratic: see quadratic_functions."
         )
-    if isinstance(offsets := _offsets(model), Unavailable):
-        return offsets
-    means, r = model.moments.means.T, model.settings.n_functions
-    v = model.canonical.coefficients[:, :r]
-    if model.settings.rule == "eigen-weighted":
-        slopes = (v * model.canonical.eigenvalues[:r]) @ (v.T @ means)
-    elif r is None:
-        slopes = model.pooled.coefficients(model.pooled.whiten(means)) / model.temperature
-    else:
-        slopes = v @ (v.T @ means) / model.temperature
-    return np.vstack([offsets - (means * slopes).sum(axis=0) / 2, slopes])
+    return _functions(model)
 
 
 def quadratic_functions(model: Discriminant) -> Array | Unavailable:
     """Each group's intercept, coefficients, and those of the products x_i x_k for i ≤ k."""
     if is_linear(model):
         return Unavailable("This rule has no quadratic terms: see classification_functions.")
+    return _functions(model)
+
+
+def _functions(model: Discriminant) -> Array | Unavailable:
     if isinstance(offsets := _offsets(model), Unavailable):
         return offsets
-    p, r, columns = len(model.used), model.settings.n_functions, []
-    axes, (i, k) = (
-        np.eye(p) if r is None else model.canonical.coefficients[:, :r].T,
-        np.triu_indices(p),
-    )
-    for mean, whitener in zip(model.moments.means, model.gaussians.whiteners, strict=True):
-        root = whitener.whiten(axes)
-        precision, log_det = (
-            root.T @ root,
-            0 if model.settings.rule == "distance" else whitener.log_det,
-        )
-        products = -precision[i, k] / np.where(i == k, 2, 1)
-        columns.append([-(mean @ precision @ mean + log_det) / 2, *precision @ mean, *products])
-    functions = np.transpose(columns) / model.temperature
+    functions = model.rule_functions(np.zeros(len(model.used)))
     functions[0] += offsets
-    return np.asarray(functions)
+    return functions
 
 
 def _offsets(model: Discriminant) -> Array | Unavailable:

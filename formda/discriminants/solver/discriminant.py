@@ -16,6 +16,7 @@ from formda.discriminants.solver.settings import Settings
 from formda.errors import FormdaError
 from formda.model.decision_rule import DecisionRule
 from formda.model.sample import Sample
+from formda.model.written import ScoreFunctions
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
 from formda.numerics.gaussian import Gaussians
@@ -236,6 +237,32 @@ class Discriminant:
         if self.settings.rule == "bayes":
             return None
         return lambda x: decisions.first_best(self.utilities(self.place(x)))
+
+    def score_functions(self, origin: Array) -> ScoreFunctions | None:
+        """The posteriors and the rule as functions of ``x - origin``, if it has that form."""
+        rule, posterior = self.settings.rule, self._density_functions(origin, dets=True)
+        if rule == "small-sample" or (rule != "bayes" and not len(self.used)):
+            return None
+        posterior[0] += decisions.log(self.decision_rule.priors)
+        return ScoreFunctions(posterior, None if rule == "bayes" else self.rule_functions(origin))
+
+    def rule_functions(self, origin: Array) -> Array:
+        """The functions of which the rule takes the largest, before any priors and costs."""
+        rule, r = self.settings.rule, self.settings.n_functions
+        if rule in rules.DISTANCE_RULES or not len(self.used):
+            return self._density_functions(origin, dets=rule != "distance")
+        v, at = self.canonical.coefficients[:, :r], self.canonical.scores(origin[None])[0, :r]
+        centroids = self.score_moments.means[:, :r] - at
+        if rule == "eigen-weighted":
+            return rules.eigen_weighted_functions(v, centroids, self.canonical.eigenvalues[:r])
+        cuts = self.cutoffs[rule.removesuffix("-cutoff")] - at[0]
+        return rules.interval_functions(v[:, 0], centroids[:, 0], cuts)
+
+    def _density_functions(self, origin: Array, dets: bool) -> Array:
+        r = self.settings.n_functions
+        axes = None if r is None else self.canonical.coefficients[:, :r].T
+        at = self.place(origin[None])[:, 0]
+        return self.gaussians.polynomials(at, axes, dets) / self.temperature
 
 
 def fit_discriminant(

@@ -52,6 +52,11 @@ def eigen_weighted_utilities(scores: Array, centroids: Array, eigenvalues: Array
     return np.array([-((scores - centroid) ** 2) @ eigenvalues for centroid in centroids])
 
 
+def eigen_weighted_functions(coefficients: Array, centroids: Array, eigenvalues: Array) -> Array:
+    """Half of that as an intercept and slopes, less the term that all groups share."""
+    return np.vstack([-(centroids**2) @ eigenvalues / 2, coefficients * eigenvalues @ centroids.T])
+
+
 def regrets(decision_rule: DecisionRule) -> Array:
     """What each error costs beyond the right assignment, times the prior of the true group."""
     costs = decision_rule.cost_matrix
@@ -76,6 +81,12 @@ def cutoffs(
             "sd": (sds[b] * left + sds[a] * right) / (sds[a] + sds[b]),
             "bayes": np.array(bayes),
         }
+
+
+def interval_functions(coefficients: Array, centroids: Array, cuts: Array) -> Array:
+    """Intercepts and slopes such that each group's line overtakes the last one at their cut-off."""
+    rank = np.argsort(np.argsort(centroids, kind="stable"))
+    return np.vstack([-np.append(0, np.cumsum(cuts))[rank], np.outer(coefficients, rank)])
 
 
 def interval_utilities(scores: Array, centroids: Array, cuts: Array) -> Array:

@@ -1,0 +1,1 @@
+"""A fitted rule, handed over: as a JSON file, as an equation, and as a workbook that scores."""
