@@ -22,7 +22,7 @@ from formda.cli.scoring import scored, shares_summary
 from formda.cli.values import as_flags, literal
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
-from formda.files.reading import SCOPES, original_cells, read
+from formda.files.reading import SCOPES, read, read_written
 from formda.files.saving import DELIMITED, check_rows_path, rows_as_file
 from formda.files.writing import write_whole
 from formda.options import MATRICES, SHARED
@@ -140,7 +140,14 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         source, written = args.predict or args.data, None
         ending = check_rows_path(args.output)
         if source and source not in datasets.names() and ending != ".parquet":  # one type a column
-            written = original_cells(source, ending in DELIMITED, **_suited(source, reading))
+            page = read_written(source, **_suited(source, reading))[1]
+            if page and (ending in DELIMITED or not page.page.sep):
+                grid = (
+                    page.page.cells(page.lines, page.cells.shape[1])[1]
+                    .reset_index(drop=True)
+                    .set_axis(page.heading.names, axis=1)
+                )
+                written = grid, page.page.sep or ",", page.decimal if page.page.sep else "."
         cells, sep, decimal = written or (None, ",", ".")
         is_part = isinstance(options.get("test"), str | float)
         rows = scored(results, data, new, cells, args.min_posterior, held_out=is_part)

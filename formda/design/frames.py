@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from formda.errors import (
     ColumnError,
     FormdaError,
-    import_extra,
     join_reasons,
     plural,
     printed,
@@ -123,7 +123,7 @@ def as_pandas(data: Any) -> pd.DataFrame:
             "data in chunks."
         )
     if type(data).__name__ == "RecordBatch":
-        data = import_extra("pyarrow", "arrow", "Arrow input").table(data)
+        data = pa.table(data)
     import narwhals as nw
 
     native = nw.from_native(data, pass_through=True)
@@ -134,7 +134,6 @@ def as_pandas(data: Any) -> pd.DataFrame:
             "The data must be a pandas or Polars frame, an Arrow table or a dict of columns, "
             f"not {type(data).__name__}. Read a file with formda.read(path)."
         )
-    import_extra("pyarrow", "arrow", "Polars and Arrow input")
     if native.implementation.is_polars():
         # Unlike an Enum, a Polars Categorical has no order of its own.
         native = native.with_columns(nw.selectors.categorical().cast(nw.String))

@@ -2,78 +2,65 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from formda.errors import FormdaError, printed, quote_all
 from formda.files import numbers
+from formda.files.cells import SYMBOLS, TRUTHS, are_names, is_word, plain_numbers, tidied
 from formda.files.options import Options, doubt
+from formda.files.page import SAMPLED, Fractions, Page, spread
 from formda.numerics.arrays import Array
-
-# Missing in any column, as is a spreadsheet's error in any language: #N/A, #DIV/0!, #ЗНАЧ!
-SYMBOLS = frozenset(["", *r". ? NaN nan N/A n/a NULL <NA> \N #HIÁNYZIK".split()])
-_ERROR = re.compile(r"#(\w/\w|[^\W\d][\w./]+[!?])")
-# Missing among numbers; among labels, any of them may be a group.
-WORDS = frozenset(
-    "NA na Na n.a. N.A. n.d. None none null Null NAN missing Missing MISSING - -- – — .. ... … * "
-    "н/д Н/Д 缺失".split()
-)
-MARKS = SYMBOLS | WORDS
-# Text pasted from the web brings spaces that look plain, or cannot be seen.
-_SPACES = str.maketrans({"\xa0": " ", "\u200b": None, "\ufeff": None})
-_TRUTHS = {"true": True, "false": False}
-
-
-def trimmed(cell: str) -> str:
-    """Without padding, or the apostrophe that keeps a spreadsheet from running it."""
-    cell = (cell if cell.isascii() else cell.translate(_SPACES)).strip()
-    if cell[:1] == "#" and cell.isupper() and _ERROR.fullmatch(cell):
-        return ""
-    return cell[1:] if cell[:2] in {"'=", "'+", "'-", "'@"} else cell
-
-
-def is_trimmed(cells: pd.Series[Any]) -> bool:
-    """Whether trimming is sure to change none of many cells."""
-    odd_spaces = f"[{''.join(map(chr, _SPACES))}]"
-    return (
-        cells.str.strip().equals(cells)
-        and not cells.str.startswith(("'", "#")).any()
-        and not cells[~cells.str.isascii()].str.contains(odd_spaces).any()
-    )
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column's distinct cells, and its values: as written, or else numbers already."""
+    """A column as it is written, and its distinct cells; or a few that speak for them all."""
 
     name: str
     codes: frozenset[str] | None  # the user's marks for missing
-    distinct: list[Any]
-    positions: Array  # of each row's cell among the distinct ones, if it is as written
-    values: pd.Series[Any]
-    is_typed: bool = False
+    written: pd.Series[Any]
+    plain: pd.Series[Any] | None = None  # its values, if they need no look at each cell
+    shown: tuple[Any, ...] = ()  # the few cells, in that case
 
     @classmethod
     def of(cls, name: str, written: pd.Series[Any], options: Options) -> Column:
-        """From all its cells, as they are written."""
-        positions, distinct = written.array.factorize()
-        return cls(name, options.codes(name), distinct.tolist(), positions, written)
-
-    def showing(self, written: pd.Series[Any]) -> Column:
-        """A copy that knows these cells too."""
-        more = written.dropna().unique().tolist()
-        return replace(self, distinct=list(dict.fromkeys(self.distinct + more)))
+        """From its cells. If all are as plain as a sample of them, that saves a look at each."""
+        whole = cls(name, options.codes(name), written)
+        if written.dtype != "str":  # a sheet's TRUE would pass for 1
+            cells = [str(cell) if isinstance(cell, bool) else cell for cell in written]
+            return replace(whole, written=pd.Series(cells, written.index, object))
+        if len(written) <= 10 * SAMPLED:
+            return whole
+        stored, found = pa.array(written), None
+        sample = (tidied(stored[i].as_py()) for i in spread(len(stored)))
+        few = replace(whole, shown=tuple(dict.fromkeys(sample)))
+        if few.decimals and (len(few.decimals) == 1 or not few.marked):
+            found = plain_numbers(written, max(few.decimals) if few.marked else None, few.marks)
+        elif not few.decimals and 2 * len(few.texts) > SAMPLED and are_names(written, few.codes):
+            found = written, []
+        return replace(whole, plain=found[0], shown=(*few.cells, *found[1])) if found else whole
 
     @cached_property
-    def cells(self) -> list[Any]:
+    def _distinct(self) -> tuple[Array, list[Any]]:
+        positions, distinct = self.written.array.factorize()
+        return positions, list(map(tidied, distinct.tolist()))
+
+    @property
+    def cells(self) -> Sequence[Any]:
         """The distinct cells, trimmed."""
-        return [trimmed(cell) if isinstance(cell, str) else cell for cell in self.distinct]
+        return self.shown or self._distinct[1]
+
+    def by_row(self, values: pd.Series[Any]) -> pd.Series[Any]:
+        """A value for each row, from one for each distinct cell."""
+        rows = pd.Series(values.array.take(self._distinct[0]), self.written.index)
+        return rows.astype(bool) if rows.dtype == "boolean" and not rows.hasnans else rows
 
     @cached_property
     def own_marks(self) -> frozenset[str] | None:
@@ -82,16 +69,20 @@ class Column:
             return None
         return self.codes | {""}
 
-    @property
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The cells that may mean missing, or be labels."""
+        return frozenset(filter(is_word, self.cells))
+
+    @cached_property
     def marks(self) -> frozenset[str]:
         """What is missing if the column holds numbers."""
-        return self.own_marks or MARKS
+        return self.own_marks or SYMBOLS | self.words | {"NA"}
 
     @cached_property
     def texts(self) -> list[str]:
         """The cells that are text, and no such mark."""
-        marks = self.marks
-        return [cell for cell in self.cells if isinstance(cell, str) and cell not in marks]
+        return [cell for cell in self.cells if isinstance(cell, str) and cell not in self.marks]
 
     @cached_property
     def marked(self) -> list[str]:
@@ -106,18 +97,17 @@ class Column:
             return set()
         return numbers.common_decimals(self.texts)
 
-    @cached_property
-    def words(self) -> frozenset[str]:
-        """The cells that may mean missing, or be labels."""
-        return WORDS.intersection(self.cells)
+
+def fractions_among(columns: Sequence[Column], sep: str | None) -> Fractions | None:
+    """Those of a text's columns that hold bare fractions with the same decimal mark."""
+    plain = {j: c for j, c in enumerate(columns) if c.plain is not None and not c.own_marks}
+    decimal = max(_proven_decimals(plain.values()) - {sep}, default=None)
+    shown = {j: column.shown for j, column in plain.items() if column.decimals == {decimal}}
+    marks = SYMBOLS.union(*(plain[j].words for j in shown))
+    return Fractions(shown, decimal, marks) if decimal else None
 
 
-def missing_words(columns: Iterable[Column]) -> set[str]:
-    """The words that mark a missing number in some column."""
-    return {word for column in columns if column.decimals for word in column.words}
-
-
-def proven_decimals(columns: Iterable[Column]) -> set[str]:
+def _proven_decimals(columns: Iterable[Column]) -> set[str]:
     """The decimal marks that some column can only have."""
     return {mark for column in columns if len(column.decimals) == 1 for mark in column.decimals}
 
@@ -128,18 +118,18 @@ class Converter:
 
     columns: list[Column]
     options: Options
-    sep: str | None
-    is_quoted: Callable[[str], bool]
+    page: Page
     doubts: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def _proven(self) -> set[str]:
-        return proven_decimals(self.columns)
+        return _proven_decimals(self.columns)
 
     @cached_property
-    def _usual(self) -> set[str]:
+    def usual(self) -> set[str]:
         """The decimal marks that much of a column proves, and not just a stray cell."""
-        return proven_decimals(
+        return _proven_decimals(
             column
             for column in self.columns
             if len(column.decimals) == 1
@@ -149,40 +139,35 @@ class Converter:
 
     @cached_property
     def _missing_words(self) -> set[str]:
-        return missing_words(self.columns)
+        return {word for column in self.columns if column.decimals for word in column.words}
 
     @property
     def decimal(self) -> str:
         """The table's decimal mark."""
-        proven = self._proven if len(self._proven) < 2 else self._usual
+        proven = self._proven if len(self._proven) < 2 else self.usual
         return self.options.decimal or max(proven or ".")
 
     def values(self, column: Column) -> pd.Series[Any]:
         """A column as numbers, truths, dates or text, with its missing values."""
-        values = column.values if column.is_typed else self._typed(column)
+        if column.plain is not None and column.decimals and self._may_be_lists(column):
+            column = replace(column, plain=None, shown=())
+        values = column.by_row(self._distinct(column)) if column.plain is None else column.plain
         return without_codes(values, column.codes or ())
 
-    def _typed(self, column: Column) -> pd.Series[Any]:
-        distinct = self._numbers(column) if column.decimals else None
-        if distinct is None:
-            marks = self._marks_in_labels(column)
-            distinct = _labels([None if cell in marks else cell for cell in column.cells])
-            if (
-                column.values.dtype == distinct.dtype == "str"
-                and distinct.tolist() == column.distinct
-            ):
-                return column.values
-        values = pd.Series(distinct.array.take(column.positions, allow_fill=True))
-        return values.astype(bool) if values.dtype == "boolean" and not values.hasnans else values
+    def _distinct(self, column: Column) -> pd.Series[Any]:
+        if column.decimals and (found := self._numbers(column)) is not None:
+            return found
+        marks = self._marks_in_labels(column)
+        return _labels([None if cell in marks else cell for cell in column.cells])
 
     def _numbers(self, column: Column) -> pd.Series[Any] | None:
         """The distinct cells as numbers, or None if they have to stay text."""
         if self._may_be_lists(column):
             return None
-        decimal, marks = self._decimal_of(column), column.marks
+        decimal, marks = self.decimal_of(column), column.marks
         parsed = {text: numbers.parse(text, decimal) for text in column.texts}
         # A workbook's 1.1 and 1.10 were typed as text to keep them apart.
-        if self.sep is None and len(set(parsed.values())) < len(parsed):
+        if self.page.sep is None and len(set(parsed.values())) < len(parsed):
             return None
         cells = [np.nan if cell in marks else parsed.get(cell, cell) for cell in column.cells]
         if self._has_two_scales(column, cells):
@@ -194,7 +179,7 @@ class Converter:
 
     def _may_be_lists(self, column: Column) -> bool:
         """Beside decimal points in a comma-separated file, "1,2" may as well be two answers."""
-        if self.sep != "," or column.decimals != {","} or "." not in self._proven:
+        if self.page.sep != "," or column.decimals != {","} or "." not in self._proven:
             return False
         if self.options.decimal is None:
             listed = [text for text in column.marked if "," in text] or column.marked
@@ -226,21 +211,21 @@ class Converter:
             }
         return bool(large)
 
-    def _decimal_of(self, column: Column) -> str:
+    def decimal_of(self, column: Column) -> str:
         """A column's decimal mark. A stray cell in another column never decides it."""
         if self.options.decimal in column.decimals:
             return self.options.decimal
         if len(column.decimals) == 1 or not column.marked:
             return max(column.decimals)
         points = not any("," in text for text in column.marked)
-        if len(self._proven) == 1 and self._usual:
+        if len(self._proven) == 1 and self.usual:
             # A comma-separated file has its decimal commas typed in, more often than not.
-            if not (points and self._usual == {self.sep}):
-                return min(self._usual)
+            if not (points and self.usual == {self.page.sep}):
+                return min(self.usual)
         elif (
             points
-            and self.sep != ";"
-            and ("," not in self._proven or self.sep == ",")
+            and self.page.sep != ";"
+            and ("," not in self._proven or self.page.sep == ",")
             and not numbers.looks_grouped(column.texts)
         ):
             return "."
@@ -265,14 +250,14 @@ class Converter:
 
     def _is_na_missing(self, column: Column) -> bool:
         """R quotes its text and leaves a missing value bare; or else the numbers may tell."""
-        if self.is_quoted("NA"):
+        if self.page.is_quoted("NA"):
             return False
         labels = column.texts or column.words - self._missing_words - {"NA"}
         # Others may be quoted only for the separator that they hold.
-        if not labels or self.is_quoted(min(labels, key=len)):
+        if not labels or self.page.is_quoted(min(labels, key=len)):
             return True
         if "NA" in self._missing_words:
-            self.options.notes.append(
+            self.notes.append(
                 f"'NA' in {column.name!r} was read as missing, as it is among the numbers. If it "
                 f"is a category, pass missing={ {column.name: []}!r}."
             )
@@ -284,8 +269,8 @@ def _labels(cells: list[Any]) -> pd.Series[Any]:
     known = [cell for cell in cells if cell is not None]
     if not known:
         return pd.Series(cells, dtype=float)
-    if all(str(cell).lower() in _TRUTHS for cell in known):
-        return pd.Series([_TRUTHS.get(str(cell).lower()) for cell in cells], dtype="boolean")
+    if all(str(cell).lower() in TRUTHS for cell in known):
+        return pd.Series([TRUTHS.get(str(cell).lower()) for cell in cells], dtype="boolean")
     mixed = len({type(cell) for cell in known}) > 1
     return pd.Series([str(cell) if mixed and cell is not None else cell for cell in cells])
 

@@ -1,104 +1,87 @@
-"""Find a text's separator, and make its quotes, spaces and line ends regular."""
+"""Cut text into records and cells, and find the separator that does so best."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby
 
 from formda.errors import FormdaError
 from formda.files.numbers import is_number
 from formda.files.page import is_comment
 
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
-# The choice is made on these, and then every line must agree with the names.
-_JUDGED_LINES = 400
-_UNIT_SEPARATOR = "\x1f"
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 # Such as "5.1 9" or "a 5.1", unlike the label "plot 1".
 _TWO_CELLS = re.compile(r"-?[\d.,]+( +-?[\d.,]+)+|.* -?\d+[.,]\d+|-?\d+[.,]\d+ +[^\W\d].*")
 
 
-def delimiter(sep: str) -> str:
-    """The one byte that stands for a separator in regular text."""
-    return sep if sep.isascii() and sep != " " else _UNIT_SEPARATOR
+def records(text: str, sep: str, width: int = 0) -> Iterator[tuple[list[str], int]]:
+    """Each record's cells, with quotes only around whole cells, and the place where it ends.
 
-
-def regular(text: str, sep: str) -> str:
-    """The text with one byte between cells, one line end, and quotes only around whole cells.
-
-    A space as separator stands for any run of spaces and tabs.
+    A space as separator stands for any run of spaces and tabs. `width` is that of the record
+    before the text.
     """
-    parts, between = _with_paired_quotes(text, sep).split('"'), delimiter(sep)
-    bare = '"'.join(parts[::2]).replace("\r\n", "\n").replace("\r", "\n")
-    if sep == " ":
-        bare = "\n".join(re.sub("[ \t]+", between, line.strip(" \t")) for line in bare.split("\n"))
-        bare = re.sub(f"(?m)^(#+){between}", r"\1 ", bare)  # a comment's sign is no cell
-    else:
-        bare = bare.replace(sep, between)
-    parts[::2] = bare.split('"')
-    return '"'.join(parts)
+    ends = " \t" if sep == " " else re.escape(sep)
+    cut = re.compile(f"[{ends}]").split
+    after = rf"(?:([{ends}])|\r\n?|\n|\Z)"
+    in_quotes = re.compile(rf' *("(?:[^"]++|"")*+") *?{after}')
+    bare = re.compile(rf"([^{ends}\r\n]*){after}")
+    at = 0
+    while at < len(text) and (line := _LINE.match(text, at)):
+        if '"' in line[1]:
+            cells, more = [], True
+            while more:
+                found = in_quotes.match(text, at)
+                if found and not _swallows(found, line.start(), sep, width):
+                    cells.append(found[1])
+                elif found := bare.match(text, at):
+                    cells.append(quoted(found[1]) if '"' in found[1] else found[1])
+                assert found
+                at, more = found.end(), bool(found[2])
+        else:
+            cells, at = cut(line[1]), line.end()
+        if sep == " ":
+            cells = [cell for cell in cells if cell]
+            if cells and not cells[0].strip("#"):  # a comment's sign is no cell
+                cells[:2] = [" ".join(cells[:2]).replace('"', "")]
+        width = len(cells) if any(cells) else width
+        yield cells, at
 
 
-def split(text: str, sep: str) -> Iterator[list[str]]:
-    """The rows of regular text."""
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter(sep))
+def quoted(cell: str) -> str:
+    """A cell in quotation marks."""
+    return '"{}"'.format(cell.replace('"', '""'))
 
 
-def _with_paired_quotes(text: str, sep: str) -> str:
-    """Quote each cell whose own quotation marks are plain text, such as a ditto mark."""
-    ends = (" \t" if sep == " " else sep) + "\r\n"
-    inner = f"[^{re.escape(ends)}]"
-    quoted, plain = re.compile(rf' *("(?:[^"]++|"")*+") *(?!{inner})'), re.compile(f"{inner}+")
-    parts, done = [], 0
-    while (start := text.find('"', done)) >= 0:
-        while start > done and text[start - 1] not in ends:
-            start -= 1
-        if (found := quoted.match(text, start)) and not _swallows(text, found, sep):
-            cell = found[1]
-        elif found := plain.match(text, start):
-            cell = '"{}"'.format(found[0].replace('"', '""'))
-        assert found
-        parts += [text[done:start], cell]
-        done = found.end()
-    return "".join([*parts, text[done:]])
+def unquoted(cells: list[str]) -> list[str]:
+    """The text that a record's cells stand for."""
+    return [cell[1:-1].replace('""', '"') if cell[:1] == '"' else cell for cell in cells]
 
 
-def _swallows(text: str, found: re.Match[str], sep: str) -> bool:
+def _swallows(found: re.Match[str], start: int, sep: str, width: int) -> bool:
     """Whether what seems one quoted cell is two lone marks, with cells or whole rows between."""
     inside = found[1][1:-1]
-    if "\n" not in inside and "\r" not in inside and inside != sep:
+    if width < 2 or ("\n" not in inside and "\r" not in inside and inside != sep):
         return False
-    near = text[max(found.start() - 10_000, 0) : found.start()]
-    *earlier, start = re.split(r"\r\n?|\n", near)
-    rest = re.split(r"[\r\n]", text[found.end() : found.end() + 10_000], maxsplit=1)[0]
-    lines = [line for line in re.split(r"[\r\n]", start + found[0] + rest) if line]
-    rows = [line.split(None if sep == " " else sep) for line in (*earlier[-1:], *lines)]
-    if not earlier or len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
+    rest = _LINE.match(found.string, found.end(1))
+    assert rest
+    lines = filter(None, re.split(r"[\r\n]", found.string[start : rest.end()]))
+    rows = [line.split(None if sep == " " else sep) for line in lines]
+    if any(len(row) != width for row in rows):
         return False
-    shared = zip(*rows[1:], strict=True)
-    are_lone = '"' in rows[1] and '"' in rows[-1]
-    return are_lone or any(all(map(is_number, cells)) for cells in shared)
+    are_lone = '"' in rows[0] and '"' in rows[-1]
+    return are_lone or any(all(map(is_number, cells)) for cells in zip(*rows, strict=True))
 
 
-@dataclass(frozen=True)
 class _Cut:
     """What one separator makes of a text."""
 
-    text: str
-    sep: str
-
-    @cached_property
-    def rows(self) -> list[list[str]]:
-        rows = [row for row in split(regular(self.text, self.sep), self.sep) if row]
-        return [row for row in rows if not is_comment(row)] or rows
-
-    @cached_property
-    def agreement(self) -> int:
-        """How many lines it cuts into the same number of cells."""
-        return max(Counter(len(row) for row in self.rows if len(row) > 1).values(), default=0)
+    def __init__(self, text: str, sep: str) -> None:
+        rows = [unquoted(cells) for cells, _ in records(text, sep) if cells[1:] or any(cells)]
+        self.sep, self.rows = sep, [row for row in rows if not is_comment(row)] or rows
+        cut = [row for row in self.rows if len(row) > 1]
+        self.agreement = max(Counter(map(len, cut)).values(), default=0)
+        self.has_numbers = 2 * sum(any(map(is_number, row)) for row in cut) >= max(len(cut), 1)
 
     @property
     def longest_run(self) -> int:
@@ -107,45 +90,32 @@ class _Cut:
         return max((len(list(run)) for is_cut, run in runs if is_cut), default=0)
 
     @property
-    def has_numbers(self) -> bool:
-        """Whether most of the lines that it cuts have a number."""
-        found = [any(map(is_number, row)) for row in self.rows if len(row) > 1]
-        return 2 * sum(found) >= max(len(found), 1)
-
-    @property
     def hides_numbers(self) -> bool:
         """Whether most lines are left with a cell that is really two."""
         cells = {cell for row in self.rows for cell in row if _TWO_CELLS.fullmatch(cell)}
         return 2 * sum(not is_number(cell) for cell in cells) > len(self.rows)
 
-    @cached_property
-    def strict(self) -> "_Cut":
-        """Without the commas between digits, which may be decimal marks."""
-        return _Cut(re.sub(r",(?<=\d,)(?=\d)", "", self.text), self.sep)
-
 
 def find_separator(text: str) -> str:
     """The one that cuts most lines into the same number of cells, the names' line included."""
-    lines = (line for line in io.StringIO(text, newline="") if not line.startswith("# "))
-    text = "".join(islice(lines, _JUDGED_LINES)) or text
     cuts = [_Cut(text, sep) for sep in SEPARATORS if sep in text or sep == "\t"]
     most = max(cut.agreement for cut in cuts)
-    rivals = [cut for cut in cuts if cut.agreement >= 0.8 * most]
-    best = max(rivals, key=lambda cut: (cut.strict.longest_run, cut.has_numbers))
-    return " " if _is_spaced(_Cut(text, " "), best) else best.sep
-
-
-def _is_spaced(spaces: _Cut, best: _Cut) -> bool:
-    """Whether spaces separate the cells, and are not just those of names and sentences."""
-    if spaces.agreement < max(0.8 * len(spaces.rows), 2, best.agreement):
-        return False
+    strict = re.sub(r",(?<=\d,)(?=\d)", "", text)  # commas between digits may be decimal marks
+    best, surely = max(
+        ((cut, _Cut(strict, cut.sep)) for cut in cuts if cut.agreement >= 0.8 * most),
+        key=lambda pair: (pair[1].longest_run, pair[0].has_numbers),
+    )
+    # Names and sentences have spaces too, so those separate only if nothing else does as well.
+    spaces = _Cut(text, " ")
+    if spaces.agreement < max(0.8 * (len(spaces.rows) - 1), 2, best.agreement):
+        return best.sep
     is_better = spaces.agreement > best.agreement
     if best.sep == "\t" and best.agreement:
-        return is_better or best.hides_numbers
-    if not spaces.has_numbers or best.strict.has_numbers:
-        return False
+        return " " if is_better or best.hides_numbers else best.sep
+    if not spaces.has_numbers or surely.has_numbers:
+        return best.sep
     if not is_better and not best.has_numbers:
         raise FormdaError(
             f"{best.sep!r} and spaces both cut it into columns. Say which, with sep=."
         )
-    return is_better
+    return " " if is_better else best.sep

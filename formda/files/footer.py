@@ -12,10 +12,9 @@ import pandas as pd
 
 from formda.errors import FormdaError, printed
 from formda.files import numbers
-from formda.files.columns import MARKS
+from formda.files.cells import is_mark
 from formda.files.options import Options
 from formda.files.page import Row
-from formda.numerics.arrays import Array
 
 FOOT_ROWS = 20
 _REMARK = re.compile(r"[*#]+ |[^\W\d]+:( |$)|```|\(\d+ \w+\)$")
@@ -26,8 +25,17 @@ _ALWAYS_JUDGED = 20_000
 _SURE, _SURE_IF_LABELED, _SUSPECT = 1e-4, 0.05, 3e-3
 
 
-def count_footnotes(last_rows: Sequence[Row]) -> int:
-    """How many last rows are remarks, such as "Source: …", or lone cells after an empty row."""
+def count_footnotes(last_rows: Sequence[Row], spaced: int | None) -> int:
+    """How many last rows are remarks, such as "Source: …", or lone cells after an empty row.
+
+    Where spaces separate so many cells, a line of words that is unlike the cases is one cell.
+    """
+    if spaced:
+        counts = [any(map(numbers.is_number, row)) for row in last_rows]
+        last_rows = [
+            row if len(row) == spaced and (has or not counts[0]) else [" ".join(row)]
+            for row, has in zip(last_rows, counts, strict=True)
+        ]
     filled = [[cell for cell in row if str(cell).strip()] for row in last_rows]
     if (width := max(map(len, filled), default=0)) < 2:
         return 0
@@ -47,14 +55,14 @@ def count_footnotes(last_rows: Sequence[Row]) -> int:
     return len(filled) - end
 
 
-def count_statistics(data: pd.DataFrame, lines: Array, options: Options) -> int:
+def count_statistics(data: pd.DataFrame, options: Options) -> int:
     """How many last rows are totals, means and the like, as their values show."""
     texts = [column for _, column in data.items() if column.dtype == "str"]
     numeric = [column for _, column in data.items() if column.dtype.kind in "if"]
     most = min([FOOT_ROWS, len(data) - 3, *map(_count_new_labels, texts)])
     if most < 1 or not numeric:
         return 0
-    if len(data) > _ALWAYS_JUDGED and not any(_stands_out(c[-1000:], most) for c in texts):
+    if len(data) > _ALWAYS_JUDGED and not any(_stands_out(c.iloc[-1000:], most) for c in texts):
         return 0
     values = np.column_stack([column.to_numpy(float) for column in numeric[:_JUDGED_COLUMNS]])
     chances = {k: _chances(values[:-k], values[-k:]) for k in range(1, most + 1)}
@@ -62,12 +70,12 @@ def count_statistics(data: pd.DataFrame, lines: Array, options: Options) -> int:
     k = min(chances, key=lambda k: (k - 2 * len(chances[k]), np.prod(chances[k]), k))
     if not chances[k]:
         # Rows that an empty line sets off are suspect, whatever their values.
-        gaps = np.diff(lines[-most - 1 :])[::-1] > 1
+        gaps = np.diff(data.index[-most - 1 :])[::-1] > 1
         if not gaps.any():
             return 0
         k = int(gaps.argmax()) + 1
     chance, odd = np.prod(chances[k]), any(_stands_out(column, k) for column in texts)
-    found = lines[-k:].tolist()
+    found = data.index[-k:].tolist()
     if len(chances[k]) == k and chance < (_SURE_IF_LABELED if odd else _SURE):
         options.notes.append(f"Lines {found} hold statistics of the rows above, and were left out.")
         return k
@@ -79,7 +87,7 @@ def count_statistics(data: pd.DataFrame, lines: Array, options: Options) -> int:
     return 0
 
 
-def refuse_subtotals(data: pd.DataFrame, lines: Array, options: Options) -> None:
+def refuse_subtotals(data: pd.DataFrame, options: Options) -> None:
     """Refuse rows, each with a label of its own, that sum or average the group of rows above."""
     numeric = data.select_dtypes("number").iloc[:, :_JUDGED_COLUMNS]
     if options.skip is not None or numeric.empty or len(data) > _ALWAYS_JUDGED:
@@ -95,7 +103,7 @@ def refuse_subtotals(data: pd.DataFrame, lines: Array, options: Options) -> None
             if end - start > 1 and _sums_up(values[end], values[start:end])
         ]
         if len(found) > 1 and 2 * len(found) >= len(alone):
-            rows = [int(lines[i]) for i in alone.tolist() if i in found or i > found[-1]]
+            rows = [int(data.index[i]) for i in alone.tolist() if i in found or i > found[-1]]
             raise FormdaError(
                 f"it seems to have subtotals among its cases. Pass skip={rows} to leave them out, "
                 "or skip=[] if they are cases."
@@ -112,18 +120,18 @@ def _sums_up(row: Any, above: Any) -> bool:
 
 def _count_new_labels(column: pd.Series[Any]) -> int:
     """How many last rows have a label, if any, that no row further up has."""
-    for k, label in enumerate(reversed(column[-FOOT_ROWS:].tolist())):
+    for k, label in enumerate(reversed(column.iloc[-FOOT_ROWS:].tolist())):
         # The near rows settle most columns, without a pass over a long one.
-        above = column[: len(column) - k - 1]
-        is_label = pd.notna(label) and label not in MARKS
-        if is_label and (above[-1000:].eq(label).any() or above.eq(label).any()):
+        above = column.iloc[: -k - 1]
+        is_label = pd.notna(label) and not is_mark(label)
+        if is_label and (above.iloc[-1000:].eq(label).any() or above.eq(label).any()):
             return k
     return FOOT_ROWS
 
 
 def _stands_out(column: pd.Series[Any], k: int) -> bool:
     """Whether the last rows have labels of their own in a column of groups or of numbers."""
-    counts, last = column[:-k].value_counts(), column[-k:].dropna()
+    counts, last = column.iloc[:-k].value_counts(), column.iloc[-k:].dropna()
     if last.empty or any(map(numbers.is_number, last)):
         return False
     return bool((counts > 1).all()) or all(map(numbers.is_number, counts.index))

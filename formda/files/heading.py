@@ -6,16 +6,18 @@ from itertools import dropwhile, zip_longest
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from formda.errors import FormdaError, printed
-from formda.files.columns import MARKS, trimmed
+from formda.files.cells import is_mark, tidied
 from formda.files.likeness import Likeness
 from formda.files.options import Options
-from formda.files.page import Page, is_comment, spread
+from formda.files.page import Lines, Page, is_comment, spread
 
-# The heading is looked for among these, and judged against lines from all over the file.
-_TOP_LINES = 100
+# The heading is looked for among these, and judged against them and a spread of later lines.
+TOP_LINES = 100
 _PREAMBLE_LINES = 20
+_BRACKETED = re.compile(r"[({\[].*[^\W\d].*[)}\]]")
 _UNIT = re.compile(r"[(\[].*[)\]]|.{1,5}")
 
 Rows = dict[int, list[str]]
@@ -29,16 +31,21 @@ class Heading:
     end: int
     labels: dict[int, str] = field(default_factory=dict)
 
+    @property
+    def columns(self) -> list[str]:
+        """A name for each column; V3 for a third that has none."""
+        spare = (f"V{j + 1}" for j in range(len(self.names)))
+        pairs = zip(self.names, spare, strict=True)
+        return [name or (f"{v}_" if v in self.names else v) for name, v in pairs]
 
-def find_heading(page: Page, options: Options) -> Heading:
+
+def find_heading(page: Page, lines: Lines, options: Options) -> Heading:
     """The heading on the line that the user names, or else the first that spans the table."""
-    lines = options.kept(page.lines)
-    lines = lines[np.searchsorted(lines, options.header or 0) :]
     # Comments are no measure of the table, and may be many.
-    end = _TOP_LINES + len(page.comments)
-    lines = np.r_[lines[:end], spread(lines[end:])]
+    lines, end = lines.loc[options.header or 0 :], TOP_LINES + len(page.comments)
+    lines = pd.concat([lines.iloc[:end], (rest := lines.iloc[end:]).iloc[spread(len(rest))]])
     texts = ([_text(cell) for cell in row] for row in page.rows(lines))
-    rows = {line: row for line, row in zip(lines.tolist(), texts, strict=True) if any(row)}
+    rows = {line: row for line, row in zip(lines.index.tolist(), texts, strict=True) if any(row)}
     if options.header and options.header not in rows:
         raise FormdaError(f"header is {options.header}, but that line is empty or skipped.")
     if not rows:
@@ -59,7 +66,7 @@ def find_heading(page: Page, options: Options) -> Heading:
 
 
 def _text(cell: Any) -> str:
-    return " ".join(trimmed(printed(cell)).split())
+    return " ".join(tidied(printed(cell)).split())
 
 
 def _filled(row: list[str]) -> int:
@@ -102,13 +109,16 @@ def _with_row_above(heading: Heading, above: list[str], below: Rows) -> Heading 
 
 
 def _with_rows_below(heading: Heading, below: Rows, options: Options) -> Heading:
-    """The heading, with the next row if that is words over numbers: units, questions or names."""
+    """The heading, with the next rows if they are words over numbers: units, questions or names."""
     names, at, lines, rows = heading.names, heading.end, list(below), list(below.values())
-    # Qualtrics ends its heading with a row of objects, such as {"ImportId":"QID1"}.
-    for i, row in enumerate(rows[:2]):
-        if re.match(r"""{\s*["']ImportId""", row[0]):
-            return Heading(names, lines[i], dict(enumerate(rows[0])) if i else {})
-    if len(rows) < 2 or at + 1 in (options.skip or ()):
+    if len(rows) < 2:
+        return heading
+    # A row with a remark in brackets for every column, as no case has, closes the heading.
+    remarks = [all(map(_BRACKETED.fullmatch, row)) and len(row) > 1 for row in rows]
+    if sum(remarks) == 1 and any(remarks[:2]) and Likeness(rows[0], rows[2:]).is_foreign:
+        labels = dict(enumerate(rows[0])) if remarks[1] else _units(names, rows[0])
+        return Heading(names, lines[remarks.index(True)], labels)
+    if at + 1 in (options.skip or ()):
         return heading
     line, row, second = lines[0], rows[0], Likeness(rows[0], rows[1:])
     gaps = _count_gaps(names[1:], row[1:])
@@ -134,10 +144,15 @@ def _with_rows_below(heading: Heading, below: Rows, options: Options) -> Heading
     if not second.is_units and not (second.is_no_case and is_wordier):
         return unclear(f"has words such as {second.words[0]!r} over numbers")
     options.notes.append(f"Line {line} was read as labels or units, not as a case.")
-    labels = {j: cell for j, cell in enumerate(row[: len(names)]) if cell not in MARKS}
     if second.is_units or all(map(_UNIT.fullmatch, second.words)):
-        labels = {j: f"{names[j]} ({_bare(cell)})" for j, cell in labels.items()}
-    return Heading(names, line, labels)
+        return Heading(names, line, _units(names, row))
+    return Heading(names, line, {j: cell for j, cell in enumerate(row) if not is_mark(cell)})
+
+
+def _units(names: list[str], row: list[str]) -> dict[int, str]:
+    bare = (cell[1:-1] if cell[:1] + cell[-1:] in ("()", "[]") else cell for cell in row)
+    pairs = enumerate(zip(names, bare, strict=False))
+    return {j: f"{name} ({unit})" for j, (name, unit) in pairs if not is_mark(unit)}
 
 
 def _has_row_names(cases: list[list[str]]) -> bool:
@@ -171,7 +186,3 @@ def _merged(upper: list[str], lower: list[str], end: int) -> Heading:
         own.append(bottom or top)
         full.append(f"{span} {bottom}".strip())
     return Heading(full, end) if _count_repeats(own) else Heading(own, end, dict(enumerate(full)))
-
-
-def _bare(unit: str) -> str:
-    return unit[1:-1] if unit[0] + unit[-1] in ("()", "[]") else unit

@@ -39,13 +39,16 @@ def labeled_frame(
             as_category = name in options.labels and column.dtype != "category"
         else:
             as_category = options.labels and _is_categorical(column, meanings, variable.level)
+        is_doubted = bool(doubted.get(name)) and not _is_settled(name, options)
         if as_category:
             codes = _codes(column)
             names = _distinct({code: printed(code) for code in codes} | meanings)
-            categories = pd.Categorical(column, codes, ordered=variable.level == "ordinal")
+            # A tree would cut the scale with "Refused" as its highest point.
+            is_ordered = variable.level == "ordinal" and not is_doubted
+            categories = pd.Categorical(column, codes, ordered=is_ordered)
             column = pd.Series(categories.rename_categories(names))
             meanings = names if meanings else {}
-        if doubted.get(name) and not _is_settled(name, options):
+        if is_doubted:
             doubts[name] = _doubt(name, {c: meanings[c] for c in doubted[name]}, as_category)
         columns.append(column.rename(name))
         if meanings:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 from formda.files import numbers
-from formda.files.columns import MARKS
+from formda.files.cells import is_mark
 
 _JUDGED_COLUMNS = 200
 
@@ -17,10 +17,10 @@ class Likeness:
 
     def __init__(self, row: list[str], below: Sequence[list[str]]) -> None:
         columns = zip_longest(*(cells[:_JUDGED_COLUMNS] for cells in below), fillvalue="")
-        counted = (Counter(cell for cell in column if cell not in MARKS) for column in columns)
+        counted = (Counter(cell for cell in column if not is_mark(cell)) for column in columns)
         self._columns = {j: counts for j, counts in enumerate(counted) if counts}
         self._numeric = {j for j, counts in self._columns.items() if _is_numeric(counts)}
-        self._cells = {j: c for j, c in enumerate(row) if j in self._columns and c not in MARKS}
+        self._cells = {j: c for j, c in enumerate(row) if j in self._columns and not is_mark(c)}
         self._over_numbers = {j: c for j, c in self._cells.items() if j in self._numeric}
         self._over_text = self._cells.keys() - self._numeric
         self._repeated = {j for j, cell in self._cells.items() if cell in self._columns[j]}
@@ -28,8 +28,8 @@ class Likeness:
         self.has_numbers = any(
             numbers.is_number(cell.lstrip("<>≤≥=~")) for cell in self._over_numbers.values()
         )
-        is_foreign = not self.has_numbers and not self._repeated
-        self.words = list(self._over_numbers.values()) if is_foreign else []
+        self.is_foreign = not self.has_numbers and not self._repeated
+        self.words = list(self._over_numbers.values()) if self.is_foreign else []
 
     @property
     def is_heading(self) -> bool:

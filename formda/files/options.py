@@ -9,7 +9,7 @@ import pandas as pd
 
 from formda.checks import check_choice, check_count, check_flag
 from formda.errors import FormdaError, printed, suggestion
-from formda.numerics.arrays import Array
+from formda.files.page import Lines
 
 
 @dataclass
@@ -43,9 +43,9 @@ class Options:
         else:
             self.labels = check_flag("labels", self.labels)
 
-    def kept(self, lines: Array) -> Array:
+    def kept(self, lines: Lines) -> Lines:
         """Those of some lines that the user did not ask to leave out."""
-        return lines[[line not in self.skip for line in lines.tolist()]] if self.skip else lines
+        return lines[[n not in self.skip for n in lines.index.tolist()]] if self.skip else lines
 
     @property
     def by_column(self) -> bool:

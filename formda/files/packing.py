@@ -1,8 +1,10 @@
-"""Files inside gzip, bzip2, xz and zip."""
+"""Plain copies of files that are packed, or whose text is not in UTF-8."""
 
 import bz2
+import codecs
 import gzip
 import lzma
+import shutil
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import chardet
+
 from formda.errors import FormdaError, quote_all
+from formda.files.options import Options
 
 PACKED = (".gz", ".bz2", ".xz", ".zip")
 PASSWORD = "it is protected by a password. Save a copy without one."
@@ -21,12 +26,16 @@ _STREAMS: dict[bytes, Callable[[Path], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
+    *("cp874", "cp932", "gb18030", "cp949", "cp950", *(f"cp{n}" for n in range(1250, 1259))),
+)
 
 
-def signature(file: Path) -> bytes:
+def signature(file: Path, size: int = 32) -> bytes:
     """A file's first bytes, which tell its format."""
     with file.open("rb") as content:
-        return content.read(32)
+        return content.read(size)
 
 
 @contextmanager
@@ -50,6 +59,34 @@ def unpacked(file: Path) -> Iterator[Path]:
                 content.write(part)
                 if content.tell() > MAX_UNPACKED:
                     raise FormdaError("it unpacks to over 512 MiB. Unpack it first.")
+        yield copy
+
+
+@contextmanager
+def as_utf8(file: Path, options: Options) -> Iterator[Path]:
+    """The text file itself, or for the time being a copy in UTF-8."""
+    start = signature(file, 200_000)  # as much as chardet reads
+    encoding = options.encoding or chardet.detect(start, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise FormdaError("it is not a text file, or its encoding must be named with encoding=.")
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError as error:
+        raise FormdaError(f"there is no encoding {encoding!r}.") from error
+    if name in ("ascii", "utf-8", "utf-8-sig"):
+        yield file
+        return
+    if not options.encoding and not name.startswith("utf"):
+        options.notes.append(
+            f"The file is not Unicode, and was read as {encoding}. If letters come out wrong, "
+            "pass encoding=."
+        )
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with (
+            file.open(encoding=name, newline="") as text,
+            (copy := Path(folder, file.name)).open("w", encoding="utf-8", newline="") as target,
+        ):
+            shutil.copyfileobj(text, target)
         yield copy
 
 

@@ -3,45 +3,54 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from formda.files.columns import Column
-from formda.numerics.arrays import Array
-
 Row = Sequence[Any]
+# Lines in a page's own form, indexed by their numbers from 1 as a spreadsheet shows them.
+Lines: TypeAlias = "pd.Series[Any]"
 
-SAMPLED_LINES = 100
+SAMPLED = 100
+
+
+class Fractions(NamedTuple):
+    """The columns whose earlier cells were bare fractions, which a parser converts faster."""
+
+    shown: Mapping[int, tuple[Any, ...]]  # by place, some of those cells, and all their marks
+    decimal: str
+    marks: frozenset[str]
 
 
 class Page(Protocol):
-    """A file's lines, numbered from 1 as a spreadsheet shows them."""
+    """A file's lines."""
 
     sep: str | None  # None on a sheet
-    lines: Array  # those that hold anything
-    comments: list[int]
+    comments: set[int]  # among the lines that `blocks` has given
 
-    def rows(self, lines: Array) -> list[Row]:
+    def blocks(self) -> Iterator[Lines]:
+        """The lines that hold anything, some at a time."""
+
+    def rows(self, lines: Lines) -> list[Row]:
         """The cells of a few lines."""
 
-    def written(self, lines: Array, width: int, places: list[int]) -> dict[int, pd.Series[Any]]:
-        """Some columns of the table on these lines, exactly as they are written."""
+    def cells(
+        self, lines: Lines, width: int, fractions: Fractions | None = None
+    ) -> tuple[Lines, pd.DataFrame]:
+        """The lines with this many cells each, and those cells exactly as they are written.
+
+        The `fractions` come as floats instead, unless one of their cells is of another kind.
+        """
 
     def is_quoted(self, text: str) -> bool:
         """Whether some cell is this text in quotation marks."""
 
-    def columns(self, lines: Array, names: list[str]) -> list[Column]:
-        """All columns of the table on these lines."""
 
-
-def spread(lines: Array) -> Array:
-    """All of a few lines; of many, a sample at even steps from the first to the last."""
-    steps = np.linspace(0, len(lines) - 1, min(len(lines), SAMPLED_LINES))
-    sample: Array = lines[steps.round().astype(int)]
-    return sample
+def spread(n: int) -> list[int]:
+    """All of a few positions; of many, a sample at even steps from the first to the last."""
+    return [*map(round, np.linspace(0, n - 1, min(n, SAMPLED)).tolist())]
 
 
 def is_empty(row: Row) -> bool:

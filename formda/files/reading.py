@@ -2,21 +2,21 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from formda.checks import checked
-from formda.errors import FormdaError, import_extra, quote_all, warn
+from formda.errors import FormdaError, quote_all, warn
 from formda.files.delimited import TextPage
 from formda.files.options import Options
-from formda.files.packing import PACKED, signature, unpacked
+from formda.files.packing import PACKED, as_utf8, signature, unpacked
 from formda.files.r_data import R_FILES, read_r
 from formda.files.sheets import SheetPage
 from formda.files.spss import READERS, read_spss
-from formda.files.table import Table, read_table
+from formda.files.table import Written, read_table
 from formda.numerics.arrays import MAX_BYTES
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".data")
@@ -95,67 +95,42 @@ def read(
     2  High   NaN
     """
     given = {name: value for name, value in locals().items() if name in SCOPES}
-    options = Options(**given)
-    with _opened(path, given) as (file, kind):
+    return read_written(path, **given)[0]
+
+
+def read_written(path: str | os.PathLike[str], **given: Any) -> tuple[pd.DataFrame, Written | None]:
+    """What `read` gives, and for text or a sheet the same cases as they are written."""
+    options, written = Options(**given), None
+    with opened(path, given, options, MAX_BYTES) as (file, kind):
         if kind in TEXT + SHEETS:
-            data = _table(file, kind, options).data
+            page = TextPage(file, options) if kind in TEXT else SheetPage(file, options)
+            data, written = read_table(page, options)
         elif kind in READERS:
             data = read_spss(file, options)
         elif kind in R_FILES:
             data = read_r(file, options)
         else:
-            import_extra("pyarrow", "arrow", "A Parquet file")
             data = pd.read_parquet(file)
         if data.empty:
             raise FormdaError("it has no rows of data.")
         options.check_columns(data.columns)
     warn(dict.fromkeys(options.notes))
-    return data
-
-
-def original_cells(
-    path: str | os.PathLike[str], as_text: bool = True, **options: Any
-) -> tuple[pd.DataFrame, str, str] | None:
-    """Give a file's cells as they are written, in the rows and columns that `read` gives.
-
-    Parameters
-    ----------
-    path : str or Path
-    as_text : bool
-        Whether the cells will be saved as text, which alone suits those of a text file.
-    **options
-        Those of `read`.
-
-    Returns
-    -------
-    tuple or None
-        The cells, with any row names as a first column named ""; the separator; and the
-        decimal mark. None for a file that is neither text nor a workbook.
-    """
-    with _opened(path, options) as (file, kind):
-        if kind not in SHEETS and not (kind in TEXT and as_text):
-            return None
-        table = _table(file, kind, Options(**options))
-        sep = table.page.sep
-        return table.cells(), sep or ",", table.decimal if sep else "."
-
-
-def _table(file: Path, kind: str, options: Options) -> Table:
-    return read_table((TextPage if kind in TEXT else SheetPage)(file, options), options)
+    return data, written
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[tuple[Path, str]]:
-    """The unpacked file and the ending of its kind. Any failure inside becomes one clear line."""
+def opened(
+    path: str | os.PathLike[str], given: dict[str, Any], options: Options, limit: float
+) -> Iterator[tuple[Path, str]]:
+    """The plain file and the ending of its kind. Any failure inside becomes one clear line."""
     file = Path(os.path.expanduser(Path(path)))
     if not file.is_file() and not (file.is_dir() and any(file.rglob("*.parquet"))):
         raise FormdaError(f"There is no file {str(path)!r}.")
     try:
-        if file.is_dir():
-            yield file, _kind(file, given)
-        else:
-            with unpacked(file) as inner:
-                yield inner, _kind(inner, given)
+        with nullcontext(file) if file.is_dir() else unpacked(file) as inner:
+            kind = _kind(inner, given, limit)
+            with as_utf8(inner, options) if kind in TEXT else nullcontext(inner) as plain:
+                yield plain, kind
     except FormdaError as error:
         raise FormdaError(f"Cannot read {file.name!r}: {error}") from error
     except UnicodeError as error:
@@ -173,7 +148,7 @@ def _opened(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[tup
         ) from error
 
 
-def _kind(file: Path, given: dict[str, Any]) -> str:
+def _kind(file: Path, given: dict[str, Any], limit: float) -> str:
     """The ending that a file should have: its content tells text from a workbook."""
     suffix = ".parquet" if file.is_dir() else file.suffix.lower()
     if suffix not in ENDINGS:
@@ -182,7 +157,7 @@ def _kind(file: Path, given: dict[str, Any]) -> str:
         if value is not None and suffix not in SCOPES[name]:
             raise FormdaError(f"{name} does not apply to a {suffix} file.")
     size = sum(part.stat().st_size for part in (file.rglob("*") if file.is_dir() else [file]))
-    if not 0 < size <= MAX_BYTES:
+    if not 0 < size <= limit:
         raise FormdaError(
             "it is over the limit of 4 GiB; pass it in chunks." if size else "it is empty."
         )

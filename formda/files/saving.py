@@ -35,7 +35,6 @@ def rows_as_file(data: pd.DataFrame, path: str, sep: str = ",", decimal: str = "
             names=[name or "" for name in data.index.names], allow_duplicates=True
         )
     if suffix == ".parquet":
-        import_extra("pyarrow", "arrow", "A Parquet file")
         data.to_parquet(buffer, index=False)
     elif suffix == ".xlsx":
         import_extra("xlsxwriter", "excel", "Saving an Excel file")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,11 +13,10 @@ import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError, import_extra, quote_all, suggestion
-from formda.files.columns import Column
 from formda.files.options import Options
 from formda.files.packing import PASSWORD
-from formda.files.page import Row, is_comment, is_empty
-from formda.numerics.arrays import MAX_BYTES, Array
+from formda.files.page import Fractions, Lines, Row, is_comment, is_empty
+from formda.numerics.arrays import MAX_BYTES
 
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -32,40 +30,33 @@ class SheetPage:
     sep: str | None = None
 
     def __init__(self, file: Path, options: Options) -> None:
-        self._options = options
-        self._rows, (self._top, self._left), self._merges = _load(file, options.sheet)
-        rows = dict(enumerate(self._rows, self._top + 1))
-        self.lines = np.array([line for line, row in rows.items() if not is_empty(row)], int)
-        self.comments = [n for n, row in rows.items() if is_comment(row) and not any(row[1:])]
+        rows, (top, self._left), self._merges = _load(file, options.sheet)
+        lines = {line: row for line, row in enumerate(rows, top + 1) if not is_empty(row)}
+        self._lines = pd.Series(lines, dtype=object)
+        self.comments = {n for n, row in lines.items() if is_comment(row) and not any(row[1:])}
 
-    def rows(self, lines: Array) -> list[Row]:
+    def blocks(self) -> Iterator[Lines]:
+        """The rows that hold anything, all at once."""
+        yield self._lines
+
+    def rows(self, lines: Lines) -> list[Row]:
         """The cells of a few lines."""
-        return [self._rows[line - self._top - 1] for line in lines.tolist()]
+        return lines.tolist()
 
-    def written(self, lines: Array, width: int, places: list[int]) -> dict[int, pd.Series[Any]]:
-        """Some columns, each cell of its own type. One that is merged down belongs to each row."""
-        cells = np.array(self._rows, dtype=object)
+    def cells(
+        self, lines: Lines, width: int, fractions: Fractions | None = None
+    ) -> tuple[Lines, pd.DataFrame]:
+        """The lines and their cells. One that is merged down belongs to each row."""
+        cells = np.array([list(map(_whole, row)) for row in lines], dtype=object)
         for (first, column), (last, _) in self._merges:
-            if first >= self._top and column >= self._left:
-                j = column - self._left
-                merged = cells[first - self._top : last - self._top + 1, j : j + 1]
-                merged[:] = merged[:1]
-        cells = cells[lines - self._top - 1]
-        return {j: pd.Series(list(map(_whole, cells[:, j])), dtype=object) for j in places}
+            if first + 1 in self._lines.index and 0 <= (j := column - self._left) < width:
+                rows = lines.index.slice_indexer(first + 1, last + 1)
+                cells[rows, j] = _whole(self._lines[first + 1][j])
+        return lines, pd.DataFrame(cells, lines.index, dtype=object)
 
     def is_quoted(self, text: str) -> bool:
         """Never: a sheet has no quotation marks."""
         return False
-
-    def columns(self, lines: Array, names: list[str]) -> list[Column]:
-        """All columns of the table on these lines."""
-        written = self.written(lines, len(names), list(range(len(names))))
-        return [
-            Column.of(
-                name, pd.Series(list(map(_plain, cells.tolist())), dtype=object), self._options
-            )
-            for name, cells in zip(names, written.values(), strict=True)
-        ]
 
 
 def _load(file: Path, sheet: str | int | None) -> tuple[list[Any], tuple[int, int], list[Merge]]:
@@ -136,13 +127,6 @@ def _choose(book: Any, load: Callable[[str], Any], sheet: str | int | None, cala
     if str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
         return load(names[int(sheet) - 1])
     raise FormdaError(f"it has no sheet {sheet!r} (numbers start at 1). {suggestion(sheet, names)}")
-
-
-def _plain(cell: Any) -> Any:
-    """A number, a time stamp or text: spreadsheets hold dates with or without a time."""
-    if isinstance(cell, datetime.date):
-        return pd.Timestamp(cell)
-    return str(cell) if isinstance(cell, bool) else cell
 
 
 def _whole(cell: Any) -> Any:

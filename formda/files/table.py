@@ -2,53 +2,117 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
-from formda.files.columns import Converter
+from formda.files.columns import Column, Converter, fractions_among
 from formda.files.footer import FOOT_ROWS, count_footnotes, count_statistics, refuse_subtotals
-from formda.files.heading import Heading, find_heading
-from formda.files.numbers import is_number
+from formda.files.heading import TOP_LINES, Heading, find_heading
 from formda.files.options import Options, described
-from formda.files.page import Page, Row
-from formda.numerics.arrays import Array
+from formda.files.page import Fractions, Lines, Page
+from formda.numerics.threads import MAX_THREADS, in_threads
 
 
 @dataclass(frozen=True)
-class Table:
-    """The data, and where on its page it lies."""
+class Written:
+    """Cases as their page has them. The cells are indexed by line and by place."""
 
-    data: pd.DataFrame
-    decimal: str
     page: Page
-    lines: Array
-    width: int
-    places: list[int]  # of the row names, if any, and the columns
+    heading: Heading
+    lines: Lines
+    cells: pd.DataFrame
+    fractions: Fractions | None = None  # if those columns are floats already
+    decimal: str = "."
 
-    def cells(self) -> pd.DataFrame:
-        """The cells as they are written, with any row names as a first column named ""."""
-        names = [""] * (len(self.places) - self.data.shape[1]) + list(self.data.columns)
-        cells = pd.DataFrame(self.page.written(self.lines, self.width, self.places))
-        return cells.fillna("").set_axis(names, axis=1)
+    @classmethod
+    def of(
+        cls, page: Page, heading: Heading, lines: Lines, fractions: Fractions | None = None
+    ) -> Written:
+        """From their lines."""
+        lines, cells = page.cells(lines, len(heading.names), fractions)
+        are_floats = fractions and cells[min(fractions.shown)].dtype == float
+        return cls(page, heading, lines, cells, fractions if are_floats else None)
+
+    def part(self, rows: slice) -> Written:
+        """Some of the cases."""
+        return replace(self, lines=self.lines.iloc[rows], cells=self.cells.iloc[rows])
+
+    def columns(self, options: Options) -> list[Column]:
+        """Its columns, for the rules to judge."""
+        names, shown = self.heading.columns, self.fractions.shown if self.fractions else {}
+
+        def column(j: int) -> Column:
+            if j not in shown:
+                return Column.of(names[j], self.cells[j], options)
+            return Column(names[j], options.codes(names[j]), self.cells[j], self.cells[j], shown[j])
+
+        return in_threads(column, range(len(names)))
+
+    def typed(self, options: Options) -> tuple[pd.DataFrame, Converter]:
+        """Each column by the rules, and what applied them."""
+        columns = self.columns(options)
+        converter = Converter(columns, options, self.page)
+        values = dict(enumerate(in_threads(converter.values, columns)))
+        return pd.DataFrame(values, copy=False), converter
 
 
-def read_table(page: Page, options: Options) -> Table:
+def find_cases(page: Page, options: Options, least: int) -> tuple[Heading, Iterator[Lines]]:
+    """The heading, and the lines of the cases in runs of at least so many."""
+    blocks, top = map(options.kept, page.blocks()), []
+    for block in blocks:
+        top.append(block)
+        if sum(map(len, top)) - len(page.comments) > (options.header or 0) + TOP_LINES:
+            break
+    if not sum(map(len, top)):
+        raise FormdaError("it is empty.")
+    heading = find_heading(page, pd.concat(top), options)
+
+    def cases(lines: Lines) -> Lines:
+        lines = lines.loc[heading.end + 1 :]
+        return lines[~lines.index.isin(page.comments)] if page.comments else lines
+
+    return heading, _runs(page, map(cases, chain(top, blocks)), least, heading, options)
+
+
+def _runs(
+    page: Page, blocks: Iterable[Lines], least: int, heading: Heading, options: Options
+) -> Iterator[Lines]:
+    """Each run waits for the next, so that the last is long enough to show its footnotes."""
+    ready, pending = list[Lines](), []
+    for block in blocks:
+        pending.append(block)
+        if sum(map(len, pending)) >= least + FOOT_ROWS:
+            if ready:
+                yield pd.concat(ready)
+            ready, pending = pending, []
+    if (lines := pd.concat([*ready, *pending])).empty:
+        raise FormdaError("it has no rows of data.")
+    end = int(lines.index[-1])
+    foot = range(max(end - FOOT_ROWS, heading.end) + 1, end + 1)
+    last = [n for n in foot if n not in page.comments and n not in (options.skip or ())]
+    filled = lines.loc[last[0] :]
+    rows = dict(zip(filled.index, page.rows(filled), strict=True))
+    spaced = len(heading.names) if page.sep == " " else None
+    footnotes = count_footnotes([rows.get(n, []) for n in last], spaced)
+    yield lines.loc[: last[-footnotes] - 1] if footnotes else lines
+
+
+def read_table(page: Page, options: Options) -> tuple[pd.DataFrame, Written]:
     """The cases, less unnamed empty columns. Unnamed row names become the index."""
-    heading = find_heading(page, options)
-    lines, names = _case_lines(page, heading, options), _column_names(heading.names)
-    data, converter = _typed(page, lines, names, options)
-    _refuse_repeated_names(data, heading, lines)
-    refuse_subtotals(data, lines, options)
-    if extra := count_statistics(data, lines, options):
-        # Their labels and decimals had a say in the columns' types.
-        lines = lines[:-extra]
-        data, converter = _typed(page, lines, names, options)
-    places = [j for j, name in enumerate(heading.names) if name or data[j].notna().any()]
-    kept, unnamed = list(places), [j for j in places if not heading.names[j]]
-    if len(places) > 1 and unnamed == places[:1] and data[places[0]].is_unique:
+    data, converter, written = typed_cases(_all_cases(page, options), options)
+    options.notes += sorted(converter.notes)
+    heading, data = written.heading, data.reset_index(drop=True)
+    names = heading.columns
+    kept = [j for j, name in enumerate(heading.names) if name or data[j].notna().any()]
+    unnamed = [j for j in kept if not heading.names[j]]
+    if len(kept) > 1 and unnamed == kept[:1] and data[kept[0]].is_unique:
         data = _with_index(data, kept.pop(0))
     data = described(
         data[kept].set_axis([names[j] for j in kept], axis=1),
@@ -57,49 +121,36 @@ def read_table(page: Page, options: Options) -> Table:
         },
         doubts={names[j]: found for j in kept if (found := converter.doubts.get(names[j]))},
     )
-    return Table(data, converter.decimal, page, lines, len(names), places)
+    return data, replace(written, decimal=converter.decimal)
 
 
-def _case_lines(page: Page, heading: Heading, options: Options) -> Array:
-    """The lines below the heading, less comments and footnotes."""
-
-    def wanted(lines: Array) -> Array:
-        lines = lines[np.searchsorted(lines, heading.end, side="right") :]
-        return options.kept(lines[~np.isin(lines, page.comments)] if page.comments else lines)
-
-    if len(lines := wanted(page.lines)):
-        last = wanted(np.arange(max(lines[-1] - FOOT_ROWS, 0), lines[-1]) + 1)
-        rows = page.rows(last)
-        if page.sep == " ":
-            rows = _with_whole_remarks(rows, len(heading.names))
-        if footnotes := count_footnotes(rows):
-            lines = lines[lines < last[-footnotes]]
-    if not len(lines):
-        raise FormdaError("it has no rows of data.")
-    return lines
+def _all_cases(page: Page, options: Options) -> Written:
+    heading, runs = find_cases(page, options, 0)
+    first, second = Written.of(page, heading, next(runs)), next(runs, None)
+    if second is None:
+        return first
+    read, fractions = (
+        partial(Written.of, page, heading),
+        fractions_among(first.columns(options), page.sep),
+    )
+    with ThreadPoolExecutor(MAX_THREADS) as pool:
+        parts = [*pool.map(partial(read, fractions=fractions), chain([first.lines, second], runs))]
+        if not all(part.fractions for part in parts):
+            parts = [*pool.map(lambda part: read(part.lines) if part.fractions else part, parts)]
+    lines, cells = zip(*((part.lines, part.cells) for part in parts), strict=True)
+    return replace(parts[0], lines=pd.concat(lines), cells=pd.concat(cells))
 
 
-def _with_whole_remarks(rows: list[Row], width: int) -> list[Row]:
-    """Where spaces separate, a line of words that is unlike the cases is one cell."""
-    has_numbers = [any(map(is_number, row)) for row in rows]
-    return [
-        row if len(row) == width and (has or not has_numbers[0]) else [" ".join(row)]
-        for row, has in zip(rows, has_numbers, strict=True)
-    ]
-
-
-def _column_names(names: list[str]) -> list[str]:
-    """A name for each column; V3 for a third that has none."""
-    spare = (f"V{j + 1}" for j in range(len(names)))
-    return [name or (f"{v}_" if v in names else v) for name, v in zip(names, spare, strict=True)]
-
-
-def _typed(
-    page: Page, lines: Array, names: list[str], options: Options
-) -> tuple[pd.DataFrame, Converter]:
-    columns = page.columns(lines, names)
-    converter = Converter(columns, options, page.sep, page.is_quoted)
-    return pd.DataFrame(dict(enumerate(map(converter.values, columns))), copy=False), converter
+def typed_cases(written: Written, options: Options) -> tuple[pd.DataFrame, Converter, Written]:
+    """A whole table's columns, without any rows of statistics."""
+    data, converter = written.typed(options)
+    _refuse_repeated_names(data, written.heading)
+    refuse_subtotals(data, options)
+    if extra := count_statistics(data, options):
+        # Their labels and decimals had a say in the columns' types.
+        written = written.part(slice(-extra))
+        data, converter = written.typed(options)
+    return data, converter, written
 
 
 def _with_index(data: pd.DataFrame, place: int) -> pd.DataFrame:
@@ -109,11 +160,11 @@ def _with_index(data: pd.DataFrame, place: int) -> pd.DataFrame:
     return data.rename_axis("" if data.index.dtype.kind == "i" and not counts_rows else None)
 
 
-def _refuse_repeated_names(data: pd.DataFrame, heading: Heading, lines: Array) -> None:
+def _refuse_repeated_names(data: pd.DataFrame, heading: Heading) -> None:
     """Files that were joined repeat their names, which would make every column text."""
     named = {j: name for j, name in enumerate(heading.names) if name}
     if len(named) > 1 and all(data[j].dtype == "str" for j in named):
-        repeats = lines[np.all([data[j] == name for j, name in named.items()], axis=0)]
+        repeats = data.index[np.all([data[j] == name for j, name in named.items()], axis=0)]
         if len(repeats):
             raise FormdaError(
                 f"line {repeats[0]:,} repeats the column names. If the tables belong together, "

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from formda.design.centering import centered
+from formda.design.screening import labels_as_numbers
 from formda.design.steps import Impute, Standardize, Step
 from formda.errors import FormdaError, plural, quote_all
 from formda.model.method import Spec
@@ -48,7 +49,15 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
     sample = _standardized(sample, constant) if spec.standardize else sample
     if not sample.in_fold:
         _refuse_empty_rows(spec.options.get("metric"), sample)
+        _note_ordered_labels(sample)
     return sample
+
+
+def _note_ordered_labels(sample: Sample) -> None:
+    """A method that reads the order of a labelled item takes "Refused" for one more point."""
+    if ordered := [c.name for c in sample.columns if c.ordered and len(c.levels or ()) > 2]:
+        for remark in labels_as_numbers(sample.design.frame, ordered):
+            sample.note(remark)
 
 
 def _takes_gaps(spec: Spec, sample: Sample) -> bool:

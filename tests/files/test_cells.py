@@ -8,8 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import formda
-from formda.files import parsing
-from formda.files.reading import original_cells
+from formda.files import columns, delimited
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -50,7 +49,7 @@ PLAIN = {
     "thousandths": ["1.025", "2.125"],
     "truths": ["TRUE", "false"],
     "labels": ["a", "None", "NA"],
-    "names": [f"p{i}" for i in range(900)],
+    "names": [f"p{i}" for i in range(1200)],
 }
 ODD = [
     *("007", "+4930123456", "1" * 17, "1.000", "1.250", "2.0", '"1,5"', '"1,250"', "1e3", "12%"),
@@ -69,19 +68,22 @@ def test_the_quick_parse_gives_what_a_look_at_every_cell_does(read, monkeypatch,
 
     texts = []
     for i, (name, cells) in enumerate(PLAIN.items()):
-        column = np.resize(np.array(cells, dtype=object), 900)
-        column[451] = odd  # which no sample has
-        rows = zip([name, *column], ["g", *["a", "None", "NA"] * 300], strict=True)
+        column = np.resize(np.array(cells, dtype=object), 3600)
+        column[3451] = odd  # which no sample has
+        rows = zip([name, *column], ["g", *["a", "None", "NA"] * 1200], strict=True)
         texts.append("".join(",;\t"[i % 3].join(row) + "\n" for row in rows))
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 14_000)
     quick = list(map(outcome, texts))
-    monkeypatch.setattr(parsing, "_is_plain", lambda *_: False)
+    monkeypatch.setattr(columns, "plain_numbers", lambda *_: None)
+    monkeypatch.setattr(columns, "are_names", lambda *_: False)
     assert quick == list(map(outcome, texts))
 
 
-@pytest.mark.parametrize("cell", ["02134", "+4930123456"])
-def test_a_code_deep_in_a_long_file_keeps_its_column_text(read, cell):
-    rows = "90210,10\n" * 70_001
-    assert read(f"zip,x\n{rows}{cell},1\n{rows}{rows}")["zip"][70_001] == cell
+@pytest.mark.parametrize("size", [1, 50])
+def test_a_block_may_end_anywhere(read, monkeypatch, size):
+    text = "g,x,note\r\n" + 'a,1,"two\r\nlines, ""é"""\r\nb,2,"\r\n\r\nc,3,"\r\n' * 9
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
+    assert read(text)["note"].tolist() == ['two\r\nlines, "é"', '"', '"'] * 9
 
 
 def test_ditto_marks_side_by_side_deep_in_a_long_file(read):
@@ -156,18 +158,3 @@ def test_codes_by_column(read):
     assert read(text, missing=["-99"]).count().tolist() == [1, 2]
     with pytest.raises(formda.FormdaError, match="no column 'z'"):
         read(text, missing={"z": [1]})
-
-
-@LENGTHS
-def test_original_cells_are_as_written(tmp_path, n):
-    rows = [[f"r{i}", "007", " 1,50", "NA"] for i in range(n)] + [["last", "", "2,0", "a;b"]]
-    body = "".join(";".join(row) + "\n" for row in rows).replace("a;b", '"a;b"')
-    (path := tmp_path / "a.csv").write_text(f"Title\n\n;id;x;g\n{body}")
-    cells, sep, decimal = original_cells(path)
-    assert (cells.to_numpy().tolist(), sep, decimal) == (rows, ";", ",")
-    assert list(cells) == ["", *formda.read(path)]
-
-
-def test_a_typed_file_has_no_original_cells(tmp_path):
-    CLEAN.to_parquet(tmp_path / "a.parquet")
-    assert original_cells(tmp_path / "a.parquet") is None

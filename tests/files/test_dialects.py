@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 import formda
-from formda.files.reading import original_cells
+from formda.files.reading import read_written
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -105,8 +105,7 @@ def check(saved, path):
         return False
     expected = saved.data.set_axis(found.columns, axis=1) if options else saved.data
     assert_frame_equal(found, expected, check_dtype=False, rtol=1e-12)
-    cells = original_cells(path, **options)[0]
-    assert (len(cells), list(cells)) == (len(found), list(found))
+    assert read_written(path, **options)[1].cells.shape == found.shape
     return True
 
 

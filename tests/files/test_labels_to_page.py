@@ -75,6 +75,15 @@ def test_the_summary_shows_which_labels_became_numbers(tmp_path, level, formula,
     assert (fit.nobs, fit.notes[0].endswith("5 = 'Always'.")) == (50, True)
 
 
+@pytest.mark.filterwarnings("ignore:The tree has no split")
+def test_a_tree_says_which_labels_it_took_in_order_and_orders_no_code_in_doubt(tmp_path):
+    data = labelled(path := tmp_path / "a.sav", [*LIKERT], LIKERT, "ordinal")
+    assert '6 = "Don\'t know"' in formda.cart("g ~ q", data).notes[0]
+    apart = {9 if code == 6 else code: label for code, label in LIKERT.items()}
+    assert not labelled(path, [*apart], apart, "ordinal")["q"].cat.ordered
+    assert formda.read(path, missing={"q": [9]})["q"].cat.ordered
+
+
 def test_labels_that_stay_labels_need_no_note(tmp_path):
     for level, right in ("ordinal", "q"), ("scale", "factor(q)"):
         data = labelled(tmp_path / "a.sav", [*LIKERT], LIKERT, level)

@@ -151,3 +151,15 @@ def test_files_that_were_joined(read):
     with pytest.raises(formda.FormdaError, match=r"repeats the column names.*skip=\[32\]"):
         read(TEXT * 2)
     assert read(TEXT * 2, skip=[32])["x"].tolist() == CLEAN["x"].tolist() * 2
+
+
+def test_a_row_of_remarks_in_brackets_closes_the_heading_over_text_too(read):
+    data = read("a,b\nYour sex?,Happy?\n{key 1},{key 2}\nmale,yes\n")
+    assert data.to_dict("list") == {"a": ["male"], "b": ["yes"]}
+    assert data.attrs == {"variable_labels": {"a": "Your sex?", "b": "Happy?"}}
+
+
+def test_the_separator_is_that_of_the_whole_file(read):
+    assert_frame_equal(read("key;value\n" * 500 + TEXT + BODY * 200, header=501)[:30], CLEAN)
+    with pytest.raises(formda.FormdaError, match=r"line 6,032 has ';' between.*sep="):
+        read(TEXT + BODY * 200 + BODY.replace(",", ";"))
