@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 from formda import datasets, registry
 from formda.api import as_function as _as_function
 from formda.api import discriminant_from_stats, fit, load
+from formda.benchmarking.results import Benchmark
+from formda.benchmarking.running import benchmark
 from formda.comparison.comparing import compare
 from formda.comparison.results import Comparison
 from formda.discriminants.bayes_rule import BayesRule
@@ -33,6 +35,7 @@ else:
 __all__ = [
     "Assessment",
     "BayesRule",
+    "Benchmark",
     "Comparison",
     "FormdaError",
     "FormdaWarning",
@@ -40,6 +43,7 @@ __all__ = [
     "Heading",
     "Picture",
     "Summary",
+    "benchmark",
     "compare",
     "datasets",
     "discriminant",

@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import islice
 from types import FrameType, ModuleType
@@ -14,6 +15,8 @@ from typing import TypeVar
 
 S = TypeVar("S")
 T = TypeVar("T")
+
+_user_frame: ContextVar[FrameType] = ContextVar("user_frame")
 
 
 class FormdaError(ValueError):
@@ -180,7 +183,21 @@ def caller() -> tuple[FrameType, int]:
     frame, depth = sys._getframe(1), 1  # noqa: SLF001
     while frame.f_back and _is_library(frame):
         frame, depth = frame.f_back, depth + 1
-    return frame, depth
+    return _user_frame.get(frame), depth
+
+
+def for_caller(function: Callable[..., T]) -> Callable[..., T]:
+    """The function with the present `caller`, even if it runs later or on another thread."""
+    frame = caller()[0]
+
+    def call(*arguments: object) -> T:
+        token = _user_frame.set(frame)
+        try:
+            return function(*arguments)
+        finally:
+            _user_frame.reset(token)
+
+    return call
 
 
 def _is_library(frame: FrameType) -> bool:

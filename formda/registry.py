@@ -3,6 +3,7 @@
 import keyword
 import pkgutil
 import sys
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -38,6 +39,13 @@ def _discover() -> tuple[dict[str, metadata.EntryPoint], dict[str, str]]:
 
 def _source(point: metadata.EntryPoint) -> str:
     return point.dist.name if point.dist else "unknown"
+
+
+@cache
+def own_packages() -> set[str]:
+    """The top-level packages that come with formda."""
+    ours = (point for point in _discover()[0].values() if _source(point) == "formda")
+    return {"formda", *(point.module.partition(".")[0] for point in ours)}
 
 
 def _bad_name(name: object) -> str:
@@ -115,6 +123,11 @@ def register(method: Method, *, replace: bool = False) -> Method:
         raise FormdaError(f"Cannot register {method.name!r}: {problem}.")
     _loaded[method.name] = method
     return method
+
+
+def adopt(methods: Mapping[str, Method]) -> None:
+    """In a worker, take over what the calling process has registered under these names."""
+    _loaded.update({name: method for name, method in methods.items() if name not in _discover()[0]})
 
 
 def methods() -> pd.DataFrame:

@@ -56,3 +56,26 @@ def code_blocks(page, language):
     return re.findall(
         rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.S | re.M
     )
+
+
+def benchmark_of(scores, control=None, labels=None, criterion="accuracy"):
+    """The benchmark whose validations gave these figures, a row for each data set; NaN fails."""
+    from formda.benchmarking.cells import Cell
+    from formda.benchmarking.results import Benchmark
+    from formda.benchmarking.study import Study
+    from formda.plugin import Spec, find_method
+
+    labels = labels or [f"m{j}" for j in range(len(scores[0]))]
+    failed = Cell(status="failed: It broke.")
+    cells = {
+        f"set {i}": {
+            label: [failed if np.isnan(score) else Cell({criterion: score}, 1.0)]
+            for label, score in zip(labels, row, strict=True)
+        }
+        for i, row in enumerate(scores)
+    }
+    facts = {"cases": 50, "predictors": 2, "groups": 2, "draws": 0, "dropped": 0, "notes": ()}
+    facts |= {"is_plain": True, "validation": "10-fold cross-validation"}
+    sets = pd.DataFrame([facts] * len(cells), list(cells))
+    specs = dict.fromkeys(labels, Spec.of(find_method("lda")))
+    return Benchmark(Study(sets, specs, cells, criterion, control))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample
 from formda.model.training import Constant, train
+from formda.report.wording import in_sentence
 from formda.validation.assessment import Assessment
 from formda.validation.resampling import FoldError
 
@@ -38,14 +40,44 @@ BASELINE = Method(
 )
 
 
+def read_candidates(methods: Any, owner: str) -> dict[Any, Spec]:
+    """The methods by label."""
+    return read_methods(methods, owner, sample_size=SAMPLE_SIZE)
+
+
 def read_specs(methods: Any, sample: Sample) -> dict[str, Spec]:
     """The methods by label, with the baseline last."""
     if methods is None:
         methods = WIDE if is_wide(sample.n_asked, sample.counts) else DEFAULT
-    specs = read_methods(methods, "compare()", sample_size=SAMPLE_SIZE)
+    specs = read_candidates(methods, "compare()")
     if "baseline" in specs:
         raise FormdaError("The label 'baseline' is taken. Give each method its own in a mapping.")
     return {**specs, "baseline": Spec.of(BASELINE)}
+
+
+def titles_of(specs: Mapping[Any, Spec]) -> dict[Any, str]:
+    """Labels that are code give way to titles, with the settings that tell like methods apart."""
+    titles = {}
+    for label, spec in specs.items():
+        method = spec.method
+        own = label == "baseline" or method.title in {"", None, method.name}
+        is_code = label in {method.name, str(spec)} or label in WIDE
+        titles[label] = in_sentence(method.title) if is_code and not own else str(label)
+        if not own and is_code:
+            options = {k: v for k, v in spec.options.items() if v != method.defaults[k]}
+            options.pop("sample_size", None)
+            settings = [
+                f"{k.removeprefix('n_').replace('_', ' ')}: {_setting(v)}"
+                for k, v in options.items()
+            ]
+            titles[label] += f" ({', '.join(settings)})" if settings else ""
+    uses = Counter(titles.values())
+    return {label: title if uses[title] == 1 else label for label, title in titles.items()}
+
+
+def _setting(value: object) -> str:
+    words = {"cv": "tuned", "auto": "estimated", "True": "on", "False": "off", "None": "off"}
+    return words.get(str(value), str(value))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,19 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-from formda.api import read_sample, read_split
-from formda.checks import check_choice, check_count
 from formda.comparison.candidates import Candidate, read_specs
 from formda.comparison.ranking import Ranking
 from formda.comparison.results import Comparison
+from formda.comparison.task import Task, read_criterion
 from formda.errors import FormdaError, warn
 from formda.options import SHARED, SharedOptions, with_shared_options
 from formda.progress import progress
 from formda.report.formats import show
 from formda.validation.assessing import assess_cases, validate
-from formda.validation.case_scores import SIGNS, Measure
-from formda.validation.resampling import check_refits
-from formda.validation.schemes import Scheme
+from formda.validation.case_scores import Measure
+from formda.validation.resampling import check_jobs
 
 
 @with_shared_options
@@ -74,17 +72,10 @@ def compare(
     ['qda', 'lda', 'baseline']
     """
     options = dict[str, Any](SHARED, **shared)
-    test = options["test"]
-    n_jobs = check_count("n_jobs", n_jobs or 1, -64, 1024)
-    if test is not None and (cv != 10 or repeats != 1):
-        raise FormdaError("Give test, or cv and repeats, not both.")
-    split = read_split(formula, data, "classifier", options)
-    sample = read_sample(formula, split, "classifier", options)
-    specs = read_specs(methods, sample)
-    default = "accuracy" if sample.decision_rule.is_plain else "expected_cost"
-    criterion = check_choice("rank_by", default if rank_by is None else rank_by, SIGNS)
-    scheme = Scheme.default(sample) if (cv, repeats) == (10, 1) else Scheme.of(sample, cv, repeats)
-    check_refits(scheme)
+    test, n_jobs = options["test"], check_jobs(n_jobs) or 1
+    task = Task.of(formula, data, cv, repeats, options)
+    sample, scheme = task.sample, task.scheme
+    specs, criterion = read_specs(methods, sample), read_criterion(rank_by, [task])
     tried = {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
     if tried["baseline"].fitted is None:
         raise FormdaError(tried["baseline"].status.removeprefix("failed: "))
@@ -93,7 +84,7 @@ def compare(
     assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
     if test is not None:
         fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
-        cases, procedure = split.held_out(sample, fits)
+        cases, procedure = task.split.held_out(sample, fits)
         n = len(cases) if cases.case_counts.sampling else cases.counts.sum()
         phrase = f"on {show(n, 'count')} held-out cases"
         assess = partial(assess_cases, cases=cases, procedure=procedure)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from formda.comparison.candidates import WIDE
-from formda.comparison.ranking import CRITERIA, Ranking
+from formda.comparison.candidates import titles_of
+from formda.comparison.ranking import CRITERIA, Ranking, format_of
 from formda.errors import FormdaError
 from formda.plots import Figure
 from formda.report.blocks import Picture
@@ -47,11 +46,6 @@ def sections(ranking: Ranking) -> tuple[list[Passage], list[Passage]]:
         text = "The first-ranked method correctly classified {}{}."
         results += [say(text, prose.group_rates(best), see(confusion)), confusion]
     return _method_section(ranking), results
-
-
-def format_of(ranking: Ranking) -> Format:
-    """That of the measure that ranks."""
-    return "percent" if "accuracy" in ranking.criterion else "fixed"
 
 
 def name_of(label: str) -> str:
@@ -109,29 +103,8 @@ def tests_sentence(ranking: Ranking) -> str:
 
 
 def _titled(ranking: Ranking) -> Ranking:
-    """Labels that are code give way to titles, with the settings that tell like methods apart."""
-    titles = {}
-    for label, candidate in ranking.candidates.items():
-        spec, method = candidate.spec, candidate.spec.method
-        own = label == "baseline" or method.title in {"", None, method.name}
-        is_code = label in {method.name, str(spec)} or label in WIDE
-        titles[label] = in_sentence(method.title) if is_code and not own else str(label)
-        if not own and is_code:
-            options = {k: v for k, v in spec.options.items() if v != method.defaults[k]}
-            options.pop("sample_size", None)
-            settings = [
-                f"{k.removeprefix('n_').replace('_', ' ')}: {_setting(v)}"
-                for k, v in options.items()
-            ]
-            titles[label] += f" ({', '.join(settings)})" if settings else ""
-    uses = Counter(titles.values())
-    names = {label: title if uses[title] == 1 else label for label, title in titles.items()}
+    names = titles_of({label: candidate.spec for label, candidate in ranking.candidates.items()})
     return replace(ranking, candidates={names[k]: c for k, c in ranking.candidates.items()})
-
-
-def _setting(value: object) -> str:
-    words = {"cv": "tuned", "auto": "estimated", "True": "on", "False": "off", "None": "off"}
-    return words.get(str(value), str(value))
 
 
 def _method_section(ranking: Ranking) -> list[Passage]:
@@ -185,7 +158,7 @@ def _differences(ranking: Ranking) -> list[str]:
 
 
 def _figure(ranking: Ranking, value: float) -> Text:
-    return say(f"{{:{format_of(ranking)}}}", value)
+    return say(f"{{:{format_of(ranking.criterion)}}}", value)
 
 
 def _in_table(ranking: Ranking, label: str) -> str:
@@ -203,7 +176,7 @@ def _table(ranking: Ranking) -> Table:
     data = data.join(table[others]).assign(pvalue=ranking.method_pvalues)
     data.index = pd.Index([_in_table(ranking, label) for label in data.index], name="Method")
     formats: dict[Any, Format] = {n: "percent" if "accuracy" in n else "bounded" for n in others}
-    formats |= dict.fromkeys([criterion, "lower", "upper"], format_of(ranking))
+    formats |= dict.fromkeys([criterion, "lower", "upper"], format_of(ranking.criterion))
     note = say(
         "Each *p* is for the difference in {} from the first row, adjusted for the number of "
         "methods. AUC is the area under the ROC curve.",

@@ -15,6 +15,7 @@ from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import holm, normal_tail
+from formda.report.formats import Format
 from formda.report.wording import ALPHA
 from formda.validation.assessment import Assessment
 from formda.validation.case_scores import OF_COUNTS, SIGNS
@@ -24,6 +25,11 @@ MEASURES = ["accuracy", "accuracy_lower", "accuracy_upper", *list(SIGNS)[1:]]
 # As they stand in a sentence.
 CRITERIA = {name: name.replace("_", " ") for name in SIGNS}
 CRITERIA |= {"accuracy": "hit rate", "auc": "AUC", "brier": "Brier score"}
+
+
+def format_of(measure: str) -> Format:
+    """How a measure is printed."""
+    return "percent" if "accuracy" in measure else "fixed"
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from formda.comparison.paragraphs import format_of, name_of, sections, tests_sentence, winner
-from formda.comparison.ranking import CRITERIA, Ranking
+from formda.comparison.paragraphs import name_of, sections, tests_sentence, winner
+from formda.comparison.ranking import CRITERIA, Ranking, format_of
 from formda.report.blocks import Picture
 from formda.report.formats import Format, show
 from formda.report.summary import Manuscript, Summary, description
@@ -99,12 +99,14 @@ def _main_table(ranking: Ranking) -> Table:
 def _differences_table(ranking: Ranking) -> Table:
     data = ranking.against_best[["difference", "lower", "upper"]].rename_axis("Method")
     note = f"Each {CRITERIA[ranking.criterion]} less that of {name_of(ranking.best)}."
-    return Table("Differences from the best", data, format_of(ranking), [note], DIFFERENCES)
+    return Table(
+        "Differences from the best", data, format_of(ranking.criterion), [note], DIFFERENCES
+    )
 
 
 def _tests_table(ranking: Ranking) -> Table:
     data = ranking.tests(ranking.criterion).rename_axis(["Method", "Against"])
-    formats: dict[str, Format] = dict.fromkeys(DIFFERENCES, format_of(ranking))
+    formats: dict[str, Format] = dict.fromkeys(DIFFERENCES, format_of(ranking.criterion))
     formats["statistic"] = "statistic"
     note = f"In {CRITERIA[ranking.criterion]}. Holm's adjustment is over all these pairs."
     return Table("Pairwise tests", data, formats, [note], DIFFERENCES | {"statistic": "z"})

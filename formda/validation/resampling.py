@@ -1,5 +1,6 @@
 """The one resampling loop, and cross-validation on it: all is learned again in every fold."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from formda.checks import check_count
 from formda.design.matrix import Design
 from formda.errors import FormdaError
 from formda.model import splits
@@ -16,7 +18,7 @@ from formda.model.sample import Sample
 from formda.model.splits import Split
 from formda.model.training import train
 from formda.numerics.arrays import Array
-from formda.progress import progress
+from formda.progress import progress, quietly
 from formda.validation.predictions import Answers, Predictions, answers
 from formda.validation.schemes import Scheme
 
@@ -35,16 +37,42 @@ def resample(
     resamples: Iterable[T],
     title: str = "",
     size: int | None = None,
-    n_jobs: int = 1,
+    n_jobs: int | None = 1,
 ) -> Iterator[R]:
     """Do a task for each split, draw or shuffle, in order. With a title, long work shows a bar."""
-    answers: Iterable[R] = map(task, resamples)
-    if n_jobs != 1:
-        from joblib import Parallel, delayed
-
-        answers = Parallel(n_jobs, return_as="generator")(map(delayed(task), resamples))
+    task = partial(quietly, task) if title else task
+    found = map(task, resamples) if n_jobs == 1 else _in_workers(task, resamples, n_jobs)
     size = len(resamples) if isinstance(resamples, Sized) else size
-    return iter(progress(answers, title, size) if title else answers)
+    return iter(progress(found, title, size) if title else found)
+
+
+def _in_workers(task: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> Iterable[R]:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    if effective_n_jobs(n_jobs) == 1:
+        return map(task, items)
+    calls = (delayed(_unpacked)(_packed(partial(task, item))) for item in items)
+    found: Iterable[R] = Parallel(n_jobs, return_as="generator")(calls)
+    return found
+
+
+def _packed(call: Callable[[], object]) -> bytes:
+    """Dask would pickle it again on the way, and wait for ever if that failed."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(call))
+    except (TypeError, pickle.PicklingError) as error:
+        raise FormdaError(f"This cannot go to other processes ({error}). Use n_jobs=1.") from error
+
+
+def _unpacked(call: bytes) -> Any:
+    return pickle.loads(call)()
+
+
+def check_jobs(n_jobs: object) -> int | None:
+    """Return the option as joblib takes it."""
+    return None if n_jobs is None else check_count("n_jobs", n_jobs or 1, -64, 1024)
 
 
 def refit(spec: Spec, sample: Sample, read: Callable[[FittedModel, Design], R], split: Split) -> R:

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
+from sklearn.datasets import load_digits, load_wine
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
@@ -26,22 +27,26 @@ def python(*arguments):
     ).stdout
 
 
-@benchmark
-def comparison(rng):
-    data, x, y = make_data(rng, 5000, 20, 3)
-    methods = ["lda", "qda", "logistic", ("cart", {"cp": 0}), ("knn", {"k": 5})]
+FIVE = ["lda", "qda", "logistic", ("cart", {"cp": 0}), ("knn", {"k": 5})]
+
+
+def five_peers(x, y):
     peers = [
         LinearDiscriminantAnalysis(solver="lsqr"),
-        QuadraticDiscriminantAnalysis(),
+        QuadraticDiscriminantAnalysis(tol=0),
         LogisticRegression(C=1e12),
         DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7),
         make_pipeline(StandardScaler(), KNeighborsClassifier(5)),
     ]
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    theirs = best(
-        lambda: [cross_val_predict(peer, x, y, cv=folds, method="predict_proba") for peer in peers]
-    )
-    ours = best(lambda: formda.compare(ALL, data, methods).table)
+    return [cross_val_predict(peer, x, y, cv=folds, method="predict_proba") for peer in peers]
+
+
+@benchmark
+def comparison(rng):
+    data, x, y = make_data(rng, 5000, 20, 3)
+    theirs = best(lambda: five_peers(x, y))
+    ours = best(lambda: formda.compare(ALL, data, FIVE).table)
     yield Timing(
         "`compare` of lda, qda, logistic, cart, knn",
         "5,000 × 20, 3",
@@ -62,6 +67,34 @@ def comparison(rng):
         "20,000 × 12, 4, messy",
         best(lambda: formda.compare(ALL, large).table, 1),
     )
+
+
+@benchmark
+def many_data_sets(rng):
+    sets = {}
+    for name, label in [
+        ("iris", "species"),
+        ("penguins", "species"),
+        ("homes", "group"),
+        ("tumours", "diagnosis"),
+    ]:
+        data = formda.datasets.load(name).dropna()
+        sets[name] = data.select_dtypes("number").assign(group=data[label])
+    wine, digits = (load(as_frame=True).frame for load in (load_wine, load_digits))
+    sets["wine"] = wine.rename(columns={"target": "group"})
+    for pair in ([0, 6], [1, 7], [2, 3], [4, 9], [5, 8]):
+        part = digits[digits["target"].isin(pair)]
+        pixels = part.groupby("target").std().min().nlargest(12).index
+        sets[f"digits {pair}"] = part[pixels].assign(group=part["target"])
+    arrays = [
+        (data.drop(columns="group").to_numpy(float), pd.factorize(data["group"])[0])
+        for data in sets.values()
+    ]
+    sets = {name: (ALL, data) for name, data in sets.items()}
+    theirs = best(lambda: [five_peers(x, y) for x, y in arrays], 1)
+    ours = best(lambda: formda.benchmark(sets, FIVE).table)
+    job = "`benchmark` of lda, qda, logistic, cart, knn"
+    yield Timing(job, "10 small real data sets", ours, "scikit-learn loop", theirs, 3)
 
 
 @benchmark

@@ -1,0 +1,1 @@
+"""Several classifiers on several data sets, real or simulated, with tests of their ranks."""
