@@ -43,7 +43,7 @@ from formda.options import (
     shared_options,
     with_shared_help,
 )
-from formda.registry import find_method
+from formda.registry import as_method
 from formda.results.base import Results, no_rows
 from formda.results.classifier import ClassifierResults
 from formda.results.clustering import ClusterResults
@@ -74,13 +74,13 @@ _STANDARDIZE = """standardize : bool
 """
 
 
-def fit(name: str, formula: str | None = None, data: Any = None, **options: Any) -> Any:
+def fit(name: Any, formula: str | None = None, data: Any = None, **options: Any) -> Any:
     """Fit any method by name; ``formda.<name>(formula, data, **options)`` is the same call.
 
     Parameters
     ----------
-    name : str
-        One of `methods`.
+    name : str, Method or scikit-learn classifier
+        One of `methods`, or a guest, which gets all that any classifier has.
     formula : str
     data : DataFrame
     **options
@@ -92,7 +92,7 @@ def fit(name: str, formula: str | None = None, data: Any = None, **options: Any)
     >>> formda.fit("qda", "species ~ .", formda.datasets.load("iris")).loo().confusion.shape
     (3, 3)
     """
-    return fit_method(find_method(name), formula, data, options)
+    return fit_method(as_method(name), formula, data, options)
 
 
 @checked

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from formda.errors import FormdaError
-from formda.model.method import Method, Spec
-from formda.model.sklearn_adapter import guest_method
+from formda.model.method import Spec
 from formda.options import SHARED
-from formda.registry import find_method
+from formda.registry import as_method
 
 
 def read_methods(methods: Any, owner: str, **defaults: Any) -> dict[Any, Spec]:
@@ -52,8 +51,7 @@ def _is_pair(choice: Any) -> bool:
 
 def _spec(choice: Any, owner: str, defaults: Mapping[str, Any]) -> Spec:
     which, options = choice if _is_pair(choice) else (choice, dict[str, Any]())
-    method = find_method(which) if isinstance(which, str) else which
-    method = method if isinstance(method, Method) else guest_method(which)
+    method = as_method(which)
     if shared := [name for name in options if name in SHARED and name not in method.defaults]:
         raise FormdaError(f"Give {shared[0]} to {owner} itself: all methods share it.")
     spec = Spec.of(

@@ -55,6 +55,7 @@ from formda.results.embedding import EmbeddingResults
 from formda.results.lazy import lazy_on_dask
 from formda.results.regression import RegressionResults
 from formda.validation.bootstrapping import first_of_each_subject
+from formda.validation.importance import importance_table
 from formda.validation.metrics import brier, log_loss
 from formda.validation.predictions import Predictions
 from formda.validation.resampling import cross_predict
@@ -72,6 +73,7 @@ __all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning
 __all__ += ["choose_temperature", "tempered"]
 __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
+__all__ += ["importance_table"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
 __all__ += ["Whitener", "ledoit_wolf", "Gaussians", "WideMoments", "principal_axes"]

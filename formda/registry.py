@@ -12,6 +12,7 @@ import pandas as pd
 
 from formda.errors import AbsentError, FormdaError, suggestion, warn
 from formda.model.method import Method
+from formda.model.sklearn_adapter import guest_method
 
 GROUP = "formda.methods"
 
@@ -93,6 +94,13 @@ def find_method(name: str) -> Method:
             raise AbsentError(f"{broken}: {point.value} is not a Method called {name!r}.")
         _loaded[name] = method
     return _loaded[name]
+
+
+def as_method(choice: Any) -> Method:
+    """The method of a name, a `Method` or a scikit-learn classifier."""
+    if isinstance(choice, Method):
+        return choice
+    return guest_method(choice) if hasattr(choice, "fit") else find_method(choice)
 
 
 def register(method: Method, *, replace: bool = False) -> Method:

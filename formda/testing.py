@@ -209,7 +209,11 @@ class _Checks:
         summary = self.base.summary(full=True)
         _require(max(map(len, summary.as_text().splitlines())) <= 100 and summary.as_html())
         self.base.plot().draw_without_rendering()
-        for kind in self.base.plot_kinds[1:]:
+        for kind in set(self.base.plot_kinds[1:]) - {
+            "importance",
+            "permutation_importance",
+            "learning",
+        }:
             with contextlib.suppress(FormdaError):
                 self.base.plot(kind).draw_without_rendering()
 

@@ -51,6 +51,13 @@ def with_gaps(data, share, seed=0):
     return data.assign(**data[names].mask(gaps))
 
 
+def quick_plots(fit):
+    """The kinds of plot, less those that refit many times and are alike for every classifier."""
+    shared = {"learning", "permutation_importance"}
+    shared |= set() if fit.method.name in {"lda", "cart", "mlp"} else {"importance"}
+    return [kind for kind in fit.plot_kinds if kind not in shared]
+
+
 def code_blocks(page, language):
     """The fenced blocks of one language in a Markdown file of the project."""
     return re.findall(

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import formda
 from formda.testing import check_method
-from tests.support import simulate
+from tests.support import quick_plots, simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -170,7 +170,7 @@ def test_labels_are_drawn_literally_in_every_plot(name):
         "group ~ .",
         DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": r"$\y$"}),
     )
-    for kind in set(fit.plot_kinds) - ({"regions", "qq"} if name == "rda" else set()):
+    for kind in set(quick_plots(fit)) - ({"regions", "qq"} if name == "rda" else set()):
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # no Chinese font
             fit.plot(kind).draw_without_rendering()  # either label would fail as mathematics
     assert {text.get_text() for text in fit.plot("confusion").axes[0].get_yticklabels()} == set(

@@ -9,7 +9,7 @@ import formda
 from formda import FormdaError
 from formda.design.steps import Impute
 from formda.numerics.factor_model import FactorModel
-from tests.support import simulate, with_gaps
+from tests.support import quick_plots, simulate, with_gaps
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -40,7 +40,7 @@ def test_every_method_fits_and_classifies_incomplete_rows(name):
     text = str(fit.summary(full=True))
     assert "Missing values" in text
     assert "nan" not in text.replace("iscriminan", "").replace("eterminan", "")
-    for kind in fit.plot_kinds:
+    for kind in quick_plots(fit):
         try:
             fit.plot(kind)
         except FormdaError as error:

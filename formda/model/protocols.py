@@ -15,6 +15,8 @@ class Classifier(Protocol):
         Each row's group, if the choice is not left to the posteriors and the costs.
     ``classify(x)``
         The posteriors and the groups together, where that saves work.
+    ``decision_scores(x)``
+        With ``decide`` and posteriors of NaN: a score for each group, for AUCs and ROC curves.
     ``used``
         The positions of the columns that it reads; it is then given only those.
     ``marginalizes``

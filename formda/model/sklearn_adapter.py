@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
+from formda.model import splits
 from formda.model.decision_rule import cheapest
 from formda.model.method import Method
 from formda.model.sample import Sample
@@ -18,6 +19,10 @@ from formda.numerics.threads import restoring_threads
 
 # The training rows on which a guest shows whether it simply picks the likeliest group.
 PROBES = 200
+# scikit-learn's default number of inner folds, and its wrappers that pass on every row in order.
+N_FOLDS = 5
+PASS_ALL_ROWS = {"Pipeline", "FeatureUnion", "ColumnTransformer", "VotingClassifier"}
+PASS_ALL_ROWS |= {"OneVsRestClassifier"}
 
 
 def guest_method(estimator: Any) -> Method:
@@ -48,18 +53,23 @@ class Guest:
     def fit(self, sample: Sample) -> Guest:
         """A fitted copy, with the sample's seed wherever it has none."""
         from sklearn.base import clone
+        from sklearn.utils.validation import has_fit_parameter
 
         model = clone(self.estimator)
-        unseeded = [
-            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        model.set_params(**dict.fromkeys(unseeded, sample.seed))
-        weights = {} if sample.weights is None else {"sample_weight": sample.weights}
+        for name, value in model.get_params().items():
+            if name.endswith("random_state") and value is None:
+                model.set_params(**{name: sample.seed})
+            elif name.endswith("decision_function_shape"):  # a score for each group, not each pair
+                model.set_params(**{name: "ovr"})
+        given = {} if sample.weights is None else {"sample_weight": sample.weights}
+        if sample.units is not None:
+            _keep_subjects_whole(model, sample)
+            given |= {"groups": sample.units} if has_fit_parameter(model, "groups") else {}
         # Settings such as class_weight name the user's labels. scikit-learn takes no fractions.
         labels = np.asarray(sample.groups)
         labels = labels.astype(str) if labels.dtype.kind == "f" and (labels % 1).any() else labels
         with restoring_threads():
-            model.fit(sample.x.copy(), labels[sample.y], **weights)
+            model.fit(sample.x.copy(), labels[sample.y], **given)
         guest = Guest(model, pd.Index(labels), sample.decision_rule.is_plain)
         if not hasattr(model, "predict_proba"):
             if not guest.chooses:
@@ -76,9 +86,25 @@ class Guest:
         assert self.labels is not None
         if not hasattr(self.estimator, "predict_proba"):
             return np.full((len(x), len(self.labels)), np.nan)
-        order = pd.Index(self.estimator.classes_).get_indexer(self.labels)
         with restoring_threads():
-            return np.asarray(self.estimator.predict_proba(x)[:, order])
+            return np.asarray(self.estimator.predict_proba(x)[:, self._order])
+
+    @property
+    def decision_scores(self) -> Callable[[Array], Array] | None:
+        """Without probabilities, its decision function, which ranks the cases for each group."""
+        model = self.estimator
+        ranks = hasattr(model, "decision_function") and not hasattr(model, "predict_proba")
+        return self._decision_function if ranks else None
+
+    def _decision_function(self, x: Array) -> Array:
+        with restoring_threads():
+            scores = np.asarray(self.estimator.decision_function(x))
+        return np.asarray((np.c_[-scores, scores] if scores.ndim == 1 else scores)[:, self._order])
+
+    @property
+    def _order(self) -> Array:
+        assert self.labels is not None
+        return np.asarray(pd.Index(self.estimator.classes_).get_indexer(self.labels))
 
     def classify(self, x: Array) -> tuple[Array, Array]:
         """Its probabilities and its choices; a fold's own shares do not decide a close call."""
@@ -96,3 +122,30 @@ class Guest:
     def decide(self) -> Callable[[Array], Array] | None:
         """Its own choice, unless that is left to the priors and costs."""
         return (lambda x: self.classify(x)[1]) if self.chooses else None
+
+
+def _keep_subjects_whole(model: Any, sample: Sample) -> None:
+    """Give each search within an estimator folds by subject, or say that it cannot have them."""
+    parts = {"": model} | {f"{name}__": part for name, part in model.get_params().items()}
+    for path, part in parts.items():
+        cv = parts.get(f"{path}cv__", "none")
+        if not (cv is None or isinstance(cv, int) or hasattr(cv, "get_n_splits")):
+            continue
+        around = [type(v).__name__ for k, v in parts.items() if k != path and path.startswith(k)]
+        if inner := [name for name in around if name not in PASS_ALL_ROWS]:
+            sample.note(
+                f"The folds of {type(part).__name__} divide subjects, since {inner[0]} gives it "
+                "rows of its own choice. That may harm its tuning, but not the validation."
+            )
+        else:
+            part.set_params(cv=_folds_by_subject(cv, sample))
+
+
+def _folds_by_subject(cv: Any, sample: Sample) -> list[splits.Split]:
+    """A splitter's own folds if it reads groups, and else as many of ours."""
+    if cv is None or isinstance(cv, int):
+        return sample.folds(cv or N_FOLDS)
+    routing = getattr(cv, "get_metadata_routing", None)
+    if routing and routing().consumes("split", ["groups"]):
+        return splits.from_splitter(sample.frame, cv)
+    return sample.folds(max(cv.get_n_splits(sample.x, sample.y), 2))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
+from formda.checks import check_seed
 from formda.errors import FormdaError, Unavailable, attempt
 from formda.model.decision_rule import DecisionRule
 from formda.numerics.arrays import whole
@@ -24,7 +28,11 @@ from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessing
 from formda.validation.assessment import PLOTS, Assessment
+from formda.validation.case_scores import Measure
+from formda.validation.importance import CHANGES, Loss, importance_table
+from formda.validation.learning import learning_curve
 from formda.validation.performance_tables import (
+    MEASURES,
     cell_table,
     chance_table,
     classification_table,
@@ -33,7 +41,9 @@ from formda.validation.performance_tables import (
     performance_table,
     record_of,
 )
+from formda.validation.permutation import HIT_RATE, Statistic, permutation_test
 from formda.validation.procedure import TRAINING
+from formda.validation.resampling import check_jobs
 from formda.validation.schemes import Scheme
 
 Missing = Literal["drop", "keep"] | None
@@ -130,6 +140,90 @@ class ClassifierResults(Results[Model]):
         """
         scheme = Scheme.of(self.sample, cv, repeats, seed)
         return assessing.validate(self.fitted_model, self.sample, scheme)
+
+    def permutation_test(
+        self, n: int = 200, seed: int | None = None, *, n_jobs: int = 1
+    ) -> pd.DataFrame:
+        """Test the validated hit rate against n shuffles of the groups, which respect subjects.
+
+        The whole analysis, with any tuning, is repeated for each. `seed` defaults to the fit's.
+        """
+        return self._permutation_test(HIT_RATE, n, seed, n_jobs)
+
+    def permutation_importance(
+        self, measure: Loss | None = None, *, seed: int | None = None, n_jobs: int = 1
+    ) -> pd.DataFrame:
+        """What held-out cases lose when a term is shuffled: `importance`, `lower` and `upper`.
+
+        There is a row for each term of the formula, largest first, and the limits are 95% ones.
+
+        Parameters
+        ----------
+        measure : {"brier", "log_loss", "accuracy", "expected_cost"}, optional
+            By default the Brier score, or the expected cost if there are costs or no posteriors.
+        seed : int, optional
+            For the folds and shuffles; by default the fit's.
+        n_jobs : int
+
+        References
+        ----------
+        Breiman, L. (2001). Random forests. *Machine Learning*, 45, 5–32.
+
+        Examples
+        --------
+        >>> import formda
+        >>> fit = formda.qda("group ~ price + bedrooms", formda.datasets.load("homes"))
+        >>> fit.permutation_importance().index.tolist()
+        ['price', 'bedrooms']
+        """
+        sample = replace(self.sample, seed=self._seed(seed))
+        if measure is None:
+            proba = self.fitted_model.posteriors(sample.design.take(slice(0, 1)))
+            by_cost = self.decision_rule.costs is not None or np.isnan(proba).any()
+            measure = "expected_cost" if by_cost else "brier"
+        return importance_table(self.fitted_model.spec, sample, measure, n_jobs=check_jobs(n_jobs))
+
+    def learning_curve(
+        self,
+        sizes: Sequence[float] | None = None,
+        measure: Measure | None = None,
+        *,
+        seed: int | None = None,
+        n_jobs: int = 1,
+    ) -> pd.DataFrame:
+        """A row for each number of training cases: `training`, `validated`, `lower` and `upper`.
+
+        Every size is tested on the same ten folds, and drawn by group with subjects whole.
+
+        Parameters
+        ----------
+        sizes : list, optional
+            Shares of a fold's training cases, or numbers of cases above 1. By default six, from a
+            tenth to all, less any that are too few for the method.
+        measure : str, optional
+            As for `Assessment.interval`. By default the hit rate, or the expected cost if there
+            are costs or other priors than proportional.
+        seed : int, optional
+            For the folds and draws; by default the fit's.
+        n_jobs : int
+        """
+        measure = measure or ("accuracy" if self.decision_rule.is_plain else "expected_cost")
+        sample = replace(self.sample, seed=self._seed(seed))
+        return learning_curve(self.fitted_model, sample, sizes, measure, check_jobs(n_jobs))
+
+    def _seed(self, seed: int | None) -> int:
+        return self.fitted_model.seed if seed is None else check_seed(seed)
+
+    def _permutation_test(
+        self, statistics: dict[str, Statistic], n: int, seed: int | None = None, n_jobs: int = 1
+    ) -> pd.DataFrame:
+        spec, seed = self.fitted_model.spec, self._seed(seed)
+        return permutation_test(spec, self.sample, statistics, n, seed, check_jobs(n_jobs))
+
+    @cached_property
+    def _importance(self) -> pd.DataFrame:
+        """The table that the plot shows."""
+        return self.permutation_importance()
 
     @cached_property
     def validation(self) -> Assessment | Unavailable:
@@ -266,7 +360,21 @@ class ClassifierResults(Results[Model]):
 
     def _plots(self) -> dict[str, Drawing]:
         plots: dict[str, Drawing] = {kind: partial(self._draw_assessment, kind) for kind in PLOTS}
-        return plots | {"partition": lambda ax: draw_partition(ax, self.fitted_model, self.sample)}
+        plots["partition"] = lambda ax: draw_partition(ax, self.fitted_model, self.sample)
+        return plots | {"importance": self._draw_importance, "learning": self._draw_learning}
+
+    def _draw_importance(self, ax: Axes) -> None:
+        from formda.plots.refit_plots import importance
+
+        importance(ax, self._importance, self.label, CHANGES[str(self._importance.columns.name)])
+
+    def _draw_learning(self, ax: Axes) -> None:
+        from formda.plots.refit_plots import learning
+
+        table, rule = self.learning_curve(), self.decision_rule
+        least_cost = (rule.priors @ rule.cost_matrix).min()
+        baseline = 1 - least_cost if rule.is_plain else least_cost
+        learning(ax, table, MEASURES[str(table.columns.name)], baseline)
 
     def _draw_assessment(self, kind: str, ax: Axes) -> None:
         """From validated predictions, since those for the training rows flatter."""

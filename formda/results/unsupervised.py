@@ -64,6 +64,9 @@ class UnsupervisedResults(Results[Model]):
     groups, counts, priors, costs = map(_of_classifier, ["groups", "counts", "priors", "costs"])
     predict_proba, assess, holdout = map(_of_classifier, ["predict_proba", "assess", "holdout"])
     loo, cross_validate, validation = map(_of_classifier, ["loo", "cross_validate", "validation"])
+    permutation_test = _of_classifier("permutation_test")
+    permutation_importance = _of_classifier("permutation_importance")
+    learning_curve = _of_classifier("learning_curve")
 
     @cached_property
     def classifier(self) -> _Classifier:

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -93,8 +94,15 @@ def over_folds(
     if isinstance(folds, Scheme):
         check_refits(folds)
         title, size, folds = folds.label, folds.size, folds.splits()
-    try:
+    with fitting_folds():
         return list(resample(partial(_tested, spec, sample, read), folds, title, size, n_jobs))
+
+
+@contextmanager
+def fitting_folds() -> Iterator[None]:
+    """Say of any refusal that it came from a fold."""
+    try:
+        yield
     except FormdaError as error:
         raise FoldError(f"The method cannot be fitted in every fold: {error}") from error
 

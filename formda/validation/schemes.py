@@ -57,9 +57,13 @@ class Scheme:
     @staticmethod
     def for_ranking(sample: Sample) -> Scheme:
         """Folds large enough to hold pairs of cases for an AUC; of very many cases, two halves."""
+        return Scheme.in_pairs(sample, 10 if len(sample) <= MAX_RANKED_IN_TEN else 2)
+
+    @staticmethod
+    def in_pairs(sample: Sample, most: int) -> Scheme:
+        """At most so many folds, each with about two cases or subjects for every group."""
         n_units = splits.count_units(sample.frame)
-        k = min(max(n_units // (2 * len(sample.groups)), 2), 10)
-        return Scheme.of(sample, k if len(sample) <= MAX_RANKED_IN_TEN else 2)
+        return Scheme.of(sample, min(max(n_units // (2 * len(sample.groups)), 2), most))
 
     @staticmethod
     def default(sample: Sample) -> Scheme:

@@ -271,15 +271,16 @@ class TreeResults(Results[Cart], ABC):
         return reporting.findings(self, rules, self.importance, self._impurity)
 
     def _plots(self) -> dict[str, Drawing]:
-        own = {"tree": self._draw_tree, "importance": self._draw_importance, "cp": self._draw_cp}
-        return {**own, **super()._plots()}
+        own = {"tree": self._draw_tree, "importance": self._draw_impurity, "cp": self._draw_cp}
+        shared = super()._plots().items()
+        return own | {f"permutation_{kind}" if kind in own else kind: draw for kind, draw in shared}
 
     def _draw_tree(self, ax: Axes) -> None:
         from formda_cart.plots import draw_tree
 
         draw_tree(ax, self.model.tree, self._labeled_columns, self._tip)
 
-    def _draw_importance(self, ax: Axes) -> None:
+    def _draw_impurity(self, ax: Axes) -> None:
         from formda.plugin import drawing
 
         shares, label = self.importance, f"Share of the {self._impurity} removed (%)"

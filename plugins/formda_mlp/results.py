@@ -8,19 +8,18 @@ from typing import Any
 import pandas as pd
 
 from formda.plugin import (
-    Axes,
     ClassifierResults,
     Drawing,
     FormdaError,
     Heading,
     Passage,
     Table,
+    importance_table,
     in_words,
     say,
     see,
     series,
 )
-from formda_mlp.importance import held_out_importance
 from formda_mlp.network import Network
 
 MAX_LISTED = 20
@@ -74,11 +73,13 @@ class NetworkResults(ClassifierResults[Network]):
     @property
     def importance(self) -> pd.Series[float]:
         """The rise in held-out log loss when a term is shuffled, largest first."""
-        return self._importance.copy()
+        return self._importance["importance"].copy()
 
     @cached_property
-    def _importance(self) -> pd.Series[float]:
-        return held_out_importance(self.model, self.sample)
+    def _importance(self) -> pd.DataFrame:
+        """Quick enough for the summary: few folds, with the size and decay that were chosen."""
+        spec = self.fitted_model.spec.changing(hidden=self.hidden, decay=self.decay)
+        return importance_table(spec, self.sample, "log_loss", 4 if len(self.sample) < 4000 else 2)
 
     @property
     def _by_adam(self) -> bool:
@@ -163,10 +164,3 @@ class NetworkResults(ClassifierResults[Network]):
 
     def _figure_captions(self) -> dict[str, str]:
         return {"importance": "Permutation importance of the network's inputs."}
-
-    def _draw_importance(self, ax: Axes) -> None:
-        from formda.plugin import drawing
-
-        values, label = self.importance, "Rise in log loss when the term is shuffled"
-        drawing.bars(ax, values.to_numpy(), [*map(self.label, values.index)], label)
-        drawing.caption(ax, IMPORTANCE_NOTE)

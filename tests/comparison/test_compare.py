@@ -142,7 +142,7 @@ def test_a_guest_scores_as_in_scikit_learn(tumours):
             cv=splitter,
         )
         assert_allclose(result.folds[label], expected)
-    assert np.isnan(result.table.loc["svm", "auc"])
+    assert np.isnan(result.table.loc["svm", "log_loss"])
     assert (
         "priors"
         in formda.compare("diagnosis ~ .", tumours, [SVC()], priors="equal").table.loc[

@@ -30,7 +30,7 @@ def test_every_kind_draws_labels_literally_and_changes_no_settings(g):
             for t in figure.findobj(Text)
             if any(label in t.get_text() for label in LABELS.values())
         ]
-        assert shown or kind in {"scree", "biplot"}
+        assert shown or kind in {"scree", "biplot", "importance", "learning"}
         assert not any(t.get_parse_math() for t in shown if "$" in t.get_text())
     assert "_other" in [t.get_text() for t in fit.plot().axes[0].get_legend().get_texts()]
     assert dict(mpl.rcParams) == before

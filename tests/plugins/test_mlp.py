@@ -174,4 +174,4 @@ def test_a_factor_is_one_term_in_the_summary_and_the_plot(penguins):
     fit = formda.mlp("species ~ island + bill_length_mm", penguins, decay=1)
     terms = ["bill_length_mm", "island"]
     assert fit.summary()["Permutation importance"].index.tolist() == terms
-    assert [tick.get_text() for tick in fit.plot().axes[0].get_yticklabels()] == terms[::-1]
+    assert [tick.get_text() for tick in fit.plot().axes[0].get_yticklabels()] == terms

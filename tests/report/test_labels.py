@@ -6,6 +6,7 @@ import pytest
 from matplotlib.text import Text
 
 import formda
+from tests.support import quick_plots
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 NAMES = {"bill_length_mm": "zq1", "body_mass_g": "zq2", "sex": "zq3", "species": "zq4"}
@@ -25,7 +26,7 @@ def test_no_raw_name_is_printed_or_drawn(survey, method):
     fit = formda.fit(method, "zq4 ~ zq1 + log(zq2) + zq3", survey, **options)
     summary = fit.summary(full=True)
     texts = [*map(str, summary.tables), summary.prose(), str(fit.report())]
-    for kind in set(fit.plot_kinds) - {"confusion", "roc", "gains", "calibration"}:
+    for kind in set(quick_plots(fit)) - {"confusion", "roc", "gains", "calibration"}:
         with contextlib.suppress(formda.FormdaError):
             texts += [text.get_text() for text in fit.plot(kind).findobj(Text)]
     assert not [text for text in texts if "zq" in text]

@@ -10,7 +10,7 @@ import formda
 from formda import FormdaError
 from formda.numerics.copula import unclustered
 from formda.plugin import Objects
-from tests.support import frozen, incomplete_data, simulate, with_gaps
+from tests.support import frozen, incomplete_data, quick_plots, simulate, with_gaps
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -90,7 +90,7 @@ def test_every_table_and_plot_takes_gaps(case, formula):
     assert "nan" not in text.lower().replace("iscriminan", "")
     assert ("that both cases have" if "Gower" in case else "were imputed") in text
     assert fit.predict(data.loc[fit.sample.index]).notna().all(axis=None)
-    for kind in fit.plot_kinds:
+    for kind in quick_plots(fit):
         try:
             fit.plot(kind)
         except FormdaError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from formda.checks import check_alpha, check_choice, check_seed
+from formda.checks import check_alpha, check_choice
 from formda.design.frames import Factor, as_pandas
 from formda.discriminants.inference import theory
 from formda.discriminants.inference.incomplete import ObservedTests, beyond_rank
@@ -27,6 +28,7 @@ from formda.discriminants.results.canonical_results import CanonicalResults, ins
 from formda.discriminants.solver.discriminant import Discriminant
 from formda.errors import Unavailable, attempt
 from formda.model.fitted_model import FittedModel
+from formda.model.method import Spec
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, check_size
 from formda.report.table import Table
@@ -34,7 +36,7 @@ from formda.report.wording import ALPHA
 from formda.results.base import Drawing
 from formda.results.descriptives import Descriptives
 from formda.results.lazy import lazy_on_dask
-from formda.validation.permutation import permutation_test, validated_hit_rate
+from formda.validation.permutation import HIT_RATE, Statistic
 from formda.validation.validity import conditions_of
 
 
@@ -242,18 +244,17 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
 
     def bootstrap(self, n: int = 2000, seed: int | None = None) -> Bootstrap:
         """Resample for intervals and the .632+ error rate; `seed` defaults to the fit's."""
-        return Bootstrap(self, n, self.sample.seed if seed is None else check_seed(seed))
+        return Bootstrap(self, n, self._seed(seed))
 
-    def permutation_test(self, n: int = 2000, seed: int | None = None) -> pd.DataFrame:
+    def permutation_test(
+        self, n: int = 2000, seed: int | None = None, *, n_jobs: int = 1
+    ) -> pd.DataFrame:
         """Test Wilks' lambda and the validated hit rate against n shuffles of the groups.
 
         Any selection or tuning is repeated for each. It assumes neither normality nor, with
         ``subject``, independent rows. `seed` defaults to the fit's.
         """
-        seed = self.sample.seed if seed is None else check_seed(seed)
-        statistics = [_wilks, validated_hit_rate]
-        values, pvalues = permutation_test(self.fitted_model.spec, self.sample, statistics, n, seed)
-        return pd.DataFrame({"statistic": values, "pvalue": pvalues}, ["wilks_lambda", "accuracy"])
+        return self._permutation_test(_WILKS | HIT_RATE, n, seed, n_jobs)
 
     @property
     def title(self) -> str:
@@ -323,9 +324,8 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         }
         if not self.objection("pvalue") or not self.has_rows or slow:
             return None
-        spec, sample, n = self.fitted_model.spec, self.sample, summary_parts.SUMMARY_PERMUTATIONS
-        test = attempt(lambda: permutation_test(spec, sample, [_wilks], n, sample.seed))
-        return None if isinstance(test, Unavailable) else (test[0].item(), test[1].item())
+        test = attempt(lambda: self._permutation_test(_WILKS, summary_parts.SUMMARY_PERMUTATIONS))
+        return None if isinstance(test, Unavailable) else (*test.iloc[0].tolist(),)
 
     def _header(self) -> dict[str, str]:
         return super()._header() | summary_parts.header(self)
@@ -346,7 +346,8 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         return dict([*plots[:4], *own, *plots[4:]])
 
 
-def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
+def _wilks(fit: Callable[[], FittedModel], spec: Spec, sample: Sample) -> tuple[float, float]:
+    fitted = fit()
     minus_log = float(np.log1p(fitted.parameters.canonical.eigenvalues).sum())
     if "incomplete" in conditions_of(fitted):
         # Lambda is the larger where a group has many gaps, but the likelihood ratio is not.
@@ -354,3 +355,6 @@ def _wilks(fitted: FittedModel, sample: Sample) -> tuple[float, float]:
         ratio = ObservedTests(used).ratio(partial(beyond_rank, 0)) if used.columns else 0.0
         return float(np.exp(-minus_log)), ratio
     return float(np.exp(-minus_log)), minus_log
+
+
+_WILKS: dict[str, Statistic] = {"wilks_lambda": _wilks}
