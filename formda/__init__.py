@@ -25,6 +25,7 @@ from formda.registry import methods, register
 from formda.report.blocks import Heading, Picture
 from formda.report.summary import Summary
 from formda.validation.assessment import Assessment
+from formda.validation.search import tune
 
 if TYPE_CHECKING:
     from formda.bundled import *  # noqa: F403
@@ -54,6 +55,7 @@ __all__ = [
     "read",
     "register",
     "stepwise",
+    "tune",
 ]
 
 

@@ -39,6 +39,7 @@ from formda.options import (
     SHARED,
     Costs,
     Priors,
+    check_settled,
     keywords,
     shared_options,
     with_shared_help,
@@ -92,7 +93,7 @@ def fit(name: Any, formula: str | None = None, data: Any = None, **options: Any)
     >>> formda.fit("qda", "species ~ .", formda.datasets.load("iris")).loo().confusion.shape
     (3, 3)
     """
-    return fit_method(as_method(name), formula, data, options)
+    return fit_method(as_method(name, options.keys() - SHARED), formula, data, options)
 
 
 @checked
@@ -157,6 +158,8 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
 def _fit_chunks(spec: Spec, formula: str, data: Any, shared: Mapping[str, Any]) -> Any:
     if shared["test"] is not None:
         raise FormdaError("test needs the data in memory. Fit the chunks, then call assess(test).")
+    if spec.grid:
+        raise FormdaError("tune needs the data in memory. Give the option a value.")
     assert spec.method.chunks is not None
     spec.method.chunks(spec.options)
     data = subset_chunks(data, shared["subset"])
@@ -167,6 +170,7 @@ def _fit_chunks(spec: Spec, formula: str, data: Any, shared: Mapping[str, Any]) 
 
 def read_split(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Split:
     """The training and test rows of data in memory."""
+    check_settled(shared)
     if data is None:
         raise FormdaError('Give a formula and data, as in ("group ~ .", data).')
     data, roles = subset_frame(as_pandas(data), shared["subset"], _roles(shared))

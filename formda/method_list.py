@@ -51,7 +51,7 @@ def _is_pair(choice: Any) -> bool:
 
 def _spec(choice: Any, owner: str, defaults: Mapping[str, Any]) -> Spec:
     which, options = choice if _is_pair(choice) else (choice, dict[str, Any]())
-    method = as_method(which)
+    method = as_method(which, options.keys() - SHARED)
     if shared := [name for name in options if name in SHARED and name not in method.defaults]:
         raise FormdaError(f"Give {shared[0]} to {owner} itself: all methods share it.")
     spec = Spec.of(

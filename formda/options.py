@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from formda.checks import P, R, checked
-from formda.model.method import Method
+from formda.errors import FormdaError
+from formda.model.method import Method, OpenOption
 
 Priors = Literal["proportional", "equal"] | Mapping[Any, float] | Sequence[float] | pd.Series | None
 Costs = Mapping[tuple[Any, Any], float] | pd.DataFrame | None
@@ -71,6 +72,12 @@ def shared_options(method: Method) -> dict[str, Any]:
     """The options that the core offers for a method, with their defaults."""
     offered = {k: v for k, v in SHARED.items() if method.weights or not k.startswith("weight")}
     return dict.fromkeys(MATRICES) | offered if method.dissimilarities else offered
+
+
+def check_settled(shared: Mapping[str, Any]) -> None:
+    """Refuse to tune what says which cases count, and for how much: the measure depends on it."""
+    if names := [name for name, value in shared.items() if isinstance(value, OpenOption)]:
+        raise FormdaError(f"{names[0]} cannot be tuned: only a method's own options can.")
 
 
 def keywords(defaults: Mapping[str, Any], types: Mapping[str, Any]) -> list[inspect.Parameter]:

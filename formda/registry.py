@@ -3,7 +3,7 @@
 import keyword
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -96,11 +96,11 @@ def find_method(name: str) -> Method:
     return _loaded[name]
 
 
-def as_method(choice: Any) -> Method:
-    """The method of a name, a `Method` or a scikit-learn classifier."""
+def as_method(choice: Any, options: Collection[str] = ()) -> Method:
+    """The method of a name, a `Method` or a scikit-learn classifier that is given some options."""
     if isinstance(choice, Method):
         return choice
-    return guest_method(choice) if hasattr(choice, "fit") else find_method(choice)
+    return guest_method(choice, options) if hasattr(choice, "fit") else find_method(choice)
 
 
 def register(method: Method, *, replace: bool = False) -> Method:

@@ -23,6 +23,7 @@ from typing import Any, Literal, Unpack
 from formda.discriminants.solver.settings import Covariance, Rotation, Rule, Shrinkage
 from formda.numerics.arrays import Array
 from formda.options import SharedOptions
+from formda.validation.search import Candidates
 from formda_hierarchical.model import Linkage
 """
 
@@ -35,7 +36,9 @@ def stub():
         method, parameters = find_method(name), inspect.signature(getattr(formda, name)).parameters
         imports.add(f"from {method.results.__module__} import {method.results.__name__}")
         own = [
-            f"{p.name}: {p.annotation}" + ("" if p.default is p.empty else f" = {p.default!r}")
+            f"{p.name}: {p.annotation}"
+            + (" | Candidates" if p.name in method.defaults and p.annotation != "Any" else "")
+            + ("" if p.default is p.empty else f" = {p.default!r}")
             for p in parameters.values()
             if p.name not in SHARED
         ]

@@ -8,10 +8,17 @@ from fractions import Fraction
 from typing import Any
 
 from formda.errors import printed
+from formda.validation.search import tune
 
 
 def literal(text: str) -> Any:
-    """A number, None, a list with commas, a range such as 2:6 with both ends, or else the text."""
+    """A number, None, a list with commas, a range such as 2:6 with both ends, or else the text.
+
+    Any of them inside tune(…) are the candidates of an option.
+    """
+    if inner := re.fullmatch(r"tune\((.*)\)", text):
+        values = literal(inner[1])
+        return tune(values if isinstance(values, list | tuple | range) else [values])
     if span := re.fullmatch(r"(\d+)(?::|-|\.\.)(\d+)", text):
         return range(int(span[1]), int(span[2]) + 1)
     try:

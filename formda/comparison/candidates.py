@@ -12,7 +12,7 @@ from formda.discriminants.regularization import is_wide
 from formda.errors import FormdaError
 from formda.method_list import read_methods
 from formda.model.fitted_model import FittedModel
-from formda.model.method import Method, Spec
+from formda.model.method import Method, OpenOption, Spec
 from formda.model.sample import Sample
 from formda.model.training import Constant, train
 from formda.report.wording import in_sentence
@@ -77,7 +77,7 @@ def titles_of(specs: Mapping[Any, Spec]) -> dict[Any, str]:
 
 def _setting(value: object) -> str:
     words = {"cv": "tuned", "auto": "estimated", "True": "on", "False": "off", "None": "off"}
-    return words.get(str(value), str(value))
+    return "tuned" if isinstance(value, OpenOption) else words.get(str(value), str(value))
 
 
 @dataclass(frozen=True, eq=False)

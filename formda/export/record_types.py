@@ -37,6 +37,7 @@ _CORE = {
     "numerics.gaussian": "Gaussians LinearClassifier",
     "numerics.moments": "Moments WideMoments",
     "numerics.whitening": "Whitener",
+    "validation.search": "Candidates",
     "validation.structure": "Structure",
     "validation.tuning": "Tuning",
 }

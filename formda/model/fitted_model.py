@@ -63,6 +63,14 @@ class FittedModel:
     means: Array | None = None  # of the columns, to know the data again
     ranges: Ranges = field(default_factory=dict)
     performance: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by procedure
+    # If the spec leaves options open: the values chosen, and the loss of each in its grid.
+    tuned: Mapping[str, Any] = field(default_factory=dict)
+    losses: Array | None = None
+
+    @cached_property
+    def settled(self) -> Spec:
+        """The spec with the values that were chosen. A validation must refit `spec` itself."""
+        return self.spec.changing(**self.tuned) if self.tuned else self.spec
 
     @property
     def used(self) -> Array | slice:
@@ -131,6 +139,10 @@ class FittedModel:
         """The posteriors as an array, under the priors; NaN in a row with a missing value."""
         predict = self.parameters.predict_proba
         return self.evaluate(lambda x: self._under_priors(predict(x)), design, len(self.counts))
+
+    def predict_numbers(self, design: Design) -> Array:
+        """A regression's value for each row; NaN where a value is missing."""
+        return self.evaluate(self.parameters.predict, design, 1)[:, 0]
 
     def assign(self, design: Design) -> Array:
         """The position of each row's group, or −1 where a value is missing."""

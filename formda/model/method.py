@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import itertools
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
@@ -13,6 +16,8 @@ from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
 Kind = Literal["classifier", "regressor", "clusterer", "embedding"]
+
+MAX_CANDIDATES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +119,17 @@ class Method:
         return self.kind in {"clusterer", "embedding"}
 
 
+@dataclass(frozen=True)
+class OpenOption(ABC):
+    """Stands for an option's value until `train` has it chosen, from the training cases alone."""
+
+    values: tuple[Any, ...]
+
+    @abstractmethod
+    def choose(self, spec: Spec, sample: Any) -> tuple[int, Array]:
+        """The position of the best in the spec's grid, and the loss of each."""
+
+
 @dataclass(frozen=True, eq=False)
 class Spec:
     """A method with its options, checked and ready to `train`.
@@ -140,8 +156,18 @@ class Spec:
     def of(method: Method, /, **options: Any) -> Spec:
         """Check the names of the options, and find the variant."""
         check_names(options, method.defaults, method.name)
-        method = (method.variant and method.variant(options)) or method
+        settings = [options | open_ones for open_ones in _grid(options)] or [options]
+        variants = {(method.variant and method.variant(s)) or method for s in settings}
+        if len(variants) == 1:
+            (method,) = variants
+        elif len({(m.kind, m.priors, m.results) for m in (method, *variants)}) > 1:
+            raise FormdaError(f"These candidates make {method.name} different kinds of method.")
         return Spec(method, {**method.defaults, **options})
+
+    @cached_property
+    def grid(self) -> list[dict[str, Any]]:
+        """Every combination of the values of the options that are open; empty if none is."""
+        return _grid(self.options)
 
     def changing(self, /, **options: Any) -> Spec:
         """The same method with some other options."""
@@ -165,3 +191,23 @@ class Spec:
             if repr(value) != repr(self.method.defaults[name])
         ]
         return f"{self.method.name}({', '.join(changed)})" if changed else self.method.name
+
+
+def _grid(options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    values = {name: v.values for name, v in options.items() if isinstance(v, OpenOption)}
+    if (size := math.prod(map(len, values.values()))) > MAX_CANDIDATES:
+        raise FormdaError(
+            f"Tuning {' by '.join(values)} makes {size:,} candidates; the limit is "
+            f"{MAX_CANDIDATES:,}."
+        )
+    return [dict(zip(values, v, strict=True)) for v in itertools.product(*values.values()) if v]
+
+
+def setting_text(value: Any) -> str:
+    """An option's value in print."""
+    return f"{value:.6g}" if isinstance(value, float) else str(getattr(value, "__name__", value))
+
+
+def settings_text(options: Mapping[str, Any]) -> str:
+    """Some options in print."""
+    return ", ".join(f"{name} = {setting_text(value)}" for name, value in options.items())

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from inspect import Parameter, Signature
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from formda.errors import FormdaError
 from formda.model import splits
 from formda.model.decision_rule import cheapest
-from formda.model.method import Method
+from formda.model.method import Method, OpenOption
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.threads import restoring_threads
@@ -25,8 +26,8 @@ PASS_ALL_ROWS = {"Pipeline", "FeatureUnion", "ColumnTransformer", "VotingClassif
 PASS_ALL_ROWS |= {"OneVsRestClassifier"}
 
 
-def guest_method(estimator: Any) -> Method:
-    """The method that fits a clone of an estimator."""
+def guest_method(estimator: Any, options: Collection[str] = ()) -> Method:
+    """The method that fits a clone of an estimator; `options` may name its parameters."""
     from sklearn.base import is_classifier
     from sklearn.utils.validation import has_fit_parameter
 
@@ -38,7 +39,31 @@ def guest_method(estimator: Any) -> Method:
             "scikit-learn classifier."
         )
     name, weights = type(estimator).__name__, has_fit_parameter(estimator, "sample_weight")
-    return Method(name, Guest(estimator).fit, title=name, scaled=True, weights=weights)
+    return Method(name, _Fit(estimator, {*options}), title=name, scaled=True, weights=weights)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """A guest's ``fit``. Its options are the estimator's parameters that are asked or left open."""
+
+    estimator: Any
+    asked: set[str]
+
+    def __call__(self, sample: Sample, **parameters: Any) -> Guest:
+        from sklearn.base import clone
+
+        try:
+            return Guest(clone(self.estimator).set_params(**parameters)).fit(sample)
+        except ValueError as error:  # so that tuning passes over a value that does not suit
+            if not parameters:
+                raise
+            raise FormdaError(f"{type(self.estimator).__name__} refused: {error}") from error
+
+    @property
+    def __signature__(self) -> Signature:
+        found = self.estimator.get_params().items()
+        own = [(k, v) for k, v in found if k in self.asked or isinstance(v, OpenOption)]
+        return Signature([Parameter(k, Parameter.KEYWORD_ONLY, default=v) for k, v in own])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +76,10 @@ class Guest:
     class_weights: Array | None = None  # if it picks the likeliest group: to hold the priors
 
     def fit(self, sample: Sample) -> Guest:
-        """A fitted copy, with the sample's seed wherever it has none."""
-        from sklearn.base import clone
+        """Fit the estimator, with the sample's seed wherever it has none."""
         from sklearn.utils.validation import has_fit_parameter
 
-        model = clone(self.estimator)
+        model = self.estimator
         for name, value in model.get_params().items():
             if name.endswith("random_state") and value is None:
                 model.set_params(**{name: sample.seed})

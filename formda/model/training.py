@@ -42,7 +42,10 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
     method = spec.method
     if sample.has_rows and sample.weights is not None and not method.weights:
         raise FormdaError(f"{method.name} cannot use weights or counts. Repeat the rows instead.")
-    seen = preprocess(spec, _without_empty_groups(replace(sample, notes=list(sample.notes))))
+    sample = replace(sample, notes=list(sample.notes))
+    if spec.grid:
+        return _tuned(spec, sample)
+    seen = preprocess(spec, _without_empty_groups(sample))
     parameters: Any
     if seen.rule is not None and (len(seen.groups) < 2 or not seen.columns):
         parameters = Constant(seen.priors if method.priors else seen.counts / seen.counts.sum())
@@ -62,6 +65,13 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
         None if seen.has_rows else seen.moments.mean,
         sample.data.ranges if isinstance(sample.data, GroupStatistics) else {},
     )
+
+
+def _tuned(spec: Spec, sample: Sample) -> FittedModel:
+    """The model keeps the spec as it was asked for, so that every refit chooses again."""
+    chosen, losses = spec.options[next(iter(spec.grid[0]))].choose(spec, sample)
+    fitted = train(spec.changing(**spec.grid[chosen]), sample)
+    return replace(fitted, spec=spec, tuned=spec.grid[chosen], losses=losses)
 
 
 def _without_empty_groups(sample: Sample) -> Sample:

@@ -1,12 +1,11 @@
 """What the results of every method have: the cases, notes, a summary and plots."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Generic, Self, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice, check_flag
@@ -14,10 +13,11 @@ from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
-from formda.design.ranges import Ranges, far_outside, ranges_of
-from formda.errors import Unavailable, attempt, quote_all, require
+from formda.design.ranges import far_outside
+from formda.errors import AbsentError, Unavailable, attempt, quote_all, require
 from formda.export.equation import equation
 from formda.export.model_file import as_json
+from formda.export.standalone import standalone
 from formda.export.workbook import ROWS, workbook
 from formda.files.writing import check_ending, write_whole
 from formda.model.fitted_model import FittedModel
@@ -30,8 +30,10 @@ from formda.report.formats import show
 from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
+from formda.results.tuned import tuning_sentence, tuning_table
 from formda.validation.assessment import Assessment
 from formda.validation.performance_tables import record_table
+from formda.validation.search import scores_table
 from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
@@ -90,7 +92,7 @@ class Results(Generic[Model]):
     @property
     def method(self) -> Method:
         """The description of the method that was fitted."""
-        return self.fitted_model.spec.method
+        return self.fitted_model.settled.method
 
     @property
     def title(self) -> str:
@@ -133,8 +135,24 @@ class Results(Generic[Model]):
 
     @property
     def options(self) -> dict[str, Any]:
-        """The method's own options, defaults included."""
-        return dict(self.fitted_model.spec.options)
+        """The method's own options, defaults included; for `formda.tune`, the value chosen."""
+        return dict(self.fitted_model.settled.options)
+
+    @property
+    def tuned(self) -> dict[str, Any]:
+        """The value of each option that was given as `formda.tune` or as ``"cv"``."""
+        return {**self._own_tuned, **self.fitted_model.tuned}
+
+    @property
+    def tuning(self) -> pd.DataFrame:
+        """A row for each candidate of `formda.tune`, with its measure and whether it was `chosen`.
+
+        Without such an option, it is the table of the method's own search.
+        """
+        fitted = self.fitted_model
+        if fitted.losses is None:
+            return self._own_tuning()
+        return scores_table(fitted.spec, fitted.losses, fitted.tuned)
 
     @property
     def nobs(self) -> float:
@@ -185,7 +203,7 @@ class Results(Generic[Model]):
         Far is past the least or greatest training value by over half the distance between them. The
         text is empty if there is no such column, or the fit was made without a table of cases.
         """
-        return far_outside(self._ranges, self._design(newdata).frame)
+        return far_outside(self._standalone.ranges, self._design(newdata).frame)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule, with its validated performance, as a JSON file for `formda.load`.
@@ -216,22 +234,8 @@ class Results(Generic[Model]):
         return workbook(self._on_record, self.title, rows)
 
     @cached_property
-    def _ranges(self) -> Ranges:
-        if not self.has_rows or self.encoder.objects is not None:
-            return self.fitted_model.ranges
-        return ranges_of(self.sample.design, self.encoder.sources)
-
-    @property
     def _standalone(self) -> FittedModel:
-        """The fitted model, with what it must know of the rows to do without them."""
-        if not self.has_rows:
-            return self.fitted_model
-        sample = self.sample
-        totals, weights = np.zeros((2, len(sample.columns)))
-        for block in sample.blocks():
-            x, w = sample.read(block), sample.frequencies[block]
-            totals, weights = totals + np.nan_to_num(x) @ w, weights + ~np.isnan(x) @ w
-        return replace(self.fitted_model, means=totals / weights, ranges=self._ranges)
+        return standalone(self.fitted_model, self.sample) if self.has_rows else self.fitted_model
 
     @property
     def _on_record(self) -> FittedModel:
@@ -246,7 +250,8 @@ class Results(Generic[Model]):
         full = check_flag("full", full)
         cases = cases_tables(self.fitted_model, full) if self.encoder.objects is None else []
         own = self._unless_rows_lack(partial(self._tables, full)) or []
-        tables = [*cases, *own, *self._validation_tables(full)]
+        tuning = [tuning_table(self.fitted_model, self._tuned_in_folds())] if self._is_open else []
+        tables = [*cases, *tuning, *own, *self._validation_tables(full)]
         if self.fitted_model.performance:
             tables.append(record_table(self.fitted_model.performance))
         notes = [*(self._unless_rows_lack(self._conventions) or []), *self.notes]
@@ -260,13 +265,13 @@ class Results(Generic[Model]):
         """A paper's Method and Results sections, with the tables and figures that they cite."""
         methods, results = (
             [labeled(self.fitted_model, [p])[0] if isinstance(p, Table) else p for p in section]
-            for section in (self._method_section(), self._results_section())
+            for section in self._sections()
         )
         return Manuscript.of(_capitalized(self.title), methods, results)
 
     def describe(self) -> str:
         """The words of `report`, as a Methods paragraph and a Results paragraph in APA style."""
-        return str(description(self._method_section(), self._results_section()))
+        return str(self._prose())
 
     def plot(self, kind: str | None = None, ax: Axes | None = None) -> Figure:
         """Draw one of `plot_kinds`, by default the first, on new axes or on the given ones."""
@@ -279,6 +284,28 @@ class Results(Generic[Model]):
     def plot_kinds(self) -> list[str]:
         """The kinds of plot; the default comes first."""
         return list(self._plots())
+
+    def _sections(self) -> tuple[list[Passage], list[Passage]]:
+        tuning = [tuning_sentence(self.fitted_model)] if self._is_open else []
+        return [*self._method_section(), *tuning], self._results_section()
+
+    @property
+    def _is_open(self) -> bool:
+        return bool(self.fitted_model.tuned)
+
+    @property
+    def _own_tuned(self) -> dict[str, Any]:
+        """What the method chose itself: for each option that is "cv", the member of its name."""
+        asked = (k for k, v in self.options.items() if isinstance(v, str) and v == "cv")
+        return {name: getattr(self, name) for name in asked if hasattr(self, name)}
+
+    def _own_tuning(self) -> pd.DataFrame:
+        """The candidates of the method's own search, with their measures."""
+        raise AbsentError("This fit has no table of candidates. Give an option as formda.tune().")
+
+    def _tuned_in_folds(self) -> Sequence[Mapping[str, Any]]:
+        """What each fold of the summary's validation chose."""
+        return []
 
     def _unless_rows_lack(self, hook: Callable[[], T]) -> T | None:
         """A loaded rule still says what it is, though a method's own part may need the rows."""
@@ -315,7 +342,7 @@ class Results(Generic[Model]):
 
     def _prose(self) -> str:
         """The paragraphs with which a saved summary opens."""
-        return description(self._method_section(), self._results_section())
+        return description(*self._sections())
 
     def _plots(self) -> dict[str, Drawing]:
         """Functions that draw on given axes, by kind; the default comes first."""

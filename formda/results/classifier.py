@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -293,6 +293,9 @@ class ClassifierResults(Results[Model]):
             intervals = {a.label: a.conf_int() for a in shown}
             tables += interval_tables(intervals, self.groups)
         return tables
+
+    def _tuned_in_folds(self) -> Sequence[Mapping[str, Any]]:
+        return [] if isinstance(self.validation, Unavailable) else self.validation.runs[0].tuned
 
     def _performance(self) -> dict[str, pd.Series[float]]:
         return {found.label: record_of(found) for found in self._trusted}

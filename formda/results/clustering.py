@@ -260,7 +260,7 @@ class ClusterResults(Clusters[Model]):
         last = count_distinct(self.fitted_sample, max(10, self.k + 3))
         if last < 2:
             raise FormdaError("An elbow needs at least two distinct cases.")
-        spec = self.fitted_model.spec.changing(k=range(max(1, last - 14), last + 1))
+        spec = self.fitted_model.settled.changing(k=range(max(1, last - 14), last + 1))
         table: pd.DataFrame = train(spec, self.sample).parameters.selection
         return table
 

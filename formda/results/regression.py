@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -52,7 +53,7 @@ class RegressionResults(Results[Model]):
         cases = self.sample.frame if own else labeled_rows(self.encoder, table)
         if cases.y is None or not len(cases):
             raise FormdaError("No new row has both a response and all the predictors.")
-        predicted = _predict(self.fitted_model, cases.design)
+        predicted = self.fitted_model.predict_numbers(cases.design)
         shared = own or overlap(self.encoder, self.model_frame, cases, table)
         procedure = TRAINING if own else NOT_HELD_OUT if shared else HOLD_OUT
         return _errors(cases.y, predicted, cases.weights, procedure.label)
@@ -65,15 +66,30 @@ class RegressionResults(Results[Model]):
         self, cv: Any = 10, repeats: int = 1, seed: int | None = None
     ) -> pd.Series[float]:
         """The same measures over folds, learning everything again in each."""
-        sample, scheme = self.sample, Scheme.of(self.sample, cv, repeats, seed)
-        folds = over_folds(self.fitted_model.spec, sample, scheme, _predict)
-        parts = [(sample.y[test], found, held_out_weights(sample, test)) for test, found in folds]
-        y, predicted, weights = map(np.concatenate, zip(*parts, strict=True))
-        return _errors(y, predicted, weights, scheme.label)
+        return self._validate(Scheme.of(self.sample, cv, repeats, seed))[0]
+
+    def _validate(self, scheme: Scheme) -> tuple[pd.Series[float], list[Mapping[str, Any]]]:
+        """The errors, and the options that each fold chose."""
+        sample = self.sample
+        tests, found = zip(
+            *over_folds(self.fitted_model.spec, sample, scheme, _tested), strict=True
+        )
+        predicted, tuned = zip(*found, strict=True)
+        weights = np.concatenate([held_out_weights(sample, test) for test in tests])
+        y = sample.y[np.concatenate(tests)]
+        return _errors(y, np.concatenate(predicted), weights, scheme.label), list(tuned)
 
     @cached_property
+    def _default_folds(self) -> tuple[pd.Series[float] | Unavailable, list[Mapping[str, Any]]]:
+        found = attempt(lambda: self._validate(Scheme.of(self.sample, 10)))
+        return (found, []) if isinstance(found, Unavailable) else found
+
+    @property
     def _validation(self) -> pd.Series[float] | Unavailable:
-        return attempt(self.cross_validate)
+        return self._default_folds[0]
+
+    def _tuned_in_folds(self) -> Sequence[Mapping[str, Any]]:
+        return self._default_folds[1]
 
     def _performance(self) -> dict[str, pd.Series[float]]:
         if isinstance(found := self._validation, Unavailable):
@@ -139,8 +155,8 @@ class RegressionResults(Results[Model]):
         ]
 
 
-def _predict(fitted: FittedModel, design: Design) -> Array:
-    return fitted.evaluate(fitted.parameters.predict, design, 1)[:, 0]
+def _tested(fitted: FittedModel, design: Design) -> tuple[Array, Mapping[str, Any]]:
+    return fitted.predict_numbers(design), fitted.tuned
 
 
 def _errors(y: Array, predicted: Array, w: Array | None, label: str) -> pd.Series[float]:

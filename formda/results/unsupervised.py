@@ -1,6 +1,6 @@
 """What the results of clusterers and embeddings share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -53,6 +53,9 @@ class _Classifier(ClassifierResults[Any]):
 
     def plots(self) -> dict[str, Drawing]:
         return self._plots()
+
+    def tuned_in_folds(self) -> Sequence[Mapping[str, Any]]:
+        return self._tuned_in_folds()
 
     def trusted(self) -> list[Assessment]:
         return self._trusted
@@ -129,11 +132,15 @@ class UnsupervisedResults(Results[Model]):
     def _validation_tables(self, full: bool) -> list[Table]:
         return self.classifier.tables(full) if self.is_classifier else []
 
+    def _tuned_in_folds(self) -> Sequence[Mapping[str, Any]]:
+        return self.classifier.tuned_in_folds()
+
     def _performance(self) -> dict[str, "pd.Series[float]"]:
         return dict(self.classifier.performance) if self.is_classifier else {}
 
     def _conventions(self) -> list[str]:
-        blind = "The method is fitted without the groups, which serve only to classify afterwards."
+        use = "to tune it and to classify" if self._is_open else "to classify afterwards"
+        blind = f"The method is fitted without the groups, which serve only {use}."
         return [blind, *self.classifier.conventions()] if self.is_classifier else []
 
     def _opening(self, verb: str) -> str:
@@ -194,9 +201,9 @@ class UnsupervisedResults(Results[Model]):
         """With a left side, the paragraph on the groups; `rule` says how they are assigned."""
         if not self.is_classifier:
             return []
-        fitted = self.fitted_model
+        fitted, but = self.fitted_model, ", except in tuning" if self._is_open else ""
         text = paragraph(
-            say("The known groups, {}, took no part in this.", self._groups_phrase),
+            say("The known groups, {}, took no part in this{}.", self._groups_phrase, but),
             rule,
             prose.priors_sentence(fitted.decision_rule),
             prose.costs_sentence(fitted),

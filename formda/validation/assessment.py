@@ -25,6 +25,7 @@ from formda.validation.case_scores import OF_COUNTS, SIGNS, CaseScores, case_sco
 from formda.validation.metrics import Tally
 from formda.validation.predictions import Predictions
 from formda.validation.procedure import Procedure
+from formda.validation.search import options_frame
 from formda.validation.validity import Condition, conditions_of, objection
 
 PLOTS = ("confusion", "roc", "gains", "calibration")
@@ -167,6 +168,12 @@ class Assessment:
     def proba(self) -> pd.DataFrame:
         """Each row's posterior probabilities."""
         return self._proba.copy(deep=False)
+
+    @property
+    def tuned(self) -> pd.DataFrame:
+        """What each fold, numbered from 1, chose for the options left open with `formda.tune`."""
+        table = options_frame(chosen for run in self.runs for chosen in run.tuned)
+        return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="fold"))
 
     @property
     def confusion(self) -> pd.DataFrame:

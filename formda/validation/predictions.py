@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,24 @@ from formda.numerics.arrays import Array
 from formda.validation import roc
 from formda.validation.metrics import Tally, ratio
 
-# The posteriors of some rows, their groups, and the scores that rank them for each group.
-Answers = tuple[Array, Array, Array]
+
+class Answers(NamedTuple):
+    """What one fit says of some rows, and the values that it chose for any open options."""
+
+    proba: Array
+    assigned: Array
+    scores: Array  # rank the rows for each group
+    tuned: Mapping[str, Any]
 
 
 def answers(fitted: FittedModel, design: Design) -> Answers:
     """What a fit says of some rows. The posteriors rank them, unless the model gives scores."""
     proba, assigned = fitted.classify(design)
     if (function := getattr(fitted.parameters, "decision_scores", None)) is None:
-        return proba, assigned, proba
+        return Answers(proba, assigned, proba, fitted.tuned)
     scores, seen = np.full(proba.shape, -np.inf), fitted.counts > 0
     scores[:, seen] = fitted.evaluate(function, design, int(seen.sum()))
-    return proba, assigned, scores
+    return Answers(proba, assigned, scores, fitted.tuned)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +66,7 @@ class Predictions:
     positions: Array | None = None  # among the cases, rising; None if each stands once, in order
     folds: Array | None = None  # the number of each entry's fold; None if one fit made them all
     scores: Array | None = None  # rank the entries for each group, if there are no posteriors
+    tuned: tuple[Mapping[str, Any], ...] = ()  # what each fold chose for any open options
 
     @staticmethod
     def of(cases: ModelFrame, proba: Array, assigned: Array) -> Predictions:
@@ -69,7 +77,7 @@ class Predictions:
     @staticmethod
     def by(fitted: FittedModel, cases: ModelFrame) -> Predictions:
         """What one fit predicts for some cases."""
-        proba, assigned, scores = answers(fitted, cases.design)
+        proba, assigned, scores, _ = answers(fitted, cases.design)
         found = Predictions.of(cases, proba, assigned)
         return found if scores is proba else replace(found, scores=scores)
 

@@ -157,7 +157,7 @@ def cross_predict(
 
 def in_passes(sample: Sample, tested: Iterable[tuple[Array, Answers]]) -> list[Predictions]:
     """Join the test positions of folds, with the answers for them, into passes over the cases."""
-    passes: list[list[tuple[Array, ...]]] = []
+    passes: list[list[tuple[Any, ...]]] = []
     untested = np.zeros(len(sample))
     for i, (test, found) in enumerate(tested):
         weights = held_out_weights(sample, test)
@@ -169,10 +169,9 @@ def in_passes(sample: Sample, tested: Iterable[tuple[Array, Answers]]) -> list[P
     return [_joined(sample, parts) for parts in passes]
 
 
-def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
-    positions, weights, folds, proba, assigned, scores = map(
-        np.concatenate, zip(*parts, strict=True)
-    )
+def _joined(sample: Sample, parts: list[tuple[Any, ...]]) -> Predictions:
+    *arrays, tuned = zip(*parts, strict=True)
+    positions, weights, folds, proba, assigned, scores = map(np.concatenate, arrays)
     order = np.argsort(positions, kind="stable")
     at = positions[order]
     return Predictions(
@@ -185,6 +184,7 @@ def _joined(sample: Sample, parts: list[tuple[Array, ...]]) -> Predictions:
         at,
         folds[order],
         scores[order] if np.isnan(proba[:, 0]).any() else None,
+        tuple(filter(None, tuned)),
     )
 
 
@@ -195,7 +195,7 @@ def by_shortcut(fitted: FittedModel, sample: Sample) -> tuple[Predictions, list[
     shortcut's answer, which rules out its own group.
     """
     shortcut = fitted.spec.method.leave_one_out
-    if shortcut is None or (found := shortcut(fitted, sample)) is None:
+    if shortcut is None or fitted.tuned or (found := shortcut(fitted, sample)) is None:
         return None
     (proba, assigned, doubtful), failed = found, []
     for i in doubtful.tolist():

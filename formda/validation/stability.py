@@ -24,7 +24,7 @@ def best_jaccards(fitted: FittedModel, sample: Sample, n: int, seed: int) -> Arr
     A resample that cannot be cut into k clusters is left out.
     """
     k, labels = fitted.parameters.k, fitted.parameters.labels
-    spec, sample = fitted.spec.changing(k=k), without_groups(sample)
+    spec, sample = fitted.settled.changing(k=k), without_groups(sample)
 
     def match(draw_seed: int) -> Array:
         drawn = splits.draw(sample.frame, SHARE, draw_seed) * sample.frame.case_weights

@@ -83,7 +83,7 @@ def with_k_tested(fitted: FittedModel, sample: Sample) -> FittedModel:
 
 def structure_test(fitted: FittedModel, sample: Sample, n: int = N_REFERENCES) -> Structure:
     """Cluster the cases and up to n reference samples alike, with the same choice of k."""
-    spec, tried, k = fitted.spec, fitted.parameters.selection, fitted.parameters.k
+    spec, tried, k = fitted.settled, fitted.parameters.selection, fitted.parameters.k
     ks = tried.index.tolist() if tried is not None else [k] if k > 1 else list(DEFAULT_KS)
     if sample.given is not None:
         raise FormdaError(

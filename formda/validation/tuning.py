@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from formda.design.matrix import Design
 from formda.errors import FormdaError, Unavailable, attempt
 from formda.model import splits
 from formda.model.decision_rule import cheapest
@@ -27,6 +28,8 @@ C = TypeVar("C")
 
 # For one split, the test cases' posteriors under each candidate in turn; None where one fails.
 Path = Callable[[Array, Array], Iterator[Array | None]]
+
+Loss = Literal["log_loss", "brier", "error", "cost", "squared_error"]
 
 # The powers fall evenly from 1. The last is above 0, so that the likeliest group stays ahead.
 TEMPERATURES = [20 / steps for steps in range(20, 0, -1)] + [50.0]
@@ -75,29 +78,30 @@ class Tuning(Generic[C]):
 def tune(
     sample: Sample,
     candidates: Sequence[C],
-    by: Method | Path,
+    by: Method | Spec | Path,
     *,
     folds: Iterable[Split] | None = None,
-    loss: Literal["log_loss", "brier"] = "log_loss",
+    loss: Loss = "log_loss",
     priors: bool = True,
     margin: float = 0,
     prefer: Literal["first", "last"] = "first",
     patience: int | None = None,
 ) -> Tuning[C]:
-    """Choose among candidates by cross-validation within a classifier's sample.
+    """Choose among candidates by cross-validation within a sample.
 
     Parameters
     ----------
     sample : Sample
     candidates : sequence
-    by : Method or callable
-        A method, to be fitted afresh with each candidate as a mapping of all the options that are
-        not its defaults. Or a shortcut, such as a warm-started path: a generator function
+    by : Method, Spec or callable
+        A method, to be fitted afresh with each candidate as a mapping of the options that it
+        changes. Or a shortcut, such as a warm-started path: a generator function
         ``path(train, test)`` of a fold's positions, which yields the test cases' posteriors for
         each candidate in turn, or None where one fails.
     folds : iterable of (train, test) positions, optional
         By default ``sample.folds(part_copies=True)``.
-    loss : {"log_loss", "brier"}
+    loss : {"log_loss", "brier", "error", "cost", "squared_error"}
+        "error" and "cost" judge the groups that a method assigns; the last is for a regression.
     priors : bool
         Weigh the groups by their priors. Turn it off if the posteriors do not follow them.
     margin, prefer
@@ -117,14 +121,17 @@ def tune(
     >>> tune(sample, [{"shrinkage": 0.01}, {"shrinkage": 1}], find_method("lda")).best
     {'shrinkage': 0.01}
     """
-    path = partial(_refits, by, sample, candidates) if isinstance(by, Method) else by
-    measure = getattr(metrics, loss)
+    by = Spec.of(by) if isinstance(by, Method) else by
+    path = partial(_refits, by, sample, candidates, loss) if isinstance(by, Spec) else by
+    measure = partial(_losses, loss, sample)
     tests, paths = [], []
     for train, test in sample.folds(part_copies=True) if folds is None else folds:
         y, weights = sample.y[test], held_out_weights(sample, test)
-        # No candidate helps with a group that the fold has never seen.
-        weights = weights * (splits.take(sample.frame, train).counts > 0)[y]
-        tests.append((y, weights * sample.class_weights[y] if priors else weights))
+        if sample.rule is not None:
+            # No candidate helps with a group that the fold has never seen.
+            weights = weights * (splits.take(sample.frame, train).counts > 0)[y]
+            weights = weights * sample.class_weights[y] if priors else weights
+        tests.append((y, weights))
         paths.append(path(train, test))
     total = sum(weights.sum() for _, weights in tests) or 1
 
@@ -139,9 +146,9 @@ def tune(
             and min(losses[-patience:]) > losses[-patience - 1] - 1e-6
         ):
             break
-    if isinstance(by, Method) and np.isinf(losses).all():
+    if isinstance(by, Spec) and np.isinf(losses).all():
         first: Any = candidates[0]
-        why = attempt(partial(train_on, Spec.of(by, **first), sample))
+        why = attempt(partial(train_on, by.changing(**first), sample))
         cause = why.reason if isinstance(why, Unavailable) else "Some fold is too small."
         raise FormdaError(f"No candidate can be fitted in every fold. {cause}")
     return Tuning.of(candidates[: len(losses)], losses, margin, prefer)
@@ -199,9 +206,27 @@ def tempered(proba: Array, temperature: float, priors: Array) -> Array:
 
 
 def _refits(
-    method: Method, sample: Sample, candidates: Sequence[Any], train: Array, test: Array
+    spec: Spec, sample: Sample, candidates: Sequence[Any], loss: Loss, train: Array, test: Array
 ) -> Iterator[Array | None]:
+    read = partial(_predictions, loss)
     for options in candidates:
-        spec = Spec.of(method, **options)
-        proba = attempt(partial(refit, spec, sample, FittedModel.posteriors, (train, test)))
-        yield None if isinstance(proba, Unavailable) else proba
+        found = attempt(partial(refit, spec.changing(**options), sample, read, (train, test)))
+        yield None if isinstance(found, Unavailable) else found
+
+
+def _predictions(loss: Loss, fitted: FittedModel, design: Design) -> Array:
+    """Where the group assigned counts, or there are no posteriors, that group is held certain."""
+    if fitted.rule is None:
+        return fitted.predict_numbers(design)
+    proba, assigned = fitted.classify(design)
+    by_group = loss in {"error", "cost"} or np.isnan(proba).all()
+    return np.eye(proba.shape[1])[assigned] if by_group else proba
+
+
+def _losses(loss: Loss, sample: Sample, y: Array, predicted: Array) -> Array:
+    if loss == "squared_error":
+        return np.asarray((y - predicted) ** 2)
+    if loss in {"error", "cost"}:
+        costs = sample.costs if loss == "cost" else 1 - np.eye(len(sample.groups))
+        return np.asarray((costs[y] * predicted).sum(axis=1))
+    return np.asarray(getattr(metrics, loss)(y, predicted))

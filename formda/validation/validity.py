@@ -17,6 +17,7 @@ Condition = Literal[
     "shrunk",
     "blended",
     "penalized",
+    "tuned",
     "training",
 ]
 Claim = Literal[
@@ -55,6 +56,7 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
     "bootstrap": {
         "shrunk": "Intervals need functions that are not shrunk, which biases them.",
         "selected": "The same cases chose the terms, so intervals for them would be too narrow.",
+        "tuned": "The same cases chose the options. Give them as values to have a bootstrap.",
         **_ALTERED,
     },
     "likelihood": {
@@ -74,6 +76,9 @@ OBJECTIONS: dict[Claim, dict[Condition, str]] = {
 def conditions_of(fitted: FittedModel) -> frozenset[Condition]:
     """Those of the data, and those that the method's parameters declare."""
     own: frozenset[Condition] = frozenset(getattr(fitted.parameters, "conditions", ()))
+    if fitted.tuned:  # the candidates may have differed in the columns that they read
+        selects = len(fitted.encoder.columns) < len(fitted.blueprint.columns)
+        own |= {"tuned", "selected"} if selects else {"tuned"}
     if fitted.case_counts.n_incomplete:
         own |= {"imputed" if fitted.blueprint.imputes else "incomplete"}
     return own | {"repeated"} if fitted.case_counts.n_subjects else own

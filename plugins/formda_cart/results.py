@@ -157,6 +157,9 @@ class TreeResults(Results[Cart], ABC):
             return None
         return cross_validate(self.sample, forests, model.subtrees.typical_cp)
 
+    def _own_tuning(self) -> pd.DataFrame:
+        return self.cp_table
+
     def _header(self) -> dict[str, str]:
         how = " (10-fold)" if self.options["cp"] == "cv" else ""
         own = {"No. leaves": show(self.n_leaves, "count"), "cp": f"{self.cp:.3g}{how}"}

@@ -64,8 +64,7 @@ class ComponentResults(CanonicalResults[Components]):
         shares = {"r2x": self.model.x_shares, "r2y": self.model.y_shares}
         return pd.DataFrame(shares, self.components).cumsum()
 
-    @property
-    def tuning(self) -> pd.DataFrame:
+    def _own_tuning(self) -> pd.DataFrame:
         """The cross-validated `log_loss` and `q2` of each number of components that was tried."""
         if (tuning := self.model.tuning) is None:
             raise FormdaError("Nothing was cross-validated in this fit, so there is no table.")
@@ -98,7 +97,7 @@ class ComponentResults(CanonicalResults[Components]):
         return [Table("Variance of the predictors", shares, "percent")]
 
     def _tuning_table(self, full: bool) -> Table:
-        data: Any = self.tuning.rename_axis("Components")
+        data: Any = self._own_tuning().rename_axis("Components")
         note = (
             "On held-out folds, with calibrated posteriors. * The fewest components whose summed "
             f"loss is within {MARGIN:g} of the least."
@@ -125,7 +124,7 @@ class ComponentResults(CanonicalResults[Components]):
             "discriminant analysis."
         ]
         if self._was_chosen:
-            sizes = self.tuning.index
+            sizes = self._own_tuning().index
             sentences.append(
                 f"That number was chosen, from {sizes[0]} to {sizes[-1]}, by cross-validated log "
                 "loss, and chosen again within every fold of the validation."
@@ -164,7 +163,9 @@ class ComponentResults(CanonicalResults[Components]):
             "coefficients": self._draw_coefficients,
         }
         if self._was_chosen:
-            own["tuning"] = lambda ax: plots.tuning(ax, self.tuning["log_loss"], self.n_components)
+            own["tuning"] = lambda ax: plots.tuning(
+                ax, self._own_tuning()["log_loss"], self.n_components
+            )
         if not self.has_rows or self.n_components == 1:
             del own["components"]
         return super()._plots() | own

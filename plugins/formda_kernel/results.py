@@ -49,13 +49,12 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
         return len(self.model.features.landmarks)
 
     @property
-    def tuned(self) -> dict[str, float]:
+    def _own_tuned(self) -> dict[str, float]:
         """The options that leave-one-out chose."""
         tried = {"width": self.model.widths, "penalty": self.options["penalty"] == "cv"}
         return {name: self.model.chosen[name] for name, was in tried.items() if was}
 
-    @property
-    def tuning(self) -> pd.DataFrame:
+    def _own_tuning(self) -> pd.DataFrame:
         """The leave-one-out `q2` of each `width` at its best `penalty`, then of each penalty.
 
         Q² is the share of the indicators' variance that is predicted. It is missing where the
@@ -85,15 +84,17 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
     def _header(self) -> dict[str, str]:
         header = {"Kernel": self._kernel, "No. landmarks": show(self.n_landmarks, "count")}
         for name, value in self.model.chosen.items():
-            header[name.title()] = f"{value:.3g} ({'chosen' if name in self.tuned else 'given'})"
+            header[name.title()] = (
+                f"{value:.3g} ({'chosen' if name in self._own_tuned else 'given'})"
+            )
         return super()._header() | header
 
     def _tables(self, full: bool) -> list[Table]:
-        steps = list(self.tuned)[: None if full else 1]
+        steps = list(self._own_tuned)[: None if full else 1]
         return [*map(self._tuning_table, steps), *super()._tables(full)]
 
     def _tuning_table(self, step: str) -> Table:
-        data = self.tuning.query("step == @step").drop(columns="step")
+        data = self._own_tuning().query("step == @step").drop(columns="step")
         data["chosen"] = np.where(data["chosen"], "*", "")
         for name in ("width", "penalty"):
             data[name] = data[name].map("{:.3g}".format)
@@ -121,17 +122,17 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
         ]
         if self.n_landmarks < self.model.n_distinct:
             sentences.append(f"The kernel was approximated on {self.n_landmarks:,} random cases.")
-        if self.tuned:
+        if self._own_tuned:
             sentences.append(
-                f"The {' and '.join(self.tuned)} minimized the {self._scheme} squared error, a "
-                "choice that was repeated in every fold of the validation."
+                f"The {' and '.join(self._own_tuned)} minimized the {self._scheme} squared error, "
+                "a choice that was repeated in every fold of the validation."
             )
         return sentences
 
     def _findings(self) -> list[Passage]:
-        if not self.tuned:
+        if not self._own_tuned:
             return super()._findings()
-        step = next(iter(self.tuned))
+        step = next(iter(self._own_tuned))
         tried = self._tuning_table(step).data.drop(columns="Chosen")
         note = say(
             "*Q*² is the share of the group indicators' variance predicted in {} validation. The "
@@ -139,19 +140,21 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
             self._scheme,
         )
         table = Table(f"Choice of the {step}", tried, "bounded", [note], {"Q2": say("*Q*²")})
-        text = say("{} shows how the {} of {} was chosen.", table, step, f"{self.tuned[step]:.3g}")
+        text = say(
+            "{} shows how the {} of {} was chosen.", table, step, f"{self._own_tuned[step]:.3g}"
+        )
         return [Heading("Tuning", 3), text, table, *super()._findings()]
 
     def _plots(self) -> dict[str, Drawing]:
-        return {**super()._plots(), **({"tuning": self._draw_tuning} if self.tuned else {})}
+        return {**super()._plots(), **({"tuning": self._draw_tuning} if self._own_tuned else {})}
 
     def _draw_tuning(self, ax: Axes) -> None:
         from formda.plugin import drawing
 
-        step = next(iter(self.tuned))
-        data = self.tuning.query("step == @step")
+        step = next(iter(self._own_tuned))
+        data = self._own_tuning().query("step == @step")
         ax.plot(data[step], data["q2"], marker="o", markersize=5, **drawing.line(0))
-        best = self.tuned[step]
+        best = self._own_tuned[step]
         ax.axvline(best, color=drawing.INK, linestyle=":", label=f"Chosen, {best:.3g}")
         ax.axhline(0, color=drawing.FAINT, linewidth=0.8, label="No prediction")
         ax.set(xscale="log", xlabel=step.title(), ylabel=f"Q², {self._scheme}", ylim=(-0.25, 1.02))
@@ -159,5 +162,5 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
             ax.set_xticks(data[step], [f"{width:.3g}" for width in data[step]])
             ax.minorticks_off()
         drawing.legend(ax)
-        if len(self.tuned) > 1:
+        if len(self._own_tuned) > 1:
             drawing.caption(ax, "Each width is at its best penalty.")

@@ -64,6 +64,9 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         weighted = "" if self.decision_rule.source == "proportional" else ", weighted by the priors"
         return scheme + rows + weighted
 
+    def _own_tuning(self) -> pd.DataFrame:
+        return self.k_table
+
     def _header(self) -> dict[str, str]:
         how = "given" if self.model.trials is None else "chosen"
         scaled = self.options["standardize"] and self.metric != "gower"

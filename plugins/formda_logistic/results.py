@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from formda.plugin import (
     ALPHA,
@@ -43,6 +44,11 @@ class LogisticResults(Estimates):
     llr, llr_pvalue = property(familiar.llr), property(familiar.llr_pvalue)
     bic, prsquared = property(familiar.bic), property(familiar.prsquared)
     df_model = property(familiar.df_model)
+
+    def _own_tuning(self) -> pd.DataFrame:
+        if (tried := self.model.tuning) is None:
+            return super()._own_tuning()
+        return pd.DataFrame({"log_loss": tried.losses}, pd.Index(tried.candidates, name="penalty"))
 
     def _header(self) -> dict[str, str]:
         header = super()._header() | {

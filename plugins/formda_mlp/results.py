@@ -85,6 +85,9 @@ class NetworkResults(ClassifierResults[Network]):
     def _by_adam(self) -> bool:
         return self.model.solver == "adam"
 
+    def _own_tuning(self) -> pd.DataFrame:
+        return self.decay_table
+
     def _header(self) -> dict[str, str]:
         steps = "Adam, {:,} epochs" if self._by_adam else "L-BFGS, {:,} iterations"
         return super()._header() | {

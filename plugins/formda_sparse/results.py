@@ -76,13 +76,7 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
         """How far the correlations of the selected columns are shrunk toward 0."""
         return self.model.analysis.pooled.shrinkage
 
-    @property
-    def tuned(self) -> dict[str, int]:
-        """The options that cross-validation chose."""
-        return dict(self.model.chosen) if self.options["n_selected"] == "cv" else {}
-
-    @property
-    def tuning(self) -> pd.DataFrame:
+    def _own_tuning(self) -> pd.DataFrame:
         """The `log_loss` in five folds of each `n_selected` that was tried, once calibrated."""
         tuning = self.model.tuning
         sizes = np.array(tuning.candidates)
@@ -105,13 +99,17 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
     def _header(self) -> dict[str, str]:
         return super()._header() | {
             "No. predictors": show(len(self._ranked), "count"),
-            "No. selected": f"{self.n_selected:,} ({'chosen' if self.tuned else 'given'})",
+            "No. selected": f"{self.n_selected:,} ({'chosen' if self._own_tuned else 'given'})",
             "Shrinkage": show(self.shrinkage, "fixed"),
         }
 
     def _tables(self, full: bool) -> list[Table]:
         ranking = self._ranking_table(max(self.n_selected if full else 0, MAX_ROWS))
-        return [*([self._tuning_table()] if self.tuned else []), ranking, *super()._tables(full)]
+        return [
+            *([self._tuning_table()] if self._own_tuned else []),
+            ranking,
+            *super()._tables(full),
+        ]
 
     def _function_tables(self, shown: Array, notes: list[str]) -> list[Table]:
         """In the order of the ranking."""
@@ -122,7 +120,7 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
         return super()._function_tables(best[:MAX_ROWS], [note])
 
     def _tuning_table(self) -> Table:
-        data = self.tuning.set_index("n_selected").rename_axis("Predictors")
+        data = self._own_tuning().set_index("n_selected").rename_axis("Predictors")
         data["chosen"] = np.where(data["chosen"], "*", "")
         note = (
             "Five folds, each with its own ranking. * The least loss. It flatters the choice; "
@@ -151,7 +149,7 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
 
     def _method_sentences(self) -> list[str]:
         repeated = "The ranking was"
-        if self.tuned:
+        if self._own_tuned:
             repeated = (
                 "That number had the least log loss in an inner five-fold cross-validation. The "
                 "ranking and this choice were"
@@ -187,11 +185,11 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
             say("The highest-ranked {} {}{}.", were, series(best), see(table)),
             say("{} shows how their number was chosen.", picture),
         )
-        shown = [picture] if self.tuned else []
+        shown = [picture] if self._own_tuned else []
         return [Heading("Selection", 3), text, table, *shown, *super()._findings()]
 
     def _plots(self) -> dict[str, Drawing]:
-        tuning = {"tuning": self._draw_tuning} if self.tuned else {}
+        tuning = {"tuning": self._draw_tuning} if self._own_tuned else {}
         return {**super()._plots(), "ranking": self._draw_ranking, **tuning}
 
     def _figure_captions(self) -> dict[str, str]:
@@ -217,7 +215,7 @@ class SparseResults(CanonicalResults[SparseDiscriminant]):
     def _draw_tuning(self, ax: Axes) -> None:
         from formda.plugin import drawing
 
-        sizes, losses = self.tuning["n_selected"], self.tuning["log_loss"]
+        sizes, losses = self._own_tuning()["n_selected"], self._own_tuning()["log_loss"]
         priors = self.decision_rule.priors[self.decision_rule.priors > 0]
         guess = float(-priors @ np.log(priors))
         ax.plot(sizes, losses, marker="o", markersize=5, **drawing.line(0))

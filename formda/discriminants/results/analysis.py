@@ -314,6 +314,12 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         found = left.values(self._design(newdata, left.columns).frame, as_labels=True)
         return found.on(response.groups).codes if isinstance(found, Factor) else np.full(n, -1)
 
+    @property
+    def _own_tuned(self) -> dict[str, Any]:
+        settings = self.model.settings
+        amounts = {"pooling": settings.pooled_share, "shrinkage": self.shrinkage}
+        return {name: amounts[name] for name in self.model.tuned}
+
     @cached_property
     def _permuted(self) -> tuple[float, float] | None:
         """Wilks' lambda and its p-value by permutation, for subjects and a quick fit."""
@@ -321,6 +327,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
             "incomplete",
             "imputed",
             "trimmed",
+            "tuned",
         }
         if not self.objection("pvalue") or not self.has_rows or slow:
             return None

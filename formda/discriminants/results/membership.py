@@ -78,7 +78,7 @@ class Membership:
         """Refit in ten folds, with the tuned options held. The cases at `slips` set no standard."""
         analysis, g = fitted.parameters.analysis.with_functions(), len(fitted.counts)
         chosen = _chosen(fitted)
-        spec, folds = fitted.spec.changing(**chosen), sample.folds(part_copies=True)
+        spec, folds = fitted.settled.changing(**chosen), sample.folds(part_copies=True)
         tests, found = zip(
             *over_folds(spec, sample, folds, partial(_placed, analysis)), strict=True
         )
@@ -159,9 +159,9 @@ def _chosen(fitted: FittedModel) -> dict[str, Any]:
     if isinstance(model, DerivedDiscriminant):
         return dict(model.chosen)
     amounts = {"shrinkage": model.pooled.shrinkage, "pooling": model.settings.pooling}
-    if "pooling" in fitted.spec.options and not model.settings.separate:
+    if "pooling" in fitted.settled.options and not model.settings.separate:
         amounts["pooling"] = 1.0
-    given = {name: v for name, v in amounts.items() if fitted.spec.options.get(name) is not None}
+    given = {name: v for name, v in amounts.items() if fitted.settled.options.get(name) is not None}
     return {} if model.selection else given
 
 

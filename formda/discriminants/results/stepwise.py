@@ -152,7 +152,9 @@ class StepwiseResults(DiscriminantResults):
     @cached_property
     def _fixed(self) -> FittedModel:
         """The fit that forces the selected terms in, and selects no others."""
-        spec = self.fitted_model.spec.changing(keep=self.selected, max_steps=0, direction="forward")
+        spec = self.fitted_model.settled.changing(
+            keep=self.selected, max_steps=0, direction="forward"
+        )
         return train(spec, self.sample)
 
     def _method_sentences(self) -> list[str]:
