@@ -36,8 +36,9 @@ def stub():
         method, parameters = find_method(name), inspect.signature(getattr(formda, name)).parameters
         imports.add(f"from {method.results.__module__} import {method.results.__name__}")
         own = [
-            f"{p.name}: {p.annotation}"
-            + (" | Candidates" if p.name in method.defaults and p.annotation != "Any" else "")
+            f"{p.name}: "
+            + ("Candidates | " if p.name in method.defaults and p.annotation != "Any" else "")
+            + str(p.annotation)
             + ("" if p.default is p.empty else f" = {p.default!r}")
             for p in parameters.values()
             if p.name not in SHARED

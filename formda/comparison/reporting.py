@@ -1,19 +1,17 @@
 """A comparison as tables and prose."""
 
-from collections import Counter
 
 import numpy as np
-import pandas as pd
 
 from formda.comparison.paragraphs import name_of, sections, tests_sentence, winner
 from formda.comparison.ranking import CRITERIA, Ranking, format_of
-from formda.model.method import settings_text
 from formda.report.blocks import Picture
 from formda.report.formats import Format, show
 from formda.report.summary import Manuscript, Summary, description
 from formda.report.table import Table
 from formda.report.wording import ALPHA, series
 from formda.results.cases import cases_tables
+from formda.results.tuned import choices_tables
 from formda.validation.performance_tables import MEASURES, classification_table
 
 TITLE = "Comparison of Classifiers"
@@ -42,7 +40,12 @@ def summary(ranking: Ranking, full: bool) -> Summary:
     tables = [*cases_tables(ranking.fits["baseline"], full), _main_table(ranking)]
     if len(ranking.ranked) > 1:
         tables.append(_differences_table(ranking))
-    tables += _tuning_tables(ranking)
+    tables += choices_tables(
+        {
+            k: (ranking.fits[k], [c for run in a.runs for c in run.tuned])
+            for k, a in ranking.assessments.items()
+        }
+    )
     if full:
         tables.append(_tests_table(ranking))
         tables.append(
@@ -107,19 +110,6 @@ def _differences_table(ranking: Ranking) -> Table:
     return Table(
         "Differences from the best", data, format_of(ranking.criterion), [note], DIFFERENCES
     )
-
-
-def _tuning_tables(ranking: Ranking) -> list[Table]:
-    """What the folds chose for the options that were left open, the commonest first."""
-    rows = []
-    for label, assessment in ranking.assessments.items():
-        in_all = settings_text(ranking.fits[label].tuned)
-        votes = Counter(settings_text(chosen) for run in assessment.runs for chosen in run.tuned)
-        votes.update({in_all: 0} if in_all else {})
-        rows += [(label, text, n, "*" * (text == in_all)) for text, n in votes.most_common()]
-    data = pd.DataFrame(rows, columns=["Method", "Options", "Folds", "Chosen"])
-    note = "The folds that chose each setting. * The choice on all the training cases."
-    return [Table("Tuning", data.set_index(["Method", "Options"]), notes=[note])] if rows else []
 
 
 def _tests_table(ranking: Ranking) -> Table:

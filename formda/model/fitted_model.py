@@ -73,6 +73,11 @@ class FittedModel:
         return self.spec.changing(**self.tuned) if self.tuned else self.spec
 
     @property
+    def choices(self) -> dict[str, Any]:
+        """The values chosen for open options: its own, and those of any methods that it wraps."""
+        return {**self.tuned, **getattr(self.parameters, "choices", {})}
+
+    @property
     def used(self) -> Array | slice:
         """Which of the blueprint's columns the parameters read."""
         used = getattr(self.parameters, "used", None)

@@ -30,7 +30,7 @@ from formda.report.formats import show
 from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
-from formda.results.tuned import tuning_sentence, tuning_table
+from formda.results.tuned import tuning_sentence, tuning_tables
 from formda.validation.assessment import Assessment
 from formda.validation.performance_tables import record_table
 from formda.validation.search import scores_table
@@ -141,7 +141,7 @@ class Results(Generic[Model]):
     @property
     def tuned(self) -> dict[str, Any]:
         """The value of each option that was given as `formda.tune` or as ``"cv"``."""
-        return {**self._own_tuned, **self.fitted_model.tuned}
+        return {**self._own_tuned, **self.fitted_model.choices}
 
     @property
     def tuning(self) -> pd.DataFrame:
@@ -250,7 +250,8 @@ class Results(Generic[Model]):
         full = check_flag("full", full)
         cases = cases_tables(self.fitted_model, full) if self.encoder.objects is None else []
         own = self._unless_rows_lack(partial(self._tables, full)) or []
-        tuning = [tuning_table(self.fitted_model, self._tuned_in_folds())] if self._is_open else []
+        fitted = self.fitted_model
+        tuning = tuning_tables(fitted, self._tuned_in_folds()) if fitted.choices else []
         tables = [*cases, *tuning, *own, *self._validation_tables(full)]
         if self.fitted_model.performance:
             tables.append(record_table(self.fitted_model.performance))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from formda.model.fitted_model import FittedModel
 from formda.model.method import setting_text, settings_text
 from formda.report.formats import Format
@@ -22,14 +24,37 @@ _PHRASES = {
 }
 
 
-def tuning_table(fitted: FittedModel, in_folds: Sequence[Mapping[str, Any]]) -> Table:
+InFolds = Sequence[Mapping[str, Any]]
+
+
+def tuning_tables(fitted: FittedModel, in_folds: InFolds) -> list[Table]:
+    """The candidates; or, if only the methods that it wraps were tuned, their choices."""
+    if fitted.tuned:
+        return [_candidates_table(fitted, in_folds)]
+    return choices_tables({fitted.spec.method.name: (fitted, in_folds)})
+
+
+def choices_tables(methods: Mapping[str, tuple[FittedModel, InFolds]]) -> list[Table]:
+    """What the folds chose for each method that has open options, the commonest first."""
+    rows = []
+    for label, (fitted, in_folds) in methods.items():
+        if in_all := settings_text(fitted.choices):
+            votes = Counter({in_all: 0})
+            votes.update(map(settings_text, in_folds))
+            rows += [(label, text, n, "*" * (text == in_all)) for text, n in votes.most_common()]
+    data = pd.DataFrame(rows, columns=["Method", "Options", "Folds", "Chosen"])
+    note = "The folds that chose each setting. * The choice on all the training cases."
+    return [Table("Tuning", data.set_index(["Method", "Options"]), notes=[note])] if rows else []
+
+
+def _candidates_table(fitted: FittedModel, in_folds: InFolds) -> Table:
     """The candidates, with the number of validation folds that chose each."""
     assert fitted.losses is not None
     data, measure = scores_table(fitted.spec, fitted.losses, fitted.tuned), measure_of(fitted.spec)
     notes = [f"In {N_FOLDS} inner folds. * The choice. Its figure flatters it."]
     data["chosen"] = data["chosen"].map({True: "*", False: ""})
     if in_folds:
-        votes = Counter(map(repr, in_folds))
+        votes = Counter(repr({name: fold[name] for name in fitted.tuned}) for fold in in_folds)
         data["folds"] = [votes.pop(repr(options), 0) for options in fitted.spec.grid]
         notes.append("The validation chose again in each of its folds, as the last column counts.")
     if len(data) > MAX_ROWS:

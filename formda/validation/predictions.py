@@ -30,10 +30,10 @@ def answers(fitted: FittedModel, design: Design) -> Answers:
     """What a fit says of some rows. The posteriors rank them, unless the model gives scores."""
     proba, assigned = fitted.classify(design)
     if (function := getattr(fitted.parameters, "decision_scores", None)) is None:
-        return Answers(proba, assigned, proba, fitted.tuned)
+        return Answers(proba, assigned, proba, fitted.choices)
     scores, seen = np.full(proba.shape, -np.inf), fitted.counts > 0
     scores[:, seen] = fitted.evaluate(function, design, int(seen.sum()))
-    return Answers(proba, assigned, scores, fitted.tuned)
+    return Answers(proba, assigned, scores, fitted.choices)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,12 @@ class Ensemble:
         pairs = zip(self.weights, self.members.values(), strict=True)
         return np.asarray(sum(w * member.posteriors(design) for w, member in pairs if w))
 
+    @property
+    def choices(self) -> dict[str, Any]:
+        """What the members chose for their open options."""
+        pairs = ((label, member.choices.items()) for label, member in self.members.items())
+        return {f"{name} of {label}": value for label, own in pairs for name, value in own}
+
     def without_data(self) -> Ensemble:
         """Every member without its rows, unless one of them refuses."""
         light = {}

@@ -119,8 +119,11 @@ def test_in_comparisons_ensembles_and_on_the_command_line(capsys):
     }
     found = formda.compare("group ~ .", DATA, methods, cv=3)
     assert (found.table["status"] == "ok").all()
+    assert list(found.fits["both"].tuned) == ["shrinkage of lda"]
+    assert found.fits["both"].summary()["Tuning"]["Folds"].sum() == 10
     assert found.fits["svm"].tuned == {"C": 1}
     assert found.summary()["Tuning"]["Folds"].groupby("Method").sum().to_dict() == {
+        "both": 3,
         "lda": 3,
         "svm": 3,
     }
