@@ -3,7 +3,8 @@
 import keyword
 import pkgutil
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from typing import Any
@@ -131,6 +132,19 @@ def register(method: Method, *, replace: bool = False) -> Method:
         raise FormdaError(f"Cannot register {method.name!r}: {problem}.")
     _loaded[method.name] = method
     return method
+
+
+@contextmanager
+def known_for_now(method: Method) -> Iterator[None]:
+    """Let a method be found by its name for a while, whether or not it is registered."""
+    before, _loaded[method.name] = _loaded.get(method.name), method
+    try:
+        yield
+    finally:
+        if before is None:
+            del _loaded[method.name]
+        else:
+            _loaded[method.name] = before
 
 
 def adopt(methods: Mapping[str, Method]) -> None:

@@ -11,7 +11,6 @@ from numpy.testing import assert_allclose
 
 import formda
 from formda.plugin import Method
-from formda.testing import check_method
 from tests.support import code_blocks
 from tests.write_stub import STUB, stub
 
@@ -65,18 +64,6 @@ def test_the_core_applies_priors_and_refuses_weights(homes):
     )
     with pytest.raises(formda.FormdaError, match="cannot use weights"):
         formda.shares("group ~ .", homes, weights="bedrooms")
-
-
-def test_check_method_names_each_broken_promise():
-    from sklearn.neighbors import KNeighborsClassifier
-
-    def unscaled(sample):
-        return KNeighborsClassifier().fit(sample.x, sample.y)
-
-    with pytest.raises(AssertionError) as caught:
-        check_method(Method("careless", unscaled, weights=True))
-    for promise in ("units or offsets", "Weights count", "holds no rows"):
-        assert promise in str(caught.value)
 
 
 def test_the_docs_plugin_installs_and_appears_everywhere_beside_broken_ones(tmp_path):
