@@ -22,6 +22,8 @@ EXAMPLES = """examples:
   formda discriminant "group ~ ." survey.sav --priors equal --report analysis.docx
   formda discriminant "group ~ ." survey.sav --test 0.3 --paper paper.docx
   formda discriminant "group ~ ." survey.csv --predict new.csv --output scored.csv
+  formda discriminant "group ~ ." survey.csv --save rule.json
+  formda predict rule.json next_year.csv --output scored.csv
   formda compare "group ~ ." survey.xlsx --report comparison.html
   formda kmeans "~ price + lot" homes --k 2:6
   formda mds --dissimilarities cities --plot map.png"""
@@ -75,8 +77,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def commands() -> list[str]:
-    """The three fixed commands, and one for each method."""
-    return ["discriminant", "compare", "methods", *registry.names()]
+    """The four fixed commands, and one for each method."""
+    return ["discriminant", "compare", "predict", "methods", *registry.names()]
 
 
 def top_parser() -> Parser:
@@ -86,6 +88,7 @@ def top_parser() -> Parser:
         "commands:\n"
         "  discriminant  linear or quadratic discriminant analysis\n"
         "  compare       several classifiers on the same folds\n"
+        "  predict       score a file with a rule that --save wrote\n"
         "  methods       list the methods; each is a command too:\n"
         + textwrap.fill(
             ", ".join(registry.names()), 80, initial_indent=" " * 16, subsequent_indent=" " * 16
@@ -110,16 +113,13 @@ def method_parser(command: str, method: Method) -> Parser:
     rows.add_argument(
         "--predict", metavar="NEW", help="a file of rows to classify; by default those of DATA"
     )
+    _add_scoring(rows)
     rows.add_argument(
-        "--output",
+        "--save",
         metavar="FILE",
-        help="save those rows with their predictions and scores: .csv, .tsv, .xlsx or .parquet",
-    )
-    rows.add_argument(
-        "--min-posterior",
-        metavar="P",
-        type=float,
-        help="give no group to a row whose own would have a smaller posterior",
+        action="append",
+        default=[],
+        help="save the rule: .json for formda predict, or .xlsx for a workbook that scores",
     )
     checks = parser.add_argument_group("added to the summary")
     if hasattr(method.results, "assumptions"):
@@ -135,6 +135,39 @@ def method_parser(command: str, method: Method) -> Parser:
         )
     _add_follow_ups(parser.add_argument_group("added to the summary and the paper"), method.kind)
     return parser
+
+
+def predict_parser() -> Parser:
+    """The parser of scoring with a saved rule."""
+    parser = Parser(
+        "formda predict",
+        "Score a file of any size with a saved rule.",
+        usage="%(prog)s RULE NEW [options]",
+    )
+    parser.add_argument("rule", metavar="RULE", help="a .json file that --save wrote")
+    parser.add_argument("new", metavar="NEW", help="the file of rows to score")
+    _add_scoring(rows := parser.add_argument_group("predictions"))
+    rows.add_argument(
+        "--missing",
+        choices=("drop", "keep"),
+        help="whether an incomplete row stays blank, or is scored; by default as in the fit",
+    )
+    _add_reading(parser)
+    return parser
+
+
+def _add_scoring(group: Any) -> None:
+    group.add_argument(
+        "--output",
+        metavar="FILE",
+        help="save the rows with their predictions and scores: .csv, .tsv, .xlsx or .parquet",
+    )
+    group.add_argument(
+        "--min-posterior",
+        metavar="P",
+        type=float,
+        help="give no group to a row whose own would have a smaller posterior",
+    )
 
 
 def _add_follow_ups(group: Any, kind: str) -> None:
@@ -179,7 +212,7 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
     parser.set_defaults(
         predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
-    parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None)
+    parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None, save=[])
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
         "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count
@@ -213,6 +246,11 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         "--plot", metavar="FILE", help="save a figure: .png, .pdf, .svg, .eps, .tif or .jpg"
     )
     output.add_argument("--kind", help="the kind of figure, if not the default")
+    _add_reading(parser)
+    return parser
+
+
+def _add_reading(parser: Parser) -> None:
     reading, described = parser.add_argument_group("reading files"), _descriptions(read)
     for name, flag in READ_FLAGS.items():
         _add_option(reading, f"read_{name}", flag, READ_HELP.get(name, described[name]), None)
@@ -223,7 +261,6 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         default=argparse.SUPPRESS,
         help="keep every labelled column as numbers",
     )
-    return parser
 
 
 def _add_option(group: Any, key: str, name: str, text: str, default: Any) -> None:

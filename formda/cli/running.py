@@ -6,7 +6,8 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -16,21 +17,24 @@ from typing import Any
 import pandas as pd
 
 from formda import datasets, registry
-from formda.api import fit
+from formda.api import fit, load
 from formda.cli import arguments
-from formda.cli.scoring import scored, shares_summary
-from formda.cli.values import as_flags, literal
+from formda.cli.scoring import NewRows, own_rows
+from formda.cli.sources import Sources, in_flags, printing_notes
+from formda.cli.values import literal
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
-from formda.files.reading import SCOPES, read, read_written
-from formda.files.saving import DELIMITED, check_rows_path, rows_as_file
-from formda.files.writing import write_whole
-from formda.options import MATRICES, SHARED
+from formda.files.saving import DELIMITED, check_rows_path, save_rows
+from formda.files.writing import all_or_none
+from formda.options import MATRICES
 from formda.report.document import check_report_path
 from formda.report.summary import Summary
 from formda.report.table import Table
 
 PICTURES = (".png", ".pdf", ".svg", ".eps", ".tif", ".tiff", ".jpg", ".jpeg")
+RULES = (".json", ".xlsx")
+
+DraftOf = Callable[[str], Path]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             _run(list(sys.argv[1:] if argv is None else argv) or ["--help"])
         sys.stdout.flush()
     except FormdaError as error:
-        print(f"formda: {_as_flags(' '.join(str(error).split()))}", file=sys.stderr)
+        print(f"formda: {in_flags(' '.join(str(error).split()))}", file=sys.stderr)
         return 2
     except OSError as error:  # the reader, such as head, has seen enough; Windows says EINVAL
         if error.errno not in (errno.EPIPE, errno.EINVAL):
@@ -78,6 +82,8 @@ def _run(argv: list[str]) -> None:
             "formda methods", "List the methods, with those of any plugins."
         ).parse_args(argv[1:])
         return _list_methods()
+    if command == "predict":
+        return _predict(arguments.predict_parser().parse_intermixed_args(argv[1:]))
     parser = (
         arguments.compare_parser()
         if command == "compare"
@@ -93,39 +99,96 @@ def _list_methods() -> None:
     print(Table("Methods", shown.rename_axis("Name"), notes=table.loc[~working, "status"].tolist()))
 
 
+def _predict(args: argparse.Namespace) -> None:
+    if args.output:
+        check_rows_path(args.output)
+    _check_outputs([args.output], [args.rule, args.new])
+    sources, rule = Sources([args.new], _prefixed(args, "read_")), load(args.rule)
+    rule = type(rule)(rule.fitted_model.with_missing(args.missing), rule.model_frame)
+    with all_or_none() as draft_of:
+        counts = _score(rule, args.new, args, sources, draft_of)
+    _print([counts] if args.output else [rule.summary(), counts], [args.output])
+
+
+def _score(
+    results: Any, source: str, args: argparse.Namespace, sources: Sources, draft_of: DraftOf
+) -> Summary:
+    """Score new rows, save them if asked, and count them."""
+    rows, ending = (
+        NewRows(results, source, args.min_posterior),
+        check_rows_path(args.output or "-.csv"),
+    )
+    with printing_notes():
+        parts = rows.scored(sources, as_read=ending not in DELIMITED)
+        if args.output:
+            save_rows(parts, draft_of(args.output), ending)
+        else:
+            deque(parts, maxlen=0)
+        return rows.summary()
+
+
 def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices = [path for option in MATRICES for path in options.get(option, [])]
-    reading = _prefixed(args, "read_")
-    inputs = [
-        path
-        for path in (args.data, args.predict, options.get("test"), args.attributes, *matrices)
-        if path
-    ]
+    named = (args.data, args.predict, options.get("test"), args.attributes, *matrices)
+    inputs = [path for path in named if path]
     _check_paths(args, inputs)
-    for option in reading:
-        if not any(Path(path).suffix.lower() in SCOPES[option] for path in inputs):
-            raise FormdaError(f"--{arguments.READ_FLAGS[option]} applies to none of these files.")
+    sources = Sources(inputs, _prefixed(args, "read_"))
     if "~" in (args.data or "")[1:] and "~" not in args.formula:
         raise FormdaError("The formula comes first, then the data.")
     for option in options.keys() & MATRICES:
-        tables = [_load(source, reading) for source in options[option]]
+        tables = [sources.whole(source).data for source in options[option]]
         options[option] = tables if len(tables) > 1 else tables[0]
     if not matrices and args.data is None:
         raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
-    data = None if args.data is None else _load(args.data, reading)
+    own = None if args.data is None else sources.whole(args.data)
+    data = None if own is None else own.data
     if "test" in options and data is not None:
-        options["test"] = _test(options["test"], data, reading)
-    new = None if args.predict is None else _load(args.predict, reading)
+        options["test"] = _test(options["test"], data, sources)
     results: Any = (
         compare(args.formula, data, **options)
         if name == "compare"
         else fit(name, args.formula, data, **options)
     )
+    with all_or_none() as draft_of:
+        parts = _summaries(results, args)
+        if args.predict:
+            parts.append(_score(results, args.predict, args, sources, draft_of))
+        elif args.output:
+            is_part = isinstance(options.get("test"), str | float)
+            rows = own_rows(results, own, args.min_posterior, held_out=is_part)
+            save_rows([rows], draft_of(args.output), check_rows_path(args.output))
+        attributes = sources.whole(args.attributes).data if args.attributes else data
+        more = _follow_ups(results, args, attributes)
+        files = [*_documents(results, args, parts, more), *_rules(results, args.save)]
+        saved = [*(path for path, _ in files), args.output]
+        _check_outputs(saved, inputs)  # again, with the figures of a LaTeX file
+        for path, content in files:
+            draft_of(path).write_bytes(content)
+    _print(parts, saved, *more.values())
 
-    # Everything is made before anything is written, so that a failure leaves no file.
-    parts = _summaries(results, args, new)
-    more = _follow_ups(results, args, _load(args.attributes, reading) if args.attributes else data)
+
+def _print(parts: list[Summary], saved: list[str], *more: Any) -> None:
+    parts = [replace(part, notes=[*map(in_flags, part.notes)]) for part in parts]
+    print(reduce(add, [*parts, *more]))
+    for path in filter(None, saved):
+        print(f"Saved {path}", file=sys.stderr)
+
+
+def _summaries(results: Any, args: argparse.Namespace) -> list[Summary]:
+    """The summary, and those that follow it."""
+    parts = [results.summary(full=args.full)]
+    if args.assumptions:
+        parts.append(results.assumptions())
+    if args.bootstrap is not None:
+        parts.append(results.bootstrap(args.bootstrap).summary())
+    return parts
+
+
+def _documents(
+    results: Any, args: argparse.Namespace, parts: list[Summary], more: dict[str, Any]
+) -> list[tuple[str, bytes]]:
+    """The reports, papers and figures."""
     documents = [(path, reduce(add, [*parts, *more.values()])) for path in args.report]
     documents += [(path, reduce(add, more.values(), results.report())) for path in args.paper]
     files = [file for path, made in documents for file in made.as_files(path, args.digits).items()]
@@ -136,40 +199,19 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
             buffer, format=Path(args.plot).suffix[1:].lower(), dpi=300
         )
         files.append((args.plot, buffer.getvalue()))
-    if args.output:
-        source, written = args.predict or args.data, None
-        ending = check_rows_path(args.output)
-        if source and source not in datasets.names() and ending != ".parquet":  # one type a column
-            page = read_written(source, **_suited(source, reading))[1]
-            if page and (ending in DELIMITED or not page.page.sep):
-                grid = (
-                    page.page.cells(page.lines, page.cells.shape[1])[1]
-                    .reset_index(drop=True)
-                    .set_axis(page.heading.names, axis=1)
-                )
-                written = grid, page.page.sep or ",", page.decimal if page.page.sep else "."
-        cells, sep, decimal = written or (None, ",", ".")
-        is_part = isinstance(options.get("test"), str | float)
-        rows = scored(results, data, new, cells, args.min_posterior, held_out=is_part)
-        files.append((args.output, rows_as_file(rows, args.output, sep, decimal)))
-    _check_outputs([path for path, _ in files], inputs)  # again, with the figures of a LaTeX file
-    write_whole(dict(files))
-    parts = [replace(part, notes=[*map(_as_flags, part.notes)]) for part in parts]
-    print(reduce(add, [*parts, *more.values()]))
-    for path, _ in files:
-        print(f"Saved {path}", file=sys.stderr)
+    return files
 
 
-def _summaries(results: Any, args: argparse.Namespace, new: pd.DataFrame | None) -> list[Summary]:
-    """The summary, and those that follow it."""
-    parts = [results.summary(full=args.full)]
-    if args.assumptions:
-        parts.append(results.assumptions())
-    if args.bootstrap is not None:
-        parts.append(results.bootstrap(args.bootstrap).summary())
-    if new is not None and hasattr(results, "group_shares"):
-        parts.append(shares_summary(results, new))
-    return parts
+def _rules(results: Any, paths: list[str]) -> list[tuple[str, bytes]]:
+    with printing_notes():  # such as that the rule holds training rows
+        return [
+            (path, results.as_json().encode() if _ending(path) == ".json" else results.as_scorer())
+            for path in paths
+        ]
+
+
+def _ending(path: str) -> str:
+    return Path(path).suffix.lower()
 
 
 def _follow_ups(
@@ -186,7 +228,7 @@ def _follow_ups(
     return found
 
 
-def _test(text: str, data: pd.DataFrame, reading: dict[str, Any]) -> Any:
+def _test(text: str, data: pd.DataFrame, sources: Sources) -> Any:
     """A column's name, a share, or the rows of a file."""
     if text in data.columns:
         return text
@@ -197,36 +239,11 @@ def _test(text: str, data: pd.DataFrame, reading: dict[str, Any]) -> Any:
             f"--test takes a share such as 0.3, a column or a file, and {text!r} is none of these. "
             f"{suggestion(text, data.columns)}"
         )
-    return _load(text, reading)
+    return sources.whole(text).data
 
 
 def _prefixed(args: argparse.Namespace, prefix: str) -> dict[str, Any]:
     return {key.removeprefix(prefix): v for key, v in vars(args).items() if key.startswith(prefix)}
-
-
-def _suited(source: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Each reading option goes to the files that it suits."""
-    return {name: v for name, v in options.items() if Path(source).suffix.lower() in SCOPES[name]}
-
-
-def _load(source: str, options: dict[str, Any]) -> pd.DataFrame:
-    """A bundled data set or a file."""
-    if source in datasets.names():
-        return datasets.load(source)
-    if not Path(source).suffix and not Path(source).exists():
-        raise FormdaError(
-            f"There is no file or bundled data set {source!r}. "
-            f"{suggestion(source, datasets.names())}"
-        )
-    with warnings.catch_warnings(record=True, action="always", category=FormdaWarning) as caught:
-        data = read(source, **_suited(source, options))
-    for warning in caught:
-        print(f"formda: note: {_as_flags(str(warning.message))}", file=sys.stderr)
-    return data
-
-
-def _as_flags(message: str) -> str:
-    return as_flags(message, {*SCOPES, *SHARED, "shrinkage", "penalty", "covariance", "k", "cv"})
 
 
 def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
@@ -244,7 +261,7 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         )
     if args.kind and not args.plot:
         raise FormdaError("--kind needs --plot, the file to save the figure in.")
-    if args.plot and Path(args.plot).suffix.lower() not in PICTURES:
+    if args.plot and _ending(args.plot) not in PICTURES:
         raise FormdaError(
             f"Cannot save a figure as {args.plot!r}: end the name in {quote_all(PICTURES, 8)}."
         )
@@ -252,7 +269,10 @@ def _check_paths(args: argparse.Namespace, inputs: list[str]) -> None:
         check_rows_path(args.output)
     for path in (*args.report, *args.paper):
         check_report_path(path)
-    _check_outputs([*args.report, *args.paper, args.plot, args.output], inputs)
+    for path in args.save:
+        if _ending(path) not in RULES:
+            raise FormdaError(f"Cannot save a rule as {path!r}: end the name in .json or .xlsx.")
+    _check_outputs([*args.report, *args.paper, *args.save, args.plot, args.output], inputs)
 
 
 def _check_outputs(paths: list[str], inputs: list[str]) -> None:

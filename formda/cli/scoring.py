@@ -1,74 +1,151 @@
-"""A file's rows with a fit's predictions beside them, and the groups' shares among them."""
+"""Score a file's rows a chunk at a time, and say what became of them."""
 
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from formda.design.frames import without_attrs
-from formda.errors import FormdaError
+from formda.cli.sources import Sources
+from formda.design.blueprint import Blueprint
+from formda.design.frames import Factor
+from formda.errors import FormdaError, plural, quote_all
+from formda.files.chunks import Chunk
+from formda.files.kinds import Kind
+from formda.files.saving import Part
 from formda.report.summary import Summary
 from formda.report.table import Table
 
+# The groups' shares need all the new rows' predictors at once.
+SHARES_CELLS = 5_000_000
 
-def scored(
-    results: Any,
-    data: pd.DataFrame | None,
-    new: pd.DataFrame | None,
-    cells: pd.DataFrame | None,
-    min_posterior: float | None,
-    held_out: bool,
-) -> pd.DataFrame:
-    """The new rows, or else the data's, with added columns whose names the rows do not have.
 
-    `cells` are the same rows as their file has them, to give in their place. `held_out` says that
-    the test rows are among the data's.
-    """
-    parts = _predictions(results, new, min_posterior)
-    if held_out and new is None and data is not None:
+def own_rows(results: Any, own: Chunk | None, min_posterior: float | None, held_out: bool) -> Part:
+    """The fit's own rows and their columns. `held_out` says that the test rows are among them."""
+    added = _columns(results, None, min_posterior)
+    if own is None:
+        return Chunk(objects := pd.DataFrame(index=added.index), objects), added
+    if held_out:
         test = results.holdout.predicted.index
-        others = _predictions(results, data.loc[test], min_posterior)
+        others = _columns(results, own.data.loc[test], min_posterior)
+        added = pd.concat([added.drop(test, errors="ignore"), others]).reindex(own.data.index)
         # Some copies of a counted row may have been held out while the others were fitted.
-        unseen = data.index.isin(test.difference(results.sample.index))
-        parts = [
-            pd.concat([own.drop(test, errors="ignore"), other]).reindex(data.index)
-            for own, other in zip(parts, others, strict=True)
-        ]
-        parts.append(pd.Series(unseen, data.index, name="held_out"))
-    rows = next(
-        (table for table in (new, data) if table is not None), pd.DataFrame(index=parts[0].index)
-    )
-    if len(parts[0]) < len(rows):  # those outside a subset stay blank
-        parts = [part.reindex(rows.index) for part in parts]
-    added = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
-    rows = without_attrs(rows if cells is None else cells)
-    while rows.columns.isin(added.columns).any():
-        added = added.add_prefix("new_")
-    return pd.concat([rows.reset_index(drop=True), added], axis=1).set_axis(rows.index)
+        added["held_out"] = added.index.isin(test.difference(results.sample.index))
+    # Those outside a subset stay blank.
+    return own, added.reindex(own.data.index) if len(added) < len(own.data) else added
 
 
-def _predictions(results: Any, new: pd.DataFrame | None, min_posterior: float | None) -> list[Any]:
+class NewRows:
+    """The chunks of a file with their columns. It keeps count as they go by."""
+
+    def __init__(self, results: Any, source: str, min_posterior: float | None) -> None:
+        self._results, self._source, self._min_posterior = results, source, min_posterior
+        self._kinds = _kinds(results.encoder)
+        self._n, self._outcomes, self._outside = 0, Counter[Any](), Counter[Any]()
+        self._kept: list[pd.DataFrame] = []
+
+    def scored(self, sources: Sources, as_read: bool) -> Iterator[Part]:
+        """Each chunk, with the columns to add to it."""
+        results, has_columns = self._results, self._results.encoder.objects is None
+        for chunk in sources.chunks(self._source, self._kinds, as_read or not has_columns):
+            try:
+                added = _columns(results, chunk.data, self._min_posterior)
+                if has_columns:
+                    added["out_of_range"] = results.out_of_range(chunk.data)
+            except FormdaError as error:
+                raise FormdaError(f"Cannot score {Path(self._source).name!r}: {error}") from error
+            self._count(chunk.data, added)
+            yield chunk, added
+
+    def _count(self, data: pd.DataFrame, added: pd.DataFrame) -> None:
+        self._n += len(data)
+        first = added.iloc[:, 0]
+        outcomes = first.mask(first.notna(), 0) if first.dtype.kind == "f" else first
+        self._outcomes.update(outcomes.value_counts().to_dict())
+        if "out_of_range" in added:
+            self._outside.update(added["out_of_range"].value_counts().to_dict())
+        if self._has_shares:
+            self._kept.append(data.loc[:, data.columns.isin(self._kinds)])
+
+    @property
+    def _has_shares(self) -> bool:
+        is_small = self._n * len(self._kinds) <= SHARES_CELLS
+        return is_small and self._results.has_rows and hasattr(self._results, "group_shares")
+
+    def summary(self) -> Summary:
+        """How many rows went to each group or cluster, and how many lie far out of range."""
+        results, tables, notes = self._results, [], []
+        header = {"File": Path(self._source).name, "No. rows": f"{self._n:,}"}
+        header["No. without a result"] = f"{self._n - self._outcomes.total():,}"
+        if results.is_classifier or results.method.kind == "clusterer":
+            name = "Group" if results.is_classifier else "Cluster"
+            order = results.groups if results.is_classifier else sorted(self._outcomes)
+            counts = pd.DataFrame({"Rows": [self._outcomes[key] for key in order]}, order)
+            tables.append(Table(f"Predicted {name.lower()}s", counts.rename_axis(name)))
+        if self._outside:
+            far = self._n - self._outside.pop("", 0)
+            header["No. out of range"] = f"{far:,}"
+        if self._outside:
+            where = quote_all(dict(self._outside.most_common()))
+            notes.append(
+                f"Far outside the training range: {far:,} {plural('row', far)}, in {where}. Check "
+                "them for slips and other units, since the rule was not fitted on such values."
+            )
+        if self._has_shares:
+            try:
+                tables.append(_shares(results, pd.concat(self._kept)))
+            except FormdaError as error:  # such as one row, which is still scored
+                notes.append(str(error))
+        elif self._kept:
+            notes.append("The groups' shares are not estimated for so many rows.")
+        return Summary("New Rows", header, tables, notes)
+
+
+def _shares(results: Any, new: pd.DataFrame) -> Table:
+    shares = results.group_shares(new).rename_axis("Group")
+    headings = {"estimate": "Share", "lower": "95% lower", "upper": "95% upper"}
+    note = "Counting the predicted groups is biased toward the priors, and these shares are not."
+    return Table("Group shares", shares, "percent", [note], headings)
+
+
+def _columns(results: Any, new: pd.DataFrame | None, min_posterior: float | None) -> pd.DataFrame:
+    """The predictions and scores, in types that do not depend on the rows."""
     kind, parts = results.method.kind, []
     if results.is_classifier:
-        parts.append(results.predict(new, min_posterior=min_posterior).rename("predicted"))
+        predicted = results.predict(new, min_posterior=min_posterior).rename("predicted")
+        is_coded = predicted.dtype == "category"
+        parts.append(
+            predicted if is_coded else predicted.astype(pd.CategoricalDtype(results.groups))
+        )
         parts.append(results.predict_proba(new).add_prefix("p_"))
     elif min_posterior is not None:
         raise FormdaError("--min-posterior needs groups on the left side of the formula.")
     elif kind == "regressor":
         parts.append(results.predict(new).rename("predicted"))
     if kind == "clusterer":
-        parts.append(results.assign(new))
+        parts.append(results.assign(new).astype("Int64"))
     elif hasattr(results, "transform"):
         parts.append(results.transform(new))
-    return parts
+    added: pd.DataFrame = pd.concat(parts, axis=1)
+    return added.rename(columns=str)
 
 
-def shares_summary(results: Any, new: pd.DataFrame) -> Summary:
-    """The share of each group among the new rows, or why there is none."""
-    title = "New Rows"
-    try:
-        shares = results.group_shares(new).rename_axis("Group")
-    except FormdaError as error:  # such as one row, which is still scored
-        return Summary(title, {}, [], [str(error)])
-    headings = {"estimate": "Share", "lower": "95% lower", "upper": "95% upper"}
-    note = "Counting the predicted groups is biased toward the priors, and these shares are not."
-    return Summary(title, {}, [Table("Group shares", shares, "percent", [note], headings)])
+def _kinds(blueprint: Blueprint) -> dict[str, Kind]:
+    """What the rule takes each column for."""
+    kinds: dict[str, Kind] = {}
+    for i, variable in blueprint.variables.items():
+        values = blueprint.kinds[i]
+        for column in variable.columns:
+            found, book = variable.operands.get(column, values), variable.codebooks.get(column)
+            known = found.levels.tolist() if isinstance(found, Factor) else []
+            if found is None:
+                kinds[column] = str
+            elif known or (book is not None and column not in variable.operands):
+                earlier = kinds.get(column, frozenset())
+                if isinstance(earlier, frozenset):
+                    kinds[column] = earlier.union(known, *(book or {}).items())
+            else:
+                kinds[column] = float
+    roles: dict[Any, Kind] = {blueprint.roles.weights: float, blueprint.roles.subject: str}
+    return {name: kind for name, kind in roles.items() if isinstance(name, str)} | kinds

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -30,13 +30,18 @@ class Column:
     shown: tuple[Any, ...] = ()  # the few cells, in that case
 
     @classmethod
-    def of(cls, name: str, written: pd.Series[Any], options: Options) -> Column:
-        """From its cells. If all are as plain as a sample of them, that saves a look at each."""
-        whole = cls(name, options.codes(name), written)
+    def whole(cls, name: str, written: pd.Series[Any], options: Options) -> Column:
+        """From its cells, to look at each distinct one."""
         if written.dtype != "str":  # a sheet's TRUE would pass for 1
             cells = [str(cell) if isinstance(cell, bool) else cell for cell in written]
-            return replace(whole, written=pd.Series(cells, written.index, object))
-        if len(written) <= 10 * SAMPLED:
+            written = pd.Series(cells, written.index, object)
+        return cls(name, options.codes(name), written)
+
+    @classmethod
+    def of(cls, name: str, written: pd.Series[Any], options: Options) -> Column:
+        """From its cells. If all are as plain as a sample of them, that saves a look at each."""
+        whole = cls.whole(name, written, options)
+        if written.dtype != "str" or len(written) <= 10 * SAMPLED:
             return whole
         stored, found = pa.array(written), None
         sample = (tidied(stored[i].as_py()) for i in spread(len(stored)))
@@ -98,9 +103,12 @@ class Column:
         return numbers.common_decimals(self.texts)
 
 
-def fractions_among(columns: Sequence[Column], sep: str | None) -> Fractions | None:
+def fractions_among(
+    columns: Sequence[Column], sep: str | None, but: Collection[int] = ()
+) -> Fractions | None:
     """Those of a text's columns that hold bare fractions with the same decimal mark."""
     plain = {j: c for j, c in enumerate(columns) if c.plain is not None and not c.own_marks}
+    plain = {j: column for j, column in plain.items() if j not in but}
     decimal = max(_proven_decimals(plain.values()) - {sep}, default=None)
     shown = {j: column.shown for j, column in plain.items() if column.decimals == {decimal}}
     marks = SYMBOLS.union(*(plain[j].words for j in shown))

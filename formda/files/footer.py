@@ -80,11 +80,23 @@ def count_statistics(data: pd.DataFrame, options: Options) -> int:
         options.notes.append(f"Lines {found} hold statistics of the rows above, and were left out.")
         return k
     if options.skip is None and (odd or chance < _SUSPECT):
-        raise FormdaError(
-            f"its last rows may be totals, means or the like of those above. Pass skip={found} to "
-            "leave them out, or skip=[] if they are cases."
-        )
+        raise _may_be_statistics(found)
     return 0
+
+
+def refuse_odd_ending(last: pd.DataFrame, options: Options) -> None:
+    """Refuse last rows whose labels stand out, where the rows above are no longer at hand."""
+    texts = [column for _, column in last.items() if column.dtype == "str"]
+    most = min([FOOT_ROWS, *map(_count_new_labels, texts)])
+    if most and options.skip is None and any(_stands_out(column, most) for column in texts):
+        raise _may_be_statistics(last.index[-most:].tolist())
+
+
+def _may_be_statistics(lines: list[int]) -> FormdaError:
+    return FormdaError(
+        f"its last rows may be totals, means or the like of those above. Pass skip={lines} to "
+        "leave them out, or skip=[] if they are cases."
+    )
 
 
 def refuse_subtotals(data: pd.DataFrame, options: Options) -> None:

@@ -1,7 +1,9 @@
 """Find a table's names under any title, and the rows of questions or units that go with them."""
 
+from __future__ import annotations
+
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile, zip_longest
 from typing import Any
 
@@ -30,6 +32,12 @@ class Heading:
     names: list[str]
     end: int
     labels: dict[int, str] = field(default_factory=dict)
+    line: Lines | None = None  # that of the names, if it has them as they are
+
+    @property
+    def headers(self) -> list[str]:
+        """The names to write over the cells."""
+        return self.names if any(self.names) else self.columns
 
     @property
     def columns(self) -> list[str]:
@@ -62,7 +70,7 @@ def find_heading(page: Page, lines: Lines, options: Options) -> Heading:
     cases = [row for line, row in table.items() if line > heading.end]
     if page.sep != "," and _has_unheaded_row_names(heading, cases):
         return Heading(["", *heading.names], heading.end)
-    return heading
+    return replace(heading, line=lines.loc[[at]]) if heading.names == rows[at] else heading
 
 
 def _text(cell: Any) -> str:

@@ -57,6 +57,12 @@ def is_percentage(cell: object) -> bool:
     return isinstance(cell, str) and any(sign in cell for sign in "%٪％")
 
 
+def unit_of(cell: object) -> str:
+    """A cell's per cent or currency sign, or else a blank."""
+    found = _UNIT.search(cell) if isinstance(cell, str) else None
+    return "%" if is_percentage(cell) else found[0].strip() if found else ""
+
+
 def common_decimals(cells: Sequence[str]) -> set[str]:
     """The decimal marks under which a column is one of numbers; none if it holds codes."""
     marks, units = {".", ","}, set[str]()

@@ -122,15 +122,24 @@ def read_written(path: str | os.PathLike[str], **given: Any) -> tuple[pd.DataFra
 def opened(
     path: str | os.PathLike[str], given: dict[str, Any], options: Options, limit: float
 ) -> Iterator[tuple[Path, str]]:
-    """The plain file and the ending of its kind. Any failure inside becomes one clear line."""
+    """The plain file, if it has no more bytes than the limit, and the ending of its kind."""
     file = Path(os.path.expanduser(Path(path)))
     if not file.is_file() and not (file.is_dir() and any(file.rglob("*.parquet"))):
         raise FormdaError(f"There is no file {str(path)!r}.")
+    with naming(file, given), nullcontext(file) if file.is_dir() else unpacked(file) as inner:
+        kind = _kind(inner, given, limit)
+        with as_utf8(inner, options) if kind in TEXT else nullcontext(inner) as plain:
+            yield plain, kind
+
+
+@contextmanager
+def naming(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[None]:
+    """Any failure inside becomes one clear line that names the file."""
+    file = Path(path)
     try:
-        with nullcontext(file) if file.is_dir() else unpacked(file) as inner:
-            kind = _kind(inner, given, limit)
-            with as_utf8(inner, options) if kind in TEXT else nullcontext(inner) as plain:
-                yield plain, kind
+        yield
+    except MemoryError as error:
+        raise FormdaError(f"Cannot read {file.name!r}: there is not enough memory.") from error
     except FormdaError as error:
         raise FormdaError(f"Cannot read {file.name!r}: {error}") from error
     except UnicodeError as error:

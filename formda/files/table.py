@@ -44,6 +44,12 @@ class Written:
         """Some of the cases."""
         return replace(self, lines=self.lines.iloc[rows], cells=self.cells.iloc[rows])
 
+    def as_text(self) -> Written:
+        """With no column converted yet."""
+        if self.fractions is None:
+            return self
+        return replace(Written.of(self.page, self.heading, self.lines), decimal=self.decimal)
+
     def columns(self, options: Options) -> list[Column]:
         """Its columns, for the rules to judge."""
         names, shown = self.heading.columns, self.fractions.shown if self.fractions else {}
@@ -63,8 +69,8 @@ class Written:
         return pd.DataFrame(values, copy=False), converter
 
 
-def find_cases(page: Page, options: Options, least: int) -> tuple[Heading, Iterator[Lines]]:
-    """The heading, and the lines of the cases in runs of at least so many."""
+def find_cases(page: Page, options: Options) -> tuple[Heading, Iterator[Lines]]:
+    """The heading, and the lines of the cases, some at a time."""
     blocks, top = map(options.kept, page.blocks()), []
     for block in blocks:
         top.append(block)
@@ -78,17 +84,17 @@ def find_cases(page: Page, options: Options, least: int) -> tuple[Heading, Itera
         lines = lines.loc[heading.end + 1 :]
         return lines[~lines.index.isin(page.comments)] if page.comments else lines
 
-    return heading, _runs(page, map(cases, chain(top, blocks)), least, heading, options)
+    return heading, _runs(page, map(cases, chain(top, blocks)), heading, options)
 
 
 def _runs(
-    page: Page, blocks: Iterable[Lines], least: int, heading: Heading, options: Options
+    page: Page, blocks: Iterable[Lines], heading: Heading, options: Options
 ) -> Iterator[Lines]:
     """Each run waits for the next, so that the last is long enough to show its footnotes."""
     ready, pending = list[Lines](), []
     for block in blocks:
         pending.append(block)
-        if sum(map(len, pending)) >= least + FOOT_ROWS:
+        if sum(map(len, pending)) >= FOOT_ROWS:
             if ready:
                 yield pd.concat(ready)
             ready, pending = pending, []
@@ -125,7 +131,7 @@ def read_table(page: Page, options: Options) -> tuple[pd.DataFrame, Written]:
 
 
 def _all_cases(page: Page, options: Options) -> Written:
-    heading, runs = find_cases(page, options, 0)
+    heading, runs = find_cases(page, options)
     first, second = Written.of(page, heading, next(runs)), next(runs, None)
     if second is None:
         return first
@@ -136,7 +142,7 @@ def _all_cases(page: Page, options: Options) -> Written:
     with ThreadPoolExecutor(MAX_THREADS) as pool:
         parts = [*pool.map(partial(read, fractions=fractions), chain([first.lines, second], runs))]
         if not all(part.fractions for part in parts):
-            parts = [*pool.map(lambda part: read(part.lines) if part.fractions else part, parts)]
+            parts = [*pool.map(Written.as_text, parts)]
     lines, cells = zip(*((part.lines, part.cells) for part in parts), strict=True)
     return replace(parts[0], lines=pd.concat(lines), cells=pd.concat(cells))
 

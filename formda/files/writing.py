@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,16 +23,29 @@ def check_ending(path: str | os.PathLike[str], ending: str, others: str) -> None
 
 def write_whole(contents: Mapping[PathLike, bytes]) -> None:
     """Write each file beside its place, and move them in. If one fails, all stay as they were."""
-    paths = [Path(os.path.expanduser(Path(name))).resolve() for name in contents]
+    with all_or_none() as draft_of:
+        for name, content in contents.items():
+            draft_of(name).write_bytes(content)
+
+
+@contextmanager
+def all_or_none() -> Iterator[Callable[[str | os.PathLike[str]], Path]]:
+    """Give a draft to write for each file, and move them all in if nothing fails."""
+    paths, drafts = list[Path](), list[Path]()
     path = Path()
+
+    def draft_of(name: str | os.PathLike[str]) -> Path:
+        nonlocal path
+        paths.append(path := Path(os.path.expanduser(Path(name))).resolve())
+        drafts.append(draft := _spare_name(path, litter))
+        return draft
+
     try:
         with ExitStack() as litter, ExitStack() as undo:
-            drafts = [_spare_name(path, litter) for path in paths]
-            for path, draft, content in zip(paths, drafts, contents.values(), strict=True):
-                draft.write_bytes(content)
+            yield draft_of
+            for path, draft in zip(paths, drafts, strict=True):
                 if path.exists():
                     shutil.copymode(path, draft)
-            for path, draft in zip(paths, drafts, strict=True):
                 # Any but the last may have to be put back, as when Word holds a later one open.
                 old = (
                     path.replace(_spare_name(path, litter))
@@ -46,7 +59,7 @@ def write_whole(contents: Mapping[PathLike, bytes]) -> None:
                     undo.callback(path.unlink)
             undo.pop_all()
     except OSError as error:
-        raise FormdaError(f"Cannot write {str(path)!r}: {error.strerror}.") from error
+        raise FormdaError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
 
 
 def _spare_name(path: Path, litter: ExitStack[Any]) -> Path:
