@@ -10,6 +10,7 @@ from formda.plugin import Array, Method, Objects, Sample, check_count, number_by
 from formda_kmedoids.fasterpam import faster_pam
 from formda_kmedoids.model import KMedoids
 from formda_kmedoids.results import KMedoidsResults
+from formda_kmedoids.shortlists import needs_shortlist, search_shortlist
 
 __all__ = ["METHOD", "KMedoidsResults", "fit"]
 
@@ -23,8 +24,9 @@ def fit(
 ) -> KMedoids:
     """k-medoids: clusters around real cases, by any dissimilarity.
 
-    Give a formula and data, or ``dissimilarities=``. Of more than ``sample_size=10000`` cases, a
-    seeded sample is clustered and the rest join their nearest medoid.
+    Give a formula and data, or ``dissimilarities=``. Above 3,000 cases, only a shortlist of them
+    is tried as medoids. Of more than ``sample_size=10000``, a seeded sample is clustered and the
+    rest join their nearest medoid.
 
     Parameters
     ----------
@@ -54,17 +56,28 @@ def fit(
     """
     k, n_init = check_count("k", k), check_count("n_init", n_init, 1, 10_000)
     objects, rng = Objects.of(sample, metric), np.random.default_rng(sample.seed)
-    d, w, candidates = objects.square(), sample.frequencies, sample.fuller_rows(k)
-    among = d if len(candidates) == len(d) else d[candidates]
+    objects.check_size(1)
+    w, search = (
+        sample.frequencies,
+        search_shortlist if needs_shortlist(len(objects), k) else _search_all,
+    )
     with one_thread():
-        runs = [faster_pam(among, w, k, rng) for _ in range(n_init)]
-    medoids, total = min(runs, key=lambda run: run[1])
-    medoids = candidates[np.sort(medoids)]
-    nearest = d[medoids].argmin(axis=0)
+        medoids, total = search(objects, sample.fuller_rows(k), w, k, n_init, rng)
+    medoids = np.sort(medoids)
+    nearest = objects.among(medoids, slice(None)).argmin(axis=0)
     nearest[medoids] = np.arange(k)  # even if two medoids are no distance apart
     labels, order = number_by_size(nearest, w)
     medoids = medoids[order]
     return KMedoids(objects.take(medoids), medoids, labels, total)
+
+
+def _search_all(
+    objects: Objects, candidates: Array, w: Array, k: int, n_init: int, rng: np.random.Generator
+) -> tuple[Array, float]:
+    """The best medoids of several starts, and their weighted total."""
+    d = objects.among(candidates if len(candidates) < len(w) else slice(None), slice(None))
+    medoids, total = min((faster_pam(d, w, k, rng) for _ in range(n_init)), key=lambda run: run[1])
+    return candidates[medoids], total
 
 
 METHOD = Method(

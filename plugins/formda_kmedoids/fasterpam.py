@@ -20,8 +20,10 @@ BATCH_CELLS = 80_000
 LEAST_GAIN = 1e-12
 
 
-def faster_pam(d: Array, w: Array, k: int, rng: np.random.Generator) -> tuple[Array, float]:
-    """From a random start, medoids that no single swap improves, and their weighted total.
+def faster_pam(
+    d: Array, w: Array, k: int, rng: np.random.Generator, start: Array | None = None
+) -> tuple[Array, float]:
+    """From a start, random by default, medoids that no swap improves, and their weighted total.
 
     The candidates are the rows of d, and the objects its columns.
     """
@@ -29,12 +31,12 @@ def faster_pam(d: Array, w: Array, k: int, rng: np.random.Generator) -> tuple[Ar
     if k == 1:
         totals = d @ w
         return np.array([totals.argmin()]), float(totals.min())
-    search = _Search(d, w, rng.choice(n, k, replace=False))
+    search = _Search(d, w, rng.choice(n, k, replace=False) if start is None else start)
     queue, totals = rng.permutation(n), np.empty(n)
     priced_at = np.full(n, -1)
     while len(queue):
-        for start in range(0, len(queue), search.batch):
-            batch = queue[start : start + search.batch]
+        for first in range(0, len(queue), search.batch):
+            batch = queue[first : first + search.batch]
             totals[batch] = search.try_swaps(batch)
             priced_at[batch] = search.swaps
         # Prices from before the last swap are stale. The near misses among them go first, so that

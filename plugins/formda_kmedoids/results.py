@@ -7,6 +7,7 @@ import pandas as pd
 
 from formda.plugin import Array, ClusterResults, Table, in_words, plural, show
 from formda_kmedoids.model import KMedoids
+from formda_kmedoids.shortlists import needs_shortlist
 
 
 class KMedoidsResults(ClusterResults[KMedoids]):
@@ -60,10 +61,12 @@ class KMedoidsResults(ClusterResults[KMedoids]):
     def _conventions(self) -> list[str]:
         starts = self.options["n_init"]
         among = ", of those with at least the median number of values"
+        shortlisted = needs_shortlist(len(self.model.labels), self.k)
         return [
             "A medoid is the case with the least total dissimilarity to its cluster"
             f"{among if self.fitted_model.case_counts.n_incomplete else ''}. They are "
-            f"found by FasterPAM, from {starts} random {plural('start', starts)}.",
+            f"found by FasterPAM{' among a shortlist of cases' * shortlisted}, from "
+            f"{starts} random {plural('start', starts)}.",
             *super()._conventions(),
         ]
 

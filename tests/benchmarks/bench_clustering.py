@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 import formda
-from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy
+from tests.benchmarks.harness import Timing, against_release, benchmark, best, make_data, make_messy
 
 FORMULA = "~ . - group"
 
@@ -57,6 +57,22 @@ def kmedoids(rng):
         assert total <= loss * 1.001
     job = "`kmedoids`, one start, from a matrix"
     yield Timing(job, "5,000, k = 10", ours, "the Rust `kmedoids`", theirs, 2)
+
+
+@benchmark
+def medoids_by_default(rng):
+    data = make_data(rng, 10_000, 12, 3)[0]
+    for job, formula in ("choosing k", FORMULA), ("validated", "group ~ ."):
+        yield against_release(
+            f"`kmedoids`, {job}, and its summary",
+            "10,000 × 12, 3",
+            "(fit := formda.kmedoids(formula, data), str(fit.summary()))[0].total_dissimilarity",
+            5,
+            check=lambda ours, theirs: ours <= 1.001 * theirs,
+            repeats=1,
+            formula=formula,
+            data=data,
+        )
 
 
 @benchmark

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import formda
 from formda.api import fit_method
-from formda_kmedoids import METHOD
+from formda_kmedoids import METHOD, shortlists
 from formda_kmedoids.fasterpam import faster_pam
 from tests.support import frozen, reference_data, simulate
 
@@ -74,6 +74,43 @@ def test_tiny_data_reaches_the_best_of_all_medoids(rng):
     d = cdist(x, x)
     least = min(d[list(m)].min(axis=0).sum() for m in itertools.combinations(range(14), 3))
     assert_allclose(formda.kmedoids(dissimilarities=d, k=3).total_dissimilarity, least)
+
+
+def large_data(rng, shape, n=1500):
+    x = rng.standard_normal((n, 6)) + 4 * rng.standard_normal((4, 6))[np.arange(n) % 4]
+    if shape == "a few remote cases":
+        x[:6] += 1000
+    if shape == "gaps":
+        x[rng.random(x.shape) < 0.1] = np.nan
+    return pd.DataFrame(x[np.arange(n) % 12] if shape == "copies" else x, columns=[*"abcdef"])
+
+
+@pytest.mark.parametrize(
+    ("shape", "k", "options"),
+    [
+        ("plain", 1, {}),
+        ("plain", 4, {"weights": np.arange(1, 1501) ** 2}),
+        ("a few remote cases", 5, {}),
+        ("copies", 4, {"metric": "manhattan"}),
+        ("copies", 12, {}),
+        ("gaps", 4, {"metric": "gower", "missing": "keep"}),
+    ],
+)
+def test_a_shortlist_does_as_well_as_all_cases(rng, monkeypatch, shape, k, options):
+    data = large_data(rng, shape)
+    whole = formda.kmedoids("~ .", data, k=k, n_init=3, **options)
+    monkeypatch.setattr(shortlists, "MAX_WHOLE", 0)
+    monkeypatch.setattr(shortlists, "MAX_WHOLE_PER_MEDOID", 0)
+    fit = formda.kmedoids("~ .", data, k=k, n_init=3, **options)
+    assert fit.total_dissimilarity <= whole.total_dissimilarity * (1 + 1e-12)
+    assert fit.labels.equals(whole.labels)
+
+
+def test_a_shortlist_is_declared_and_its_total_is_exact(rng):
+    data = large_data(rng, "plain", 3001)
+    fit = formda.kmedoids("~ .", data, k=4, standardize=False)
+    assert_allclose(fit.total_dissimilarity, cdist(data, fit.medoids).min(axis=1).sum())
+    assert any("shortlist" in line for line in fit._conventions())
 
 
 def test_a_sampled_fit_totals_all_cases(rng):
