@@ -1,4 +1,4 @@
-"""A neural network with hidden layers, trained by scikit-learn."""
+"""A neural network with hidden layers."""
 
 from __future__ import annotations
 

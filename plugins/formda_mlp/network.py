@@ -1,13 +1,14 @@
-"""A trained network, and the cases that it is trained and judged on."""
+"""A trained network."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from formda.plugin import Array, Classifier, Tuning, log_loss, posteriors, tempered
+from formda.plugin import Array, Tuning, posteriors, tempered
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,30 +33,19 @@ class Network:
 
     def predict_proba(self, x: Array) -> Array:
         """The softmax of the outputs, under the priors and tempered."""
-        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
-            x = x @ weights
-            x += biases
-            np.tanh(x, out=x)
-        outputs = self.weights[-1].T @ x.T + self.biases[-1][:, None]
-        if len(outputs) == 1:  # the log odds of the second of two groups
-            outputs = np.vstack([np.zeros_like(outputs), outputs])
-        proba = posteriors(outputs.T, self.class_weights * np.ones(len(outputs)))
+        proba = plain_posteriors(self.weights, self.biases, x, self.class_weights)
         return proba if self.priors is None else tempered(proba, self.temperature, self.priors)
 
 
-class Cases(NamedTuple):
-    """The arguments of scikit-learn's ``fit``."""
-
-    x: Array
-    y: Array
-    weights: Array | None
-
-    def take(self, rows: Array, weights: Array | None) -> Cases:
-        """Some of the cases, with these weights."""
-        return Cases(self.x[rows], self.y[rows], weights)
-
-    def log_loss(self, classifier: Classifier) -> float:
-        """The mean loss under a network that knows every group."""
-        return float(
-            np.average(log_loss(self.y, classifier.predict_proba(self.x)), weights=self.weights)
-        )
+def plain_posteriors(
+    weights: Sequence[Array], biases: Sequence[Array], x: Array, class_weights: Array | float = 1
+) -> Array:
+    """The softmax of the layers' outputs for rows x."""
+    for matrix, bias in zip(weights[:-1], biases[:-1], strict=True):
+        x = x @ matrix
+        x += bias
+        np.tanh(x, out=x)
+    outputs = weights[-1].T @ x.T + biases[-1][:, None]
+    if len(outputs) == 1:  # the log odds of the second of two groups
+        outputs = np.vstack([np.zeros_like(outputs), outputs])
+    return posteriors(outputs.T, class_weights * np.ones(len(outputs)))

@@ -1,8 +1,6 @@
-"""Train scikit-learn's network: by L-BFGS with a tuned decay, or on many rows by Adam."""
+"""Train a network: by L-BFGS with a tuned decay, or on many rows by Adam."""
 
-import copy
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from formda.plugin import Array, Sample, Tuning, choose_temperature, one_thread, posteriors, tune
-from formda_mlp.network import Cases, Network
+from formda_mlp.network import Network, plain_posteriors
+from formda_mlp.objective import Cases, Layout
 
 MAX_LBFGS_ROWS = 10_000
 MAX_ITERATIONS = 1000
+# L-BFGS has converged when no slope of the mean loss is steeper.
+FLAT = 1e-4
 
 DECAYS = np.array([0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000])
 # The strongest that is tried, for each row of a subject.
@@ -28,65 +29,55 @@ MARGIN = 2
 
 BATCH = 256
 STEP_SIZES = (1e-2, 2e-3, 4e-4)
+# What Adam keeps, at each step, of its running means of the gradient and of its square.
+MEMORY, SQUARES_MEMORY = 0.9, 0.999
 PATIENCE = 4
 MAX_EPOCHS = 300
 
 
 def train_network(sample: Sample, hidden: tuple[int, ...], decay: float | None) -> Network:
     """Fit in the way that suits the number of rows; a decay of None is chosen here."""
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
+    import scipy.optimize  # noqa: F401  (only libraries that are loaded can be limited)
 
-    # Unstandardized columns are centred at least, or every unit might start saturated.
+    # Unstandardized columns are centered at least, or every unit might start saturated.
     center = np.average(sample.x, axis=0, weights=sample.weights)
-    cases = Cases(np.subtract(sample.x, center, order="C"), sample.y, sample.weights)
-    with (
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-        one_thread(),
-    ):
+    z = np.ones((1 + len(center), len(sample)))
+    np.subtract(sample.x.T, center[:, None], out=z[:-1])
+    cases = Cases(z, sample.y, sample.frequencies)
+    layout = Layout(len(center), hidden, len(sample.groups))
+    with one_thread():
         if split := _stopping_split(sample):
-            known, held_out = (cases.take(side, sample.take(side).weights) for side in split)
+            known, held_out = (cases.take(side, sample.take(side).frequencies) for side in split)
             network = _by_adam(
-                known, held_out, hidden, 1.0 if decay is None else decay, sample.seed
+                known, held_out, layout, 1.0 if decay is None else decay, sample.seed
             )
         else:
-            network = _by_lbfgs(sample, cases, hidden, decay)
+            network = _by_lbfgs(sample, cases, layout, decay)
     first, *rest = network.biases
     return replace(network, biases=(first - center @ network.weights[0], *rest))
 
 
-def _classifier(hidden: tuple[int, ...], seed: object, **settings: Any) -> Any:
-    from sklearn.neural_network import MLPClassifier
-
-    # tanh is smooth, so L-BFGS converges, and bounded, so a remote row has a sane posterior.
-    return MLPClassifier(hidden, "tanh", random_state=seed, warm_start=True, **settings)
-
-
-def _by_lbfgs(
-    sample: Sample, cases: Cases, hidden: tuple[int, ...], decay: float | None
-) -> Network:
-    from sklearn.exceptions import ConvergenceWarning
-
+def _by_lbfgs(sample: Sample, cases: Cases, layout: Layout, decay: float | None) -> Network:
     tuning, temperature = None, 1.0
     if decay is None:
-        tuning, temperature = tune_decay(sample, cases, hidden)
+        tuning, temperature = tune_decay(sample, cases, layout)
         decay = tuning.best
-    classifier = _classifier(
-        hidden, sample.seed, solver="lbfgs", alpha=decay, max_iter=MAX_ITERATIONS
-    )
-    with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as seen:
-        classifier.fit(*cases)
-    converged = not any(warning.category is ConvergenceWarning for warning in seen)
-    weights, biases = tuple(classifier.coefs_), tuple(classifier.intercepts_)
+    start = layout.random(np.random.RandomState(sample.seed))
+    found = _descend(layout, start, cases, decay, MAX_ITERATIONS)
+    weights, biases = layout.parts(found.x)
     return Network(
-        weights, biases, decay, "lbfgs", converged, classifier.n_iter_, tuning, temperature
+        weights, biases, decay, "lbfgs", bool(found.success), found.nit, tuning, temperature
     )
 
 
-def tune_decay(
-    sample: Sample, cases: Cases, hidden: tuple[int, ...]
-) -> tuple[Tuning[float], float]:
+def _descend(layout: Layout, start: Array, cases: Cases, decay: float, iterations: int) -> Any:
+    from scipy.optimize import minimize
+
+    options = {"maxiter": iterations, "gtol": FLAT}
+    return minimize(layout.loss, start, (cases, decay), "L-BFGS-B", jac=True, options=options)
+
+
+def tune_decay(sample: Sample, cases: Cases, layout: Layout) -> tuple[Tuning[float], float]:
     """Cross-validate decays from weak to strong, and take the strongest that is nearly best.
 
     With it comes the temperature that its held-out posteriors ask for.
@@ -100,12 +91,15 @@ def tune_decay(
     held_out: dict[float, list[Array]] = {decay: [] for decay in decays}
 
     def path(train: Array, test: Array) -> Iterator[Array]:
-        known = cases.take(train, sample.take(train).weights)
-        classifier = _classifier(hidden, sample.seed, solver="lbfgs", max_iter=TUNING_ITERATIONS)
-        for classifier.alpha in decays:
-            proba, seen = np.zeros((len(test), g)), classifier.fit(*known).classes_
-            proba[:, seen] = classifier.predict_proba(cases.x[test])[:, : len(seen)]
-            held_out[classifier.alpha].append(proba)
+        known = cases.take(train, sample.take(train).frequencies)
+        seen, codes = np.unique(known.y, return_inverse=True)  # a fold may lack a group
+        known, own = known._replace(y=codes), replace(layout, n_groups=len(seen))
+        flat, new = own.random(np.random.RandomState(sample.seed)), cases.z[:-1, test].T
+        for decay in decays:
+            flat = _descend(own, flat, known, decay, TUNING_ITERATIONS).x
+            proba = np.zeros((len(test), g))
+            proba[:, seen] = plain_posteriors(*own.parts(flat), new)[:, : len(seen)]
+            held_out[decay].append(proba)
             yield proba
 
     folds = sample.folds(TUNING_FOLDS, part_copies=True)
@@ -130,8 +124,7 @@ def _collapse(cases: Cases) -> float:
     """
     members = np.eye(cases.y.max() + 1)[cases.y]
     outputs = members[:, 1:] if members.shape[1] == 2 else members
-    weighted = outputs if cases.weights is None else outputs * cases.weights[:, None]
-    return float(np.linalg.norm(cases.x.T @ weighted, 2))
+    return float(np.linalg.norm(cases.z[:-1] @ (outputs * cases.w[:, None]), 2))
 
 
 def _stopping_split(sample: Sample) -> tuple[Array, Array] | None:
@@ -141,25 +134,40 @@ def _stopping_split(sample: Sample) -> tuple[Array, Array] | None:
     return next((s for s in splits if np.bincount(sample.y[s[0]], minlength=g).all()), None)
 
 
-def _by_adam(
-    known: Cases, held_out: Cases, hidden: tuple[int, ...], decay: float, seed: int
-) -> Network:
+def _by_adam(known: Cases, held_out: Cases, layout: Layout, decay: float, seed: int) -> Network:
     """Whenever the held-out loss stalls, go back to the best weights and take smaller steps."""
-    # scikit-learn sets its penalty against the loss of one batch.
-    batch = min(BATCH, len(known.y))
-    settings = {"alpha": decay * batch / len(known.y), "batch_size": batch, "max_iter": 1}
-    # With a number for a seed, every epoch would see the rows in the same order.
-    best = _classifier(hidden, np.random.RandomState(seed), **settings)
-    least, epochs, stale = np.inf, 0, 0
+    state = np.random.RandomState(seed)
+    best, least, epochs, stale = layout.random(state), np.inf, 0, 0
     for step_size in STEP_SIZES:
-        classifier, stale = copy.deepcopy(best), 0
-        classifier.learning_rate_init = step_size
-        run_epoch = classifier.fit  # only this starts a new optimizer, with the new step size
+        descent, stale = _adam_epochs(layout, best, known, decay, step_size, state), 0
         while stale < PATIENCE and epochs < MAX_EPOCHS:
-            loss, epochs = held_out.log_loss(run_epoch(*known)), epochs + 1
+            flat, epochs = next(descent), epochs + 1
+            loss = layout.loss(flat, held_out, 0)[0]
             stale = 0 if loss < least - 1e-4 else stale + 1
             if loss < least:
-                best, least = copy.deepcopy(classifier), loss
-            run_epoch = classifier.partial_fit
-    weights, biases = tuple(best.coefs_), tuple(best.intercepts_)
-    return Network(weights, biases, decay, "adam", stale == PATIENCE, epochs)
+                best, least = flat, loss
+    return Network(*layout.parts(best), decay, "adam", stale == PATIENCE, epochs)
+
+
+def _adam_epochs(
+    layout: Layout,
+    flat: Array,
+    cases: Cases,
+    decay: float,
+    step_size: float,
+    state: np.random.RandomState,
+) -> Iterator[Array]:
+    """The weights after each pass through the shuffled cases (Kingma and Ba, 2015)."""
+    n, steps = len(cases.y), 0
+    mean, square = np.zeros((2, len(flat)))
+    while True:
+        order = state.permutation(n)
+        z, y, w = cases.take(order, cases.w[order])
+        for batch in (slice(start, start + BATCH) for start in range(0, n, BATCH)):
+            some, steps = Cases(z[:, batch], y[batch], w[batch]), steps + 1
+            gradient = layout.loss(flat, some, decay * len(some.y) / n)[1]
+            mean += (1 - MEMORY) * (gradient - mean)
+            square += (1 - SQUARES_MEMORY) * (gradient**2 - square)
+            rate = step_size * math.sqrt(1 - SQUARES_MEMORY**steps) / (1 - MEMORY**steps)
+            flat = flat - rate * mean / (np.sqrt(square) + 1e-8)
+        yield flat

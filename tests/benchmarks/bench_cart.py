@@ -5,7 +5,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import formda
-from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy, r_seconds
+from tests.benchmarks.harness import (
+    Timing,
+    against_release,
+    benchmark,
+    best,
+    make_data,
+    make_messy,
+    r_seconds,
+)
 
 LIMITS = {"min_samples_split": 20, "min_samples_leaf": 7}
 
@@ -76,4 +84,16 @@ def messy(rng):
     seconds = best(lambda: formda.cart("group ~ .", data, **options))
     yield Timing(
         '`cart`, `cp="cv"`, factors of up to 200 levels, weights', "20,000 × 13, 4", seconds
+    )
+
+
+@benchmark
+def to_the_summary(rng):
+    yield against_release(
+        "`cart` and its summary",
+        "10,000 × 12, 3",
+        "(fit := formda.cart('group ~ .', data), str(fit.summary()))[0].validation.accuracy",
+        2,
+        check=lambda ours, theirs: ours > theirs - 0.003,
+        data=make_data(rng, 10_000, 12, 3)[0],
     )

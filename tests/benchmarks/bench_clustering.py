@@ -61,8 +61,8 @@ def kmedoids(rng):
 
 @benchmark
 def medoids_by_default(rng):
-    data = make_data(rng, 10_000, 12, 3)[0]
-    for job, formula in ("choosing k", FORMULA), ("validated", "group ~ ."):
+    """Where k is chosen the groups lie apart, so that both sides total the same three clusters."""
+    for job, formula, effect in ("choosing k", FORMULA, 1.5), ("validated", "group ~ .", 0.3):
         yield against_release(
             f"`kmedoids`, {job}, and its summary",
             "10,000 × 12, 3",
@@ -71,7 +71,7 @@ def medoids_by_default(rng):
             check=lambda ours, theirs: ours <= 1.001 * theirs,
             repeats=1,
             formula=formula,
-            data=data,
+            data=make_data(rng, 10_000, 12, 3, effect)[0],
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 import formda
-from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy
+from tests.benchmarks.harness import Timing, against_release, benchmark, best, make_data, make_messy
 
 
 def race(rng, n, job, options, make_peer, target=None):
@@ -46,3 +46,15 @@ def small_messy_and_output(rng):
     yield Timing("`mlp` and its summary", size, summary)
     fit = formda.mlp("group ~ .", data)
     yield Timing("`mlp` plot", size, best(lambda: fit.plot().draw_without_rendering()))
+
+
+@benchmark
+def to_the_summary(rng):
+    yield against_release(
+        "`mlp` and its summary",
+        "10,000 × 12, 3",
+        "(fit := formda.mlp('group ~ .', data), str(fit.summary()))[0].validation.accuracy",
+        2,
+        check=lambda ours, theirs: ours > theirs - 0.003,
+        data=make_data(rng, 10_000, 12, 3)[0],
+    )

@@ -10,7 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 import formda
 from formda_mlp import training
-from formda_mlp.network import Cases
+from formda_mlp.objective import Cases, Layout
 from tests.support import simulate
 
 
@@ -59,6 +59,25 @@ def test_the_stored_layers_predict_as_scikit_learn_does(n_groups, hidden):
     assert fit.predict_proba().to_numpy() == pytest.approx(peer.predict_proba(x), abs=1e-12)
 
 
+@pytest.mark.parametrize(("n_groups", "hidden"), [(2, (4,)), (4, (5, 3))])
+def test_training_ends_where_scikit_learns_does(n_groups, hidden):
+    data, weights = simulate(80, 3, n_groups), np.arange(80) % 3 + 1
+    fit = formda.mlp("group ~ .", data, hidden=hidden, decay=2, weights=weights, seed=1)
+    peer = MLPClassifier(hidden, "tanh", solver="lbfgs", alpha=2, max_iter=1000, random_state=1)
+    expected = peer.fit(fit.sample.x, fit.sample.y, weights).predict_proba(fit.sample.x)
+    assert fit.predict_proba().to_numpy() == pytest.approx(expected, abs=1e-3)
+
+
+@given(st.integers(0, 999), st.integers(2, 4), st.sampled_from([(3,), (3, 2), (200,)]))
+def test_the_gradient_is_the_slope_of_the_loss(seed, g, hidden):
+    state, layout = np.random.RandomState(seed), Layout(2, hidden, g)
+    z = np.vstack([state.randn(2, 300), np.ones(300)])
+    cases = Cases(z, state.randint(g, size=300), state.rand(300))
+    flat, step = layout.random(state), 1e-5 * layout.random(state)
+    rise = layout.loss(flat + step, cases, 3)[0] - layout.loss(flat - step, cases, 3)[0]
+    assert rise / 2 == pytest.approx(layout.loss(flat, cases, 3)[1] @ step, rel=1e-5)
+
+
 @settings(max_examples=5)
 @given(st.integers(0, 999))
 def test_weights_equal_repeated_rows(seed):
@@ -96,7 +115,9 @@ def test_the_chosen_decay_never_empties_the_network(rng):
     data = noise(rng, 60, 4)
     fit = formda.mlp("group ~ .", data)
     assert formda.mlp("group ~ .", data, decay=fit.decay).predict_proba()[0].std() > 0.01
-    limit = training._collapse(Cases(fit.sample.x, fit.sample.y, None))
+    limit = training._collapse(
+        Cases(np.vstack([fit.sample.x.T, np.ones(60)]), fit.sample.y, np.ones(60))
+    )
     emptied = formda.mlp("group ~ .", data, decay=1.2 * limit)
     assert emptied.predict_proba()[0].std() < 1e-3
 
