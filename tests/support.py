@@ -86,3 +86,12 @@ def benchmark_of(scores, control=None, labels=None, criterion="accuracy"):
     sets = pd.DataFrame([facts] * len(cells), list(cells))
     specs = dict.fromkeys(labels, Spec.of(find_method("lda")))
     return Benchmark(Study(sets, specs, cells, criterion, control))
+
+
+def spectra(rng, n, p, g):
+    """Smooth curves, as collinear as near-infrared spectra. The groups differ in small details."""
+    y, orders = np.arange(n) % g, np.arange(1, 26)
+    parts = rng.standard_normal((n, 25)) + 1.5 * rng.standard_normal((g, 25))[y] * (orders > 2)
+    x = parts / orders**2.5 @ np.cos(np.outer(orders - 1, np.linspace(0, np.pi, p)))
+    x += 2e-4 * rng.standard_normal(x.shape)
+    return pd.DataFrame(x).add_prefix("x").assign(group=[f"group {j}" for j in y])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formda.plugin import Array, Sample
+from formda_logistic.curvature import Ridge
 from formda_logistic.likelihood import Likelihood
 
 
@@ -51,14 +52,9 @@ class Coordinates:
             np.matmul(self.axes.T, x, out=z[1:, block])
         return Likelihood(z, sample.y, len(sample.groups), sample.weights)
 
-    def ridge(self, n_groups: int) -> Array:
-        """The matrix whose quadratic form is the sum of the squared standardized slopes.
-
-        With more than two groups each slope is measured from its mean over all groups, so that the
-        choice of reference changes nothing.
-        """
-        centering = np.eye(n_groups - 1) - (1 / n_groups if n_groups > 2 else 0)
-        return np.kron(centering, np.diag(np.append(0, 1 / self.variances)))
+    def ridge(self, n_groups: int) -> Ridge:
+        """The sum of the squared standardized slopes."""
+        return Ridge(np.append(0, 1 / self.variances), n_groups)
 
     def to_units(self) -> Array:
         """The matrix from one group's coefficients to its intercept and slopes on x."""

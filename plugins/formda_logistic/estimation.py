@@ -8,6 +8,7 @@ import numpy as np
 
 from formda.plugin import Array, FormdaError, Sample, ScoreFunctions, Tuning, posteriors, tune
 from formda_logistic.coordinates import Coordinates
+from formda_logistic.curvature import Ridge
 from formda_logistic.far_cases import around_far_cases
 from formda_logistic.firth import maximize_firth
 from formda_logistic.likelihood import Likelihood, Point
@@ -129,7 +130,7 @@ def estimate(sample: Sample, penalty: float | str | None) -> Logit:
     if isinstance(penalty, str):
         tuning = _tune(sample, likelihood, ridge, coordinates.variances.sum())
         penalty = tuning.best
-    top = maximize(likelihood.without_slopes(), penalty * ridge)
+    top = maximize(likelihood.without_slopes(), ridge * penalty)
     return Logit(coordinates, _by_group(top), top.loss, penalty=penalty, tuning=tuning)
 
 
@@ -175,17 +176,19 @@ def _unpenalized(sample: Sample) -> Logit:
     )
 
 
-def _by_evidence(point: Point, ridge: Array) -> tuple[Point, float]:
+def _by_evidence(point: Point, ridge: Ridge) -> tuple[Point, float]:
     """The ridge fit of about the greatest marginal likelihood, and its penalty (MacKay).
 
     It predicts nearly as well as one tuned by cross-validation, for the price of a few fits.
     """
-    n_slopes, strength, better = np.count_nonzero(ridge.diagonal()), 1.0, 1.0
+    n_slopes, strength, better = np.count_nonzero(ridge.matrix.diagonal()), 1.0, 1.0
     for _ in range(MAX_EVIDENCE_ROUNDS):
-        strength, penalty = better, better * ridge
+        strength, penalty = better, ridge * better
         point = maximize(point, penalty, enough=1e-4, rough=point.rough_information)
-        decided = n_slopes - np.linalg.solve(point.information + penalty, penalty).trace()
-        better = float(decided / max(point.coef @ ridge @ point.coef, 1e-6))
+        decided = (
+            n_slopes - np.linalg.solve(point.information + penalty.matrix, penalty.matrix).trace()
+        )
+        better = float(decided / max(ridge @ point.coef @ point.coef, 1e-6))
         if 0.5 < better / strength < 2:
             break
     return point, strength
@@ -209,16 +212,16 @@ def _unbounded(separation: Separation, coordinates: Coordinates) -> Array:
     return np.array([np.linalg.norm(moves - own, axis=2) > 1e-6 for own in moves])
 
 
-def _tune(sample: Sample, likelihood: Likelihood, ridge: Array, spread: float) -> Tuning[float]:
+def _tune(sample: Sample, likelihood: Likelihood, ridge: Ridge, spread: float) -> Tuning[float]:
     """Cross-validate penalties from strong to weak, each fit starting from the one before."""
-    strongest = np.ceil(2 * np.log10(likelihood.counts.sum() * np.sqrt(spread)))
+    strongest = np.ceil(2 * np.log10(likelihood.total * np.sqrt(spread)))
     strengths = (10 ** (np.arange(strongest, -9, -1) / 2)).tolist()
 
     def path(train: Array, test: Array) -> Iterator[Array]:
         point = likelihood.take(train, sample.take(train).weights).without_slopes()
         held_out = likelihood.take(test, None)
         for strength in strengths:
-            point = maximize(point, strength * ridge, enough=1e-4)
+            point = maximize(point, ridge * strength, enough=1e-4)
             yield held_out.at(point.coef).proba.T
 
     folds = sample.folds(10 if sample.n_cases < 1000 else 5, part_copies=True)

@@ -41,6 +41,11 @@ class Likelihood:
         return np.bincount(self.y, self.weights, self.n_groups).astype(float)
 
     @cached_property
+    def total(self) -> float:
+        """The weighted number of cases."""
+        return float(self.counts.sum())
+
+    @cached_property
     def least_error(self) -> float:
         """The least loss that a misclassified case can cause."""
         return float(np.log(2) * (1 if self.weights is None else self.weights.min()))
@@ -82,17 +87,17 @@ class Likelihood:
         It is summed over pairs of groups, as Σ w p_j p_k z z′, where p(1 − p) would cancel.
         """
         g, (q, n) = self.n_groups, self.z.shape
-        matrix = np.zeros((g, q, g, q))
+        matrix = np.zeros((g, g, q, q))
         for block in blocks(n, 8 * q):
             z, roots = self.z[:, block], np.sqrt(proba[:, block])
             if self.weights is not None:
                 roots *= self.weights[block] ** 0.25
             for j, k in combinations(range(g), 2):
                 scaled = z * (roots[j] * roots[k])
-                matrix[j, :, k] -= scaled @ scaled.T
-        matrix = matrix + matrix.swapaxes(0, 2)
-        np.einsum("jajb->jab", matrix)[:] = -matrix.sum(axis=0).swapaxes(0, 1)
-        return matrix[1:, :, 1:].reshape((g - 1) * q, -1)
+                matrix[j, k] -= scaled.dot(scaled.T)
+        matrix = matrix + matrix.swapaxes(0, 1)
+        np.negative(matrix.sum(axis=0), out=matrix.reshape(-1, q, q)[:: g + 1])  # the blocks j = k
+        return matrix[1:, 1:].swapaxes(1, 2).reshape((g - 1) * q, -1)
 
     def without_slopes(self) -> Point:
         """The fit of the intercepts alone."""
@@ -103,7 +108,7 @@ class Likelihood:
 
     def first_guess(self) -> Point:
         """The linear discriminant's log odds. z must be white."""
-        shares = self.counts / self.counts.sum()
+        shares = self.counts / self.total
         means = self.weigh(self.own) @ self.z[1:].T / self.counts[:, None]
         # A little over the identity keeps the slopes finite when groups are far apart.
         within = 1.02 * np.eye(means.shape[1]) - (means.T * shares) @ means
@@ -113,7 +118,7 @@ class Likelihood:
 
     def start_near(self, coef: Array) -> Point:
         """Shrink coefficients for as long as they do worse than a blind guess."""
-        blind = np.log(self.n_groups) * self.counts.sum()
+        blind = np.log(self.n_groups) * self.total
         while (point := self.at(coef)).loss > 1.001 * blind:
             coef = coef / 4
         return point
@@ -138,6 +143,13 @@ class Point:
     def information(self) -> Array:
         """The information matrix."""
         return self.likelihood.information(self.proba)
+
+    def information_times(self, step: Array) -> Array:
+        """Its product with a vector, without forming it."""
+        cases = self.likelihood
+        moves = cases.scores(step)
+        moves -= (moves * self.proba).sum(axis=0)
+        return np.asarray(cases.weigh(moves[1:] * self.proba[1:]) @ cases.z.T).ravel()
 
     def bias_correction(self, covariance: Array) -> Array:
         """What to add to the score to undo the bias of estimates with this covariance.

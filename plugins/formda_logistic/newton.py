@@ -1,10 +1,9 @@
 """Newton's method on the likelihood, with or without a penalty."""
 
-from functools import partial
-
 import numpy as np
 
 from formda.plugin import Array
+from formda_logistic.curvature import Curvature, MostlyFaint, Ridge, curvature_at
 from formda_logistic.likelihood import Point
 
 MAX_STEPS = 300
@@ -12,7 +11,7 @@ MAX_STEPS = 300
 
 def maximize(
     point: Point,
-    penalty: Array | None = None,
+    penalty: Ridge | None = None,
     *,
     basis: Array | None = None,
     enough: float = 0,
@@ -24,63 +23,59 @@ def maximize(
     which has no top. Steps keep to the columns of `basis`, if there is one. `rough` stands in for
     the information at first.
     """
-    n = point.likelihood.counts.sum()
-    information, last_slope = rough, np.inf
-    ridge = 0.0 if penalty is None else penalty
+    n, cost = point.likelihood.total, _cost(point, penalty)
+    curvature: Curvature | MostlyFaint | None = (
+        None if rough is None else Curvature.of(rough, penalty, basis)
+    )
+    last_slope = np.inf
     for _ in range(MAX_STEPS):
         if penalty is None and point.is_perfect:
             break
         score = point.score if penalty is None else point.score - penalty @ point.coef
-        solve, slope = partial(_solve, score=score, basis=basis), float(score @ score)
+        slope = float(score @ score)
         # The information costs most, so an old one serves while the gradient falls quickly.
         if (
-            information is None
+            curvature is None
             or slope > last_slope / 50
-            or (step := solve(information + ridge, 1e-17 * n)) @ score < 1e-15 * n
+            or (step := curvature.step(score, 1e-17 * n)) @ score < 1e-15 * n
         ):
-            information = point.information
-            step = solve(information + ridge, 1e-17 * n)
+            curvature = curvature_at(point, penalty, basis)
+            step = curvature.step(score, 1e-17 * n)
             if step @ score < max(enough, 2e-15 * n):
                 break
         # A step that loses is damped (Levenberg), which shortens it most where it is least sure.
         damping = 0.0
-        while (better := _try_step(point, step, float(step @ score), penalty)) is None:
+        while (better := _try_step(point, cost, step, float(step @ score), penalty)) is None:
             length = np.linalg.norm(step)
             if length < 1e-12:
                 return point
             reach = min(length, 1 + np.linalg.norm(point.coef))
             damping = max(4 * damping, float(step @ score / length / reach))
-            step = solve(information + ridge, damping)
-        point, last_slope = better, slope
+            step = curvature.step(score, damping)
+        (point, cost), last_slope = better, slope
     return point
 
 
-def _solve(matrix: Array, damping: float, score: Array, basis: Array | None) -> Array:
-    """The Newton step. The matrix is overwritten."""
-    if basis is not None:
-        matrix, score = basis.T @ matrix @ basis, score @ basis
-    # Under separation the information runs out in some directions, and rounding must not rule.
-    diagonal = np.einsum("ii->i", matrix)
-    diagonal += 4e-15 * diagonal + damping
-    step = np.linalg.solve(matrix, score)
-    return np.asarray(step if basis is None else basis @ step)
+def _cost(point: Point, penalty: Ridge | None) -> float:
+    return point.loss + (0 if penalty is None else float(penalty @ point.coef @ point.coef) / 2)
 
 
-def _try_step(point: Point, step: Array, promise: float, penalty: Array | None) -> Point | None:
-    """Where a step leads, unless it loses. One that gains more than a parabola would goes on."""
+def _try_step(
+    point: Point, start: float, step: Array, promise: float, penalty: Ridge | None
+) -> tuple[Point, float] | None:
+    """Where a step leads and the cost there, unless it loses on the cost at the `start`.
 
-    def cost(at: Point) -> float:
-        return at.loss + (0 if penalty is None else float(at.coef @ penalty @ at.coef) / 2)
-
-    cases, start = point.likelihood, cost(point)
-    rounding = 1e-15 * cases.counts.sum() + 1e-14 * start
+    One that gains more than a parabola would goes on.
+    """
+    cases = point.likelihood
+    rounding = 1e-15 * cases.total + 1e-14 * start
     reached = cases.at(point.coef + step)
-    gain = start - cost(reached)
+    gain = start - (cost := _cost(reached, penalty))
     if not gain > 0.01 * promise - rounding:
         return None
     for factor in (2, 4, 8) if gain > 0.6 * promise + rounding else ():
         further = cases.at(point.coef + factor * step)
-        if not cost(further) < cost(reached):
+        if not (lower := _cost(further, penalty)) < cost:
             break
-        reached = further
-    return reached
+        reached, cost = further, lower
+    return reached, cost

@@ -7,7 +7,8 @@ import pandas as pd
 
 import formda
 from formda.plugin import Spec, find_method, train
-from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy
+from tests.benchmarks.harness import Timing, against_release, benchmark, best, make_data, make_messy
+from tests.support import spectra
 
 
 def scikit_learn(x, codes):
@@ -86,6 +87,19 @@ def awkward_inputs(rng):
             lambda d=data, options=options: formda.logistic("group ~ .", d, **options), 1
         )
         yield Timing(f"`logistic` {job}", size, seconds)
+
+
+@benchmark
+def collinear_spectra(rng):
+    yield against_release(
+        '`logistic` with `penalty="cv"` in each of 5 folds, spectra',
+        "162 × 351, 6",
+        "formda.logistic('group ~ .', data, penalty='cv').cross_validate(5).accuracy",
+        10,
+        check=lambda ours, theirs: ours > theirs - 0.02,
+        repeats=1,
+        data=spectra(rng, 162, 351, 6),
+    )
 
 
 @benchmark

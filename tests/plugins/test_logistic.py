@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 import formda
 from formda import FormdaError, FormdaWarning
 from formda.testing import check_method
-from tests.support import frozen, reference_data, simulate
+from formda_logistic import curvature
+from tests.support import frozen, reference_data, simulate, spectra
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::formda.FormdaWarning")
 
@@ -402,3 +403,23 @@ def test_a_thin_level_gets_the_same_test_in_any_coding():
         for x in ("x", "C(x, Sum)")
     ]
     assert_allclose(tests[0]["pvalue"], tests[1]["pvalue"], rtol=1e-6)
+
+
+@pytest.mark.parametrize(("g", "p", "penalty"), [(2, 150, 1e-3), (4, 40, 1e-4), (4, 150, 10)])
+def test_collinear_spectra_solve_the_ridge_equations(rng, g, p, penalty):
+    data, w = spectra(rng, 120, p, g), rng.integers(1, 4, 120)
+    fit = formda.logistic("group ~ .", data, penalty=penalty, weights=w)
+    x, errors = data.drop(columns="group"), pd.get_dummies(data["group"]) - fit.predict_proba()
+    sd = x.loc[x.index.repeat(w)].std().to_numpy()[:, None]
+    slopes = sd * fit.params.to_numpy().reshape(p + 1, -1)[1:]
+    pulls = slopes - (g > 2) * slopes.sum(axis=1, keepdims=True) / g
+    assert_allclose((x.T * w @ errors / sd).iloc[:, 1:], penalty * pulls, atol=1e-6)
+
+
+def test_faint_components_change_no_held_out_loss(rng, monkeypatch):
+    data = spectra(rng, 45, 60, 4)
+    quick = formda.logistic("group ~ .", data, penalty="cv").model.tuning
+    monkeypatch.setattr(curvature, "MANY", np.inf)
+    plain = formda.logistic("group ~ .", data, penalty="cv").model.tuning
+    assert quick.best == plain.best
+    assert_allclose(quick.losses, plain.losses, rtol=1e-3)
