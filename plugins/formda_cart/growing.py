@@ -14,7 +14,7 @@ from formda_cart.targets import target_of
 from formda_cart.tree import LEVELS, Surrogates, Tree, joined
 
 # The cells that are worked on at once, few enough to stay in the processor's cache.
-BLOCK = 24_000
+BLOCK = 50_000
 
 # A split that removes a smaller share of its node's impurity is rounding.
 LEAST_SCORE = 1e-14
@@ -55,7 +55,7 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits, for_gaps: bool 
     """
     rows, sizes = np.concatenate(parts), np.array([len(part) for part in parts])
     target = target_of(sample, parts)
-    columns, layer = _Columns(sample, rows, sizes), Layer(target, limits.min_leaf)
+    columns, layer = _Columns(sample, parts), Layer(target, limits.min_leaf)
     members, right = np.arange(len(rows)), np.zeros(len(rows), dtype=bool)
     node = np.arange(len(parts)).repeat(sizes)
     cases, value, risk = target.describe(members, node, len(parts))
@@ -99,17 +99,17 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits, for_gaps: bool 
 class _Columns:
     """The predictors of all members, with the order of each column in the open nodes."""
 
-    def __init__(self, sample: Sample, rows: Array, sizes: Array) -> None:
-        x = sample.x.T
-        self.x = x if len(rows) == len(sample) and len(sizes) == 1 else x.take(rows, axis=1)
-        self.order: Array = np.empty(self.x.shape, dtype=np.intp)
+    def __init__(self, sample: Sample, parts: Sequence[Array]) -> None:
+        x = self.x = np.ascontiguousarray(sample.x.T)
+        self.order: Array = x.argsort()
         self.tied, self.gaps = np.zeros((2, len(x)), dtype=bool)
-        for start, stop in zip(sizes.cumsum() - sizes, sizes.cumsum(), strict=True):
-            np.add(self.x[:, start:stop].argsort(), start, out=self.order[:, start:stop])
-        for block in _blocks(len(x), len(sample)):
-            values = np.sort(x[block])
+        for block in _blocks(*x.shape):
+            values = self._values(np.arange(len(x))[block, None], self.order[block])
             self.tied[block] = (values[:, 1:] == values[:, :-1]).any(axis=1)
             self.gaps[block] = np.isnan(values[:, -1])  # they sort last
+        if len(parts) > 1 or len(parts[0]) < len(sample):
+            self.x = x.take(np.concatenate(parts), axis=1)
+            self.order = _orders_of_parts(self.order, parts)
         self.factors = [j for j, column in enumerate(sample.columns) if by_subsets(column)]
 
     def narrow(self, members: Array, right: Array, stays: Array) -> None:
@@ -124,7 +124,7 @@ class _Columns:
             sides = side.take(order, mode="clip")
             for code, places in (1, slice(n_left)), (2, slice(n_left, n)):
                 out = self.order[block, places]
-                out[:] = order.take((sides == code).nonzero()[0], mode="clip").reshape(out.shape)
+                order.take((sides == code).nonzero()[0].reshape(out.shape), out=out, mode="clip")
         self.order = self.order[:, :n]
 
     def search(self, layer: Layer) -> Splits:
@@ -171,6 +171,17 @@ class _Columns:
 
     def _values(self, column: Array, members: Array) -> Array:
         return np.asarray(self.x.take(column * self.x.shape[1] + members, mode="clip"))
+
+
+def _orders_of_parts(order: Array, parts: Sequence[Array]) -> Array:
+    """From the order of the rows, that of each part's members, side by side."""
+    found, stop = np.empty((len(order), sum(map(len, parts))), np.intp), 0
+    for part in parts:
+        start, stop, member = stop, stop + len(part), np.full(order.shape[1], -1)
+        member[part] = np.arange(start, stop)
+        members = member.take(order, mode="clip")
+        found[:, start:stop] = members.compress((members >= 0).ravel()).reshape(len(order), -1)
+    return found
 
 
 def _scores(layer: Layer, order: Array, values: Array, gaps: Array) -> Array:

@@ -138,10 +138,10 @@ class Layer:
             # its share: the rest is a running sum that returns to 0 at the end of each node.
             place = np.arange(1.0, len(rows) + 1) - nodes.spread(nodes.starts)
             self._even = place / self._total
-            self._leverage = leverage(self._even, place, self._total, self.min_leaf)
+            self._leverage = leverage(self._even, place, self._total, self.min_leaf) / UNIT**2
             if self.target.pull is not None:
                 self._excess[members] = (shares - 1 / self._total) * UNIT
-                self._leverage = 1.0 * (self._leverage > 0)
+                self._leverage = (self._leverage > 0) / UNIT**2
 
     def scores(self, order: Array) -> Array:
         """The share of its node's impurity that a cut after each place of some orders removes."""
@@ -151,11 +151,12 @@ class Layer:
             sums = _running_sums(residual, order)
             scores += np.square(sums, out=sums)
         if self.target.counts is not None:
-            scores *= self._weighted_leverage(order)
+            scores *= self._weighted_leverage(order) / UNIT**2
             return scores
         scores *= self._leverage
         if self.target.pull is not None:
             share = _running_sums(self._excess, order)
+            share *= 1 / UNIT
             share += self._even
             share -= share * share
             scores /= np.maximum(share, TIE, out=share)
@@ -178,5 +179,6 @@ class Layer:
 
 
 def _running_sums(values: Array, order: Array) -> Array:
+    """In multiples of 1/UNIT."""
     sums = values.take(order, mode="clip")  # "clip" skips the bounds check
-    return np.asarray(sums.cumsum(axis=-1, out=sums) * (1 / UNIT))
+    return np.asarray(sums.cumsum(axis=-1, out=sums).astype(float))

@@ -12,7 +12,7 @@ from formda_cart.targets import target_of
 from formda_cart.tree import TIE, Tree
 
 # The trees of several folds grow together while they have no more cells than this.
-BATCH = 1_000_000
+BATCH = 600_000
 
 
 class Subtrees(NamedTuple):
