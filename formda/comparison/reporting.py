@@ -1,6 +1,5 @@
 """A comparison as tables and prose."""
 
-
 import numpy as np
 
 from formda.comparison.paragraphs import name_of, sections, tests_sentence, winner

@@ -78,7 +78,13 @@ def threads_for(p: int) -> AbstractContextManager[object]:
 
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Map over a few items on as many threads as BLAS was allowed."""
+    """Map over a few items on as many threads as BLAS was allowed.
+
+    Examples
+    --------
+    >>> in_threads(abs, [-1, 2])
+    [1, 2]
+    """
     if len(items) < 2:
         return [function(item) for item in items]
     with one_thread() as allowed, ThreadPoolExecutor(min(allowed, MAX_THREADS)) as pool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Literal
 
 import numpy as np
@@ -18,8 +19,10 @@ from formda.plugin import (
     check_count,
     find_method,
     number_by_size,
+    one_thread,
     train,
 )
+from formda_kmeans.lloyd import SHARE
 from formda_kmeans.model import KMeans
 from formda_kmeans.results import KMeansResults
 from formda_kmeans.search import default_starts, improve, search
@@ -76,20 +79,22 @@ def fit(
         raise FormdaError("init='ward' is a single start, so it cannot go with n_init.")
     w = sample.frequencies
     origin = w @ sample.x / w.sum()
-    x, steps = np.subtract(sample.x, origin, order="C"), _steps(sample)
+    z, steps = np.ones((len(origin) + 1, len(w))), _steps(sample)
+    x = np.subtract(sample.x, origin, out=z[:-1].T)
     x *= steps
-    if from_ward:
-        (found, centers), starts = improve(x, w, _wards_clusters(sample, k), k), 1
-    else:
-        found, centers = search(x, w, k, starts, sample.seed)
+    with one_thread() if len(w) <= SHARE else nullcontext():  # more cases are shared among threads
+        if from_ward:
+            (found, centers), starts = improve(z, w, _wards_clusters(sample, k), k), 1
+        else:
+            found, centers = search(z, w, k, starts, sample.seed)
     labels, order = number_by_size(found, w)
     if len(order) < k:
         raise FormdaError(f"k is {k:,}, but only {len(order):,} rows differ by more than rounding.")
     centers, within, total = centers[order], np.zeros(k), 0.0
     for block in blocks(*x.shape):
-        gaps = x[block] - centers[labels[block]]
-        within += np.bincount(labels[block], w[block] * np.vecdot(gaps, gaps), k)
-        total += w[block] @ np.vecdot(x[block], x[block])
+        gaps = x[block].T - centers.T.take(labels[block], axis=1)
+        within += np.bincount(labels[block], w[block] * (gaps**2).sum(axis=0), k)
+        total += (w[block] @ x[block] ** 2).sum()
     return KMeans(origin, steps, centers, labels, within, float(total), starts)
 
 

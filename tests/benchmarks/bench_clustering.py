@@ -93,6 +93,22 @@ def hierarchical(rng):
 
 
 @benchmark
+def thesis_sized(rng):
+    """Nothing here should take over 2 seconds."""
+    data = make_data(rng, 1000, 20, 3)[0]
+    clusterers = ["kmeans", "kmedoids", "hierarchical"]
+    jobs = [(name, "group ~ .", "") for name in [*clusterers, "cart", "mlp", "kernel"]]
+    for name, formula, how in [*jobs, *((name, FORMULA, ", choosing k") for name in clusterers)]:
+
+        def call(name=name, formula=formula):
+            fit = formda.fit(name, formula, data)
+            return str(fit.summary()), str(fit.report())
+
+        job = f"`{name}`{how}, its summary and its report"
+        yield Timing(job, "1,000 × 20, 3", best(call, 2), "the limit", 2.0, 1)
+
+
+@benchmark
 def everyday(rng):
     small, messy = make_data(rng, 300, 4, 3, effect=1)[0], make_messy(rng, 2000, 10, 3)
     for name in ("kmeans", "kmedoids", "hierarchical"):

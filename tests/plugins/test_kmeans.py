@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import formda
 from formda.testing import check_method
+from formda_kmeans import lloyd
 from tests.support import frozen, reference_data, simulate
 
 R = frozen("clustering")
@@ -64,6 +65,29 @@ def test_large_data_is_scikit_learns_solution():
     peer = KMeans(4, n_init=10, random_state=0).fit((data - data.mean()) / data.std())
     assert_allclose(fit.inertia, peer.inertia_)
     assert fit.assign(data).equals(fit.labels)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.integers(1, 8))
+def test_a_start_ends_where_scikit_learns_does(seed, k):
+    rng = np.random.default_rng(seed)
+    x, w = rng.standard_normal((300, 3)), rng.uniform(0.2, 3, 300)
+    z = np.vstack([x.T, np.ones(300)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lloyd, "SHARE", 170)
+        patch.setattr(lloyd, "HELD", 1000)
+        starts = lloyd.draw_starts(z, w, k, 3, seed)
+        found = lloyd.lloyd(z, w, starts, 0)
+        left = w @ (x**2).sum(axis=1) - lloyd.explained(z, w, found)
+    for start, centers, inertia in zip(starts, found, left, strict=True):
+        peer = KMeans(k, init=start, n_init=1, tol=0).fit(x, sample_weight=w)
+        assert_allclose(centers, peer.cluster_centers_, atol=1e-9)
+        assert_allclose(inertia, peer.inertia_)
+
+
+def test_a_center_without_cases_moves_to_the_remotest():
+    z, start = np.array([[-2.0, -1, 1, 9], [1, 1, 1, 1]]), np.array([[[0.0], [0], [100]]])
+    assert_allclose(np.sort(lloyd.lloyd(z, np.ones(4), start, 0).ravel()), [-1.5, 1, 9])
 
 
 def test_tiny_data_reaches_the_best_of_all_partitions(rng):
