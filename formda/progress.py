@@ -1,13 +1,14 @@
 """A progress bar that appears only once the work turns out to be long."""
 
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-DELAY_SECONDS = 2
+DELAY_SECONDS, INTERVAL_SECONDS = 2, 0.5
 
 _is_quiet = ContextVar("is_quiet", default=False)
 
@@ -20,12 +21,25 @@ def progress(items: Iterable[T], title: str, total: int | None = None) -> Iterab
     >>> sum(progress(range(4), "Adding"))
     6
     """
-    if _is_quiet.get():
-        return items
+    return items if _is_quiet.get() else _with_bar(items, title, total)
+
+
+def _with_bar(items: Iterable[T], title: str, total: int | None) -> Iterator[T]:
     from tqdm import tqdm
 
-    bar: Iterable[T] = tqdm(items, title, total, leave=False, mininterval=0.5, delay=DELAY_SECONDS)
-    return bar
+    total = len(items) if isinstance(items, Sized) else total
+    pace = {"mininterval": INTERVAL_SECONDS, "miniters": 0, "delay": DELAY_SECONDS}
+    with tqdm(desc=title, total=total, leave=False, **pace) as bar:
+        # tqdm draws only when told of progress, which leaves a long step silent.
+        timer = threading.Timer(DELAY_SECONDS + 0.01, bar.update, [0])
+        timer.daemon = True
+        timer.start()
+        try:
+            for item in items:
+                yield item
+                bar.update()
+        finally:
+            timer.cancel()
 
 
 def quietly(task: Callable[[T], R], item: T) -> R:

@@ -50,6 +50,12 @@ def own_packages() -> set[str]:
     return {"formda", *(point.module.partition(".")[0] for point in ours)}
 
 
+def is_bundled(method: Method) -> bool:
+    """Whether it comes with formda."""
+    point = _discover()[0].get(method.name)
+    return bool(point and _source(point) == "formda" and _loaded.get(method.name) is method)
+
+
 def _bad_name(name: object) -> str:
     if (
         not isinstance(name, str)
@@ -147,9 +153,14 @@ def known_for_now(method: Method) -> Iterator[None]:
             _loaded[method.name] = before
 
 
+def registered() -> set[str]:
+    """The names that were added at run time, which another process does not know."""
+    return _loaded.keys() - _discover()[0].keys()
+
+
 def adopt(methods: Mapping[str, Method]) -> None:
     """In a worker, take over what the calling process has registered under these names."""
-    _loaded.update({name: method for name, method in methods.items() if name not in _discover()[0]})
+    _loaded.update(methods)
 
 
 def methods() -> pd.DataFrame:

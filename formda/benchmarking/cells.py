@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from formda import registry
-from formda.benchmarking.fingerprint import Fingerprint
 from formda.comparison.candidates import Candidate
+from formda.comparison.fingerprint import Fingerprint
 from formda.errors import FormdaError, Remark
 from formda.model.method import Method, Spec
 from formda.model.sample import Sample

@@ -10,16 +10,17 @@ from typing import Any
 from formda import registry
 from formda.benchmarking.cells import Cache, Cell
 from formda.benchmarking.data_sets import DataSet, read_data_sets
-from formda.benchmarking.fingerprint import Fingerprint
 from formda.benchmarking.results import Benchmark
 from formda.benchmarking.study import Study
 from formda.checks import check_count, check_seed, checked
 from formda.comparison.candidates import read_candidates
+from formda.comparison.fingerprint import Fingerprint, registered_in
 from formda.comparison.task import read_criterion
 from formda.errors import FormdaError, suggestion, warn
 from formda.model.method import Spec
 from formda.validation.case_scores import Measure
-from formda.validation.resampling import check_jobs, resample
+from formda.validation.resampling import resample
+from formda.validation.workers import check_jobs
 
 MAX_CELLS = 1_000_000
 
@@ -120,7 +121,8 @@ def _jobs(
     sets: Mapping[Any, DataSet], specs: Mapping[Any, Spec], cache: Cache | None, notes: list[str]
 ) -> Iterator[tuple[Place, Cell | partial[Cell]]]:
     """Each cell from the cache, or the call that makes it. Draws are made here, once for all."""
-    prints = {label: Fingerprint(spec, registry.names()) for label, spec in specs.items()}
+    prints = {k: Fingerprint(spec, registry.names()) for k, spec in specs.items()} if cache else {}
+    named = {label: registered_in(spec) for label, spec in specs.items()}
     for name, data_set in sets.items():
         for task in data_set.tasks():
             own = Fingerprint((task.sample, task.scheme) if cache else None)
@@ -134,7 +136,7 @@ def _jobs(
                 if cache and key and (cell := cache.load(key)):
                     yield (name, label, None), cell
                 else:
-                    call = partial(Cell.of, spec, prints[label].methods, task.sample, task.scheme)
+                    call = partial(Cell.of, spec, named[label], task.sample, task.scheme)
                     yield (name, label, key), call
 
 

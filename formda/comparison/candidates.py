@@ -97,7 +97,7 @@ class Candidate:
         try:
             return Candidate(spec, train(spec, sample), seconds=time.perf_counter() - start)
         except Exception as error:  # a plugin's own fault must not sink the others
-            return Candidate(spec, status=f"failed: {_reason(error)}")
+            return Candidate(spec, status=f"failed: {reason(error)}")
 
     def assessed(self, assess: Callable[[FittedModel], Assessment], held_out: bool) -> Candidate:
         """With its assessment in folds or on held-out rows, and the time that this took."""
@@ -110,7 +110,7 @@ class Candidate:
             )
         except Exception as error:
             where = "on the test data" if held_out else "in a fold"
-            return replace(self, status=f"failed {where}: {_reason(error)}")
+            return replace(self, status=f"failed {where}: {reason(error)}")
 
     def remark(self, n: int) -> str:
         """What sets this row apart, for n cases."""
@@ -119,7 +119,8 @@ class Candidate:
         return f"fitted without labels{sampled}" if self.spec.method.unsupervised else ""
 
 
-def _reason(error: BaseException) -> str:
+def reason(error: BaseException) -> str:
+    """Why a method failed, on one line."""
     error = error.__cause__ or error if isinstance(error, FoldError) else error
     kind = "" if isinstance(error, FormdaError) else f"{type(error).__name__}: "
     return kind + " ".join(str(error).split())

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
-from formda.comparison.candidates import Candidate, read_specs
+from formda.comparison.candidates import read_specs
+from formda.comparison.folds import fit_all, in_folds
 from formda.comparison.ranking import Ranking
 from formda.comparison.results import Comparison
 from formda.comparison.task import Task, read_criterion
@@ -13,9 +14,9 @@ from formda.errors import FormdaError, warn
 from formda.options import SHARED, SharedOptions, with_shared_options
 from formda.progress import progress
 from formda.report.formats import show
-from formda.validation.assessing import assess_cases, validate
+from formda.validation.assessing import assess_cases
 from formda.validation.case_scores import Measure
-from formda.validation.resampling import check_jobs
+from formda.validation.workers import check_jobs
 
 
 @with_shared_options
@@ -27,7 +28,7 @@ def compare(
     cv: Any = 10,
     repeats: int = 1,
     rank_by: Measure | None = None,
-    n_jobs: int = 1,
+    n_jobs: int | None = None,
     **shared: Unpack[SharedOptions],
 ) -> Comparison:
     """Validate several classifiers on the same folds, and test their differences.
@@ -49,8 +50,9 @@ def compare(
     rank_by : str, optional
         "accuracy", "balanced_accuracy", "kappa", "auc", "log_loss", "brier" or "expected_cost". By
         default the hit rate, or the expected cost if there are costs or priors of your own.
-    n_jobs : int
-        Processes for the folds; -1 is one for each core. The result does not depend on it.
+    n_jobs : int, optional
+        Processes for the folds; -1 is one for each core. By default, bundled methods share the
+        cores if they turn out to be slow. The result does not depend on it.
 
     Returns
     -------
@@ -72,25 +74,23 @@ def compare(
     ['qda', 'lda', 'baseline']
     """
     options = dict[str, Any](SHARED, **shared)
-    test, n_jobs = options["test"], check_jobs(n_jobs) or 1
+    test, n_jobs = options["test"], check_jobs(n_jobs)
     task = Task.of(formula, data, cv, repeats, options)
-    sample, scheme = task.sample, task.scheme
+    sample = task.sample
     specs, criterion = read_specs(methods, sample), read_criterion(rank_by, [task])
-    tried = {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
+    tried = fit_all(specs, sample)
     if tried["baseline"].fitted is None:
         raise FormdaError(tried["baseline"].status.removeprefix("failed: "))
 
-    phrase = f"by {scheme.phrase} on the same folds"
-    assess = partial(validate, sample=sample, scheme=scheme, n_jobs=n_jobs)
-    if test is not None:
+    if test is None:
+        tried, phrase = in_folds(tried, task, n_jobs), f"by {task.scheme.phrase} on the same folds"
+    else:
         fits = [candidate.fitted for candidate in tried.values() if candidate.fitted]
         cases, procedure = task.split.held_out(sample, fits)
         n = len(cases) if cases.case_counts.sampling else cases.counts.sum()
         phrase = f"on {show(n, 'count')} held-out cases"
         assess = partial(assess_cases, cases=cases, procedure=procedure)
-    tried = {
-        k: c.assessed(assess, test is not None) for k, c in progress(tried.items(), "Comparing")
-    }
+        tried = {k: c.assessed(assess, True) for k, c in progress(tried.items(), "Comparing")}
     if tried["baseline"].assessment is None:
         raise FormdaError(f"The formula {tried['baseline'].status}")
     ranking = Ranking(sample, tried, phrase, criterion)

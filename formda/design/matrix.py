@@ -12,6 +12,9 @@ from formda.design.columns import Column
 from formda.design.frames import Frame
 from formda.numerics.arrays import Array
 
+# In a frame of no more rows, a call for each column costs more than copying all its values.
+SHORT = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -81,7 +84,10 @@ class Design:
             out = out if values.dtype == np.float64 else None
             return np.asarray(values[window].take(order, out=out, mode="clip"))
 
-        for out, column in zip(block, columns, strict=True):
+        for j in (
+            self._read_plain(columns, block) if len(self.frame) <= SHORT else range(len(block))
+        ):
+            out, column = block[j], columns[j]
             for k, (i, take) in enumerate(column.parts):
                 if isinstance(take, np.ndarray):
                     if i not in codes:
@@ -97,3 +103,15 @@ class Design:
                 elif part is not out:
                     out[:] = part
         return block
+
+    def _read_plain(self, columns: Sequence[Column], block: Array) -> list[int]:
+        """Fill in at once the columns that are just a variable; give the places of the others."""
+        plain, others = {}, []
+        for j, column in enumerate(columns):
+            if len(parts := column.parts) == 1 and parts[0][1] is None and not column.origins:
+                plain[j] = self.values[parts[0][0]]
+            else:
+                others.append(j)
+        if plain:
+            block[list(plain)] = np.array(list(plain.values()), dtype=float)[:, self.positions]
+        return others

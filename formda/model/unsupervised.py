@@ -204,8 +204,10 @@ def extend(
     """The answers for the fitted cases, with the others placed as new rows."""
     if sampled_rows is None:
         return known
-    whole = _place_all(place, sample)
-    whole[sampled_rows] = known
+    others = np.setdiff1d(np.arange(len(sample)), sampled_rows, assume_unique=True)
+    placed = _place_all(place, sample.take(others))
+    whole = np.empty((len(sample), *placed.shape[1:]), placed.dtype)
+    whole[sampled_rows], whole[others] = known, placed
     return whole
 
 

@@ -42,9 +42,11 @@ from formda.validation.performance_tables import (
     record_of,
 )
 from formda.validation.permutation import HIT_RATE, Statistic, permutation_test
+from formda.validation.predictions import Predictions
 from formda.validation.procedure import TRAINING
-from formda.validation.resampling import check_jobs
+from formda.validation.resampling import cross_predict
 from formda.validation.schemes import Scheme
+from formda.validation.workers import check_jobs
 
 Missing = Literal["drop", "keep"] | None
 
@@ -238,7 +240,14 @@ class ClassifierResults(Results[Model]):
         return found
 
     def _validate(self) -> Assessment:
-        return assessing.validate(self.fitted_model, self.sample)
+        def known() -> list[Predictions]:
+            return self._predictions_in(Scheme.default(self.sample))
+
+        return assessing.validate(self.fitted_model, self.sample, known=known)
+
+    def _predictions_in(self, folds: Any) -> list[Predictions]:
+        """What `cross_predict` gives in the summary's folds, which a subclass may learn from."""
+        return cross_predict(self.fitted_model.spec, self.sample, folds)
 
     @property
     def holdout(self) -> Assessment | None:

@@ -1,15 +1,13 @@
 """The one resampling loop, and cross-validation on it: all is learned again in every fold."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from formda.checks import check_count
 from formda.design.matrix import Design
 from formda.errors import FormdaError
 from formda.model import splits
@@ -22,11 +20,15 @@ from formda.numerics.arrays import Array
 from formda.progress import progress, quietly
 from formda.validation.predictions import Answers, Predictions, answers
 from formda.validation.schemes import Scheme
+from formda.validation.workers import in_workers, in_workers_if_long
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_REFITS = 20_000
+
+# As joblib takes it; "auto" starts workers only if the work turns out to be long.
+Jobs = int | Literal["auto"] | None
 
 
 class FoldError(FormdaError):
@@ -38,42 +40,17 @@ def resample(
     resamples: Iterable[T],
     title: str = "",
     size: int | None = None,
-    n_jobs: int | None = 1,
+    n_jobs: Jobs = 1,
 ) -> Iterator[R]:
     """Do a task for each split, draw or shuffle, in order. With a title, long work shows a bar."""
     task = partial(quietly, task) if title else task
-    found = map(task, resamples) if n_jobs == 1 else _in_workers(task, resamples, n_jobs)
     size = len(resamples) if isinstance(resamples, Sized) else size
+    found: Iterable[R] = map(task, resamples)
+    if n_jobs == "auto":
+        found = in_workers_if_long(task, resamples, size or 0)
+    elif n_jobs != 1:
+        found = in_workers(task, resamples, n_jobs)
     return iter(progress(found, title, size) if title else found)
-
-
-def _in_workers(task: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -> Iterable[R]:
-    from joblib import Parallel, delayed, effective_n_jobs
-
-    if effective_n_jobs(n_jobs) == 1:
-        return map(task, items)
-    calls = (delayed(_unpacked)(_packed(partial(task, item))) for item in items)
-    found: Iterable[R] = Parallel(n_jobs, return_as="generator")(calls)
-    return found
-
-
-def _packed(call: Callable[[], object]) -> bytes:
-    """Dask would pickle it again on the way, and wait for ever if that failed."""
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(call))
-    except (TypeError, pickle.PicklingError) as error:
-        raise FormdaError(f"This cannot go to other processes ({error}). Use n_jobs=1.") from error
-
-
-def _unpacked(call: bytes) -> Any:
-    return pickle.loads(call)()
-
-
-def check_jobs(n_jobs: object) -> int | None:
-    """Return the option as joblib takes it."""
-    return None if n_jobs is None else check_count("n_jobs", n_jobs or 1, -64, 1024)
 
 
 def refit(spec: Spec, sample: Sample, read: Callable[[FittedModel, Design], R], split: Split) -> R:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from formda.plugin import (
     Drawing,
     Format,
     FormdaError,
+    Predictions,
     Table,
     in_sentence,
     say,
@@ -34,6 +36,8 @@ class EnsembleResults(ClassifierResults[Ensemble]):
     ['lda', 'qda', '(combined)']
     """
 
+    _out_of_fold: OutOfFold | None = None  # in the folds of `validation`
+
     @property
     def member_weights(self) -> pd.Series[float]:
         """Each member's share in the posteriors."""
@@ -51,11 +55,26 @@ class EnsembleResults(ClassifierResults[Ensemble]):
         model = self.model
         if model.scores is not None:
             return model.scores
-        return OutOfFold.of(model.members, self.sample).scores(model.weights)
+        if self._shares_folds:
+            _ = self.validation
+        found = self._out_of_fold or OutOfFold.of(model.members, self.sample)
+        return found.scores(model.weights)
+
+    @property
+    def _shares_folds(self) -> bool:
+        """An average learns nothing beside its members, so their folds validate it too."""
+        return self.model.scores is None and not self.fitted_model.choices
+
+    def _predictions_in(self, folds: Any) -> list[Predictions]:
+        if not self._shares_folds:
+            return super()._predictions_in(folds)
+        self._out_of_fold = OutOfFold.of(self.model.members, self.sample, folds)
+        return [self._out_of_fold.mixture(self.model.weights)]
 
     @property
     def _scores_note(self) -> str:
         text = f"Scores are from {N_FOLDS}-fold cross-validation"
+        text = "Scores are from the folds of the validation" if self._out_of_fold else text
         text += ", weighted by the priors." if self.decision_rule.source != "proportional" else "."
         stacked = " The weights were fitted to the same folds, which flatters the combination."
         return text if self.model.scores is None else text + stacked

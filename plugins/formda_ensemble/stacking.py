@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from formda.plugin import Array, FittedModel, Sample, cross_predict, least_cost, log_loss
+from formda.plugin import (
+    Array,
+    FittedModel,
+    Predictions,
+    Sample,
+    cross_predict,
+    least_cost,
+    log_loss,
+)
 from formda_ensemble.model import naming
 
 N_FOLDS = 5
@@ -17,23 +26,32 @@ N_FOLDS = 5
 class OutOfFold:
     """Each member's posteriors for the cases that it did not see."""
 
-    proba: Array  # (members, cases, groups)
+    runs: list[Predictions]  # one for each member
     y: Array
     shares: Array  # what each case counts for in the population that the priors describe
     costs: Array
 
     @staticmethod
-    def of(members: Mapping[str, FittedModel], sample: Sample) -> OutOfFold:
+    def of(members: Mapping[str, FittedModel], sample: Sample, folds: Any = None) -> OutOfFold:
         """Train every member again in each fold."""
-        folds, runs = sample.folds(N_FOLDS, part_copies=True), []
+        folds, runs = folds or sample.folds(N_FOLDS, part_copies=True), []
         for label, member in members.items():
             with naming(label, "fails in validation."):
                 runs += cross_predict(member.spec, sample, folds)
         y, weights = runs[0].y, runs[0].weights
         shares = sample.class_weights[y] * (1 if weights is None else weights)
-        return OutOfFold(
-            np.array([run.proba for run in runs]), y, shares / shares.sum(), sample.costs
-        )
+        return OutOfFold(runs, y, shares / shares.sum(), sample.costs)
+
+    @property
+    def proba(self) -> Array:
+        """The posteriors, (members, cases, groups)."""
+        return np.array([run.proba for run in self.runs])
+
+    def mixture(self, weights: Array) -> Predictions:
+        """What an ensemble with these weights predicts in the same folds."""
+        proba = np.tensordot(weights, self.proba, 1)
+        assigned = least_cost(proba, self.costs)
+        return replace(self.runs[0], proba=proba, assigned=assigned, tuned=())
 
     def best_weights(self) -> Array:
         """The mixture of least log loss, which is convex in the weights."""
@@ -55,6 +73,6 @@ class OutOfFold:
 
     def scores(self, weights: Array) -> Array:
         """The hit rate and log loss of each member, and last of their mixture."""
-        each = [*self.proba, np.tensordot(weights, self.proba, 1)]
+        each = [*self.proba, self.mixture(weights).proba]
         measures = [[least_cost(p, self.costs) == self.y, log_loss(self.y, p)] for p in each]
         return np.asarray(np.array(measures) @ self.shares)

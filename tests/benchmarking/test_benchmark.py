@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 import formda
 from formda import FormdaError, FormdaWarning, registry
 from formda.benchmarking.cells import Cell
-from formda.benchmarking.fingerprint import Fingerprint
+from formda.comparison.fingerprint import Fingerprint
 from formda.plugin import Spec, find_method
 from tests.support import code_blocks, simulate
 

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import formda
-from tests.benchmarks.harness import Timing, benchmark, best, make_data, make_messy
+from tests.benchmarks.harness import Timing, against_release, benchmark, best, make_data, make_messy
 
 ALL = "group ~ ."
 
@@ -67,6 +67,23 @@ def comparison(rng):
         "20,000 × 12, 4, messy",
         best(lambda: formda.compare(ALL, large).table, 1),
     )
+
+
+@benchmark
+def default_calls(rng):
+    def no_worse(ours, theirs):
+        return ours > theirs - 0.05
+
+    call = "formda.compare('group ~ .', data).table['accuracy'].max().item()"
+    for size, data, target in [
+        ("4,454 × 13, 2, messy", make_messy(rng, 4454, 11, 2), 3),
+        ("100 × 3,000, 3", make_data(rng, 100, 3000, 3)[0], 4),
+        ("1,000 × 20, 3", make_data(rng, 1000, 20, 3)[0], None),
+    ]:
+        yield against_release("default `compare`", size, call, target, check=no_worse, data=data)
+    call = "len(str(formda.ensemble('group ~ .', data).summary()))"
+    data = make_data(rng, 10_000, 12, 3)[0]
+    yield against_release("`ensemble`, to its summary", "10,000 × 12, 3", call, 2, data=data)
 
 
 @benchmark

@@ -47,7 +47,7 @@ def ranks_of_equals(rng, n, k, step, fail=0, control=None):
 @simulate(
     {
         "12 data sets, one of 4 better": {"n": 12, "k": 4, "gap": 2},
-        "8 data sets, one of 2 better": {"n": 8, "k": 2, "gap": 2.5},
+        "10 data sets, one of 2 better": {"n": 10, "k": 2, "gap": 2.5},
         "8 data sets, the control better than 5": {"n": 8, "k": 6, "gap": 2.5, "control": "m0"},
         "20 data sets, one of 10 better": {"n": 20, "k": 10, "gap": 1.5},
     },

@@ -1,6 +1,8 @@
 import sys
+import time
 
 import cloudpickle
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,9 +17,12 @@ from sklearn.svm import SVC
 from statsmodels.stats.contingency_tables import mcnemar
 
 import formda
+from formda import progress
 from formda.comparison import candidates
 from formda.plugin import Method
+from formda.validation import workers
 from formda.validation.case_scores import SIGNS
+from formda.validation.resampling import resample
 from tests.support import simulate
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
@@ -316,3 +321,33 @@ def test_after_leave_one_out_each_case_is_a_fold(homes):
     result = formda.compare("group ~ .", homes, BOTH, cv="loo")
     assert result.folds.shape == (203, 3)
     assert_allclose(result.folds.mean(), result.table["accuracy"][result.folds.columns])
+
+
+def test_slow_bundled_methods_share_the_cores_with_the_same_result(iris, threads, monkeypatch):
+    asked, hand_over = [], workers.in_workers
+    monkeypatch.setattr(workers, "in_workers", lambda *a: asked.append(a[2]) or hand_over(*a))
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+
+    def table(methods=("lda", "logistic"), **options):
+        with joblib.parallel_config(backend="threading"):
+            found = formda.compare("species ~ sepal_width", iris, methods, cv=3, **options)
+        return found.table.drop(columns="seconds")
+
+    monkeypatch.setattr(workers, "WATCH_SECONDS", 0)
+    monkeypatch.setattr(workers, "START_SECONDS", 0)
+    serial, _ = table(n_jobs=1), table(["lda", LogisticRegression()])
+    assert not asked
+    pd.testing.assert_frame_equal(table(), serial, check_exact=True)
+    assert asked == [2]
+
+
+def test_a_bar_shows_during_one_long_step_and_inner_loops_show_none(monkeypatch, capsys):
+    def step(_):
+        for _ in progress.progress([1], "Inner"):
+            time.sleep(0.15)
+        return capsys.readouterr().err
+
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "INTERVAL_SECONDS", 0.01)
+    (shown,) = resample(step, [1], "Outer")
+    assert "Outer" in shown and "Inner" not in shown

@@ -122,3 +122,15 @@ def test_without_data_names_a_member_that_needs_the_rows(iris):
 def test_refusals(iris, options, message):
     with pytest.raises(formda.FormdaError, match=message):
         formda.ensemble("species ~ .", iris, **options)
+
+
+@pytest.mark.parametrize(
+    "shared", [{"priors": "equal"}, {"weights": "w", "costs": {("g0", "g1"): 3}}]
+)
+def test_an_average_is_validated_by_its_members_folds_as_by_refits(shared):
+    data = simulate(60, 2, 3).assign(w=np.arange(60) % 3 + 1)
+    fit = formda.ensemble("group ~ x0 + x1", data, methods=["lda", "qda"], **shared)
+    combined, refitted = fit.member_scores.loc["(combined)"], fit.cross_validate()
+    assert fit.validation.metrics.tolist() == pytest.approx(refitted.metrics.tolist())
+    measure = "balanced_accuracy" if "priors" in shared else "accuracy"
+    assert combined["accuracy"] == pytest.approx(refitted.metrics[measure])

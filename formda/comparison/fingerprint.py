@@ -27,7 +27,7 @@ import pandas as pd
 
 from formda.errors import FormdaError
 from formda.model.method import Method
-from formda.registry import find_method, own_packages
+from formda.registry import find_method, own_packages, registered
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes, range}
@@ -182,6 +182,11 @@ class Fingerprint:
         if is_installed:
             self._packages.add(package)
         return is_installed
+
+
+def registered_in(specs: object) -> dict[str, Method]:
+    """The methods that some specs name and that a worker would not know, for `registry.adopt`."""
+    return Fingerprint(specs, names).methods if (names := registered()) else {}
 
 
 def _members(owner: type | ModuleType) -> dict[str, Any]:

@@ -1,0 +1,108 @@
+"""Every method in every fold as one loop, which long work spreads over the cores."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from formda import registry
+from formda.comparison.candidates import BASELINE, Candidate, reason
+from formda.comparison.fingerprint import registered_in
+from formda.comparison.task import Task
+from formda.model.method import Spec
+from formda.model.sample import Sample
+from formda.model.splits import Split
+from formda.numerics.arrays import Array
+from formda.numerics.threads import one_thread
+from formda.progress import progress
+from formda.validation.assessing import validate
+from formda.validation.predictions import Answers, answers
+from formda.validation.resampling import Jobs, in_passes, refit, resample
+
+# Larger data is not copied to other processes unasked, and gains from BLAS's own threads.
+MAX_SHARED_CELLS = 2_000_000
+
+
+class Trial(NamedTuple):
+    """One method in one fold: its answers for the test cases, or why it failed."""
+
+    label: str
+    test: Array
+    found: Answers | str
+    seconds: float
+
+
+def fit_all(specs: Mapping[str, Spec], sample: Sample) -> dict[str, Candidate]:
+    """Each method on all the cases. On modest data, BLAS's threads only wait for each other."""
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
+
+    with one_thread() if _is_portable(specs, sample) else nullcontext():
+        return {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
+
+
+def in_folds(
+    tried: Mapping[str, Candidate], task: Task, n_jobs: int | None
+) -> dict[str, Candidate]:
+    """The candidates with their assessments. Those that have a shortcut take it."""
+    sample, scheme = task.sample, task.scheme
+    specs = {
+        label: c.spec
+        for label, c in tried.items()
+        if c.fitted and not (scheme.leaves_one_out and c.spec.method.leave_one_out)
+    }
+    is_portable = _is_portable(specs, sample)
+    jobs: Jobs = n_jobs or ("auto" if is_portable else 1)
+    named = registered_in(specs) if jobs != 1 else {}
+    each = partial(_trial, specs, named, sample, is_portable)
+    pairs = ((label, split) for split in scheme.splits() for label in specs)
+    trials: dict[str, list[Trial]] = {label: [] for label in tried}
+    for trial in resample(each, pairs, "Comparing", len(specs) * scheme.size, jobs):
+        trials[trial.label].append(trial)
+    return {label: _assessed(c, trials[label], task, n_jobs or 1) for label, c in tried.items()}
+
+
+def _is_portable(specs: Mapping[str, Spec], sample: Sample) -> bool:
+    """Whether the data is modest, and nothing of the user's own would run in another process."""
+
+    def is_ours(spec: Spec) -> bool:
+        plain = all(isinstance(v, str | int | float | None) for v in spec.options.values())
+        return plain and (spec.method is BASELINE or registry.is_bundled(spec.method))
+
+    return (
+        len(sample) * sample.n_asked <= MAX_SHARED_CELLS
+        and not any(variable.scope for variable in sample.blueprint.formula.variables)
+        and all(map(is_ours, specs.values()))
+    )
+
+
+def _trial(
+    specs: Mapping[str, Spec],
+    named: Mapping[str, Any],
+    sample: Sample,
+    on_one_thread: bool,
+    pair: tuple[str, Split],
+) -> Trial:
+    """The number of threads changes the rounding, so it must not depend on where this runs."""
+    (label, split), start = pair, time.perf_counter()
+    registry.adopt(named)
+    found: Answers | str
+    try:
+        with one_thread() if on_one_thread else nullcontext():
+            found = refit(specs[label], sample, answers, split)
+    except Exception as error:  # a plugin's own fault must not sink the others
+        found = reason(error)
+    return Trial(label, split[1], found, time.perf_counter() - start)
+
+
+def _assessed(candidate: Candidate, trials: list[Trial], task: Task, n_jobs: int) -> Candidate:
+    if failures := [trial.found for trial in trials if isinstance(trial.found, str)]:
+        return replace(candidate, status=f"failed in a fold: {failures[0]}")
+    tested: list[Any] = [(trial.test, trial.found) for trial in trials]
+    known = partial(in_passes, task.sample, tested) if trials else None
+    assess = partial(validate, sample=task.sample, scheme=task.scheme, n_jobs=n_jobs, known=known)
+    done = candidate.assessed(assess, held_out=False)
+    return replace(done, seconds=done.seconds + sum(trial.seconds for trial in trials))
