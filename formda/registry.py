@@ -107,7 +107,7 @@ def as_method(choice: Any, options: Collection[str] = ()) -> Method:
     """The method of a name, a `Method` or a scikit-learn classifier that is given some options."""
     if isinstance(choice, Method):
         return choice
-    return guest_method(choice, options) if hasattr(choice, "fit") else find_method(choice)
+    return find_method(choice) if isinstance(choice, str) else guest_method(choice, options)
 
 
 def register(method: Method, *, replace: bool = False) -> Method:

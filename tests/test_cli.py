@@ -378,3 +378,16 @@ def test_a_bad_flag_leaves_no_file(capsys, folder, flags, cause):
     assert main(["lda", FORMULA, "homes", "--report", "first.txt", *flags.split()]) == 2
     assert re.search(cause, capsys.readouterr().err)
     assert [path.name for path in folder.iterdir()] == ["homes.csv"]
+
+
+def test_a_benchmark_of_several_files(folder, homes, capsys):
+    homes[::2].to_csv("half.csv", index=False)
+    command = ["benchmark", FORMULA, "homes.csv", "half.csv", "--priors", "equal", "--cv", "3"]
+    assert main([*command, "--methods", "lda,qda", "--control", "qda", "--cache", "1"]) == 0
+    frames, own = {"homes": homes, "half": homes[::2]}, {"priors": "equal"}
+    sets = {name: (FORMULA, data, own) for name, data in frames.items()}
+    expected = formda.benchmark(sets, ["lda", "qda"], cv=3, control="qda").summary()
+    assert str(expected.table("Validated expected cost")) in capsys.readouterr().out
+    assert len(list((folder / "1").iterdir())) == 4
+    assert main(command) == main([*command, "./half.csv", "--methods", "lda"]) == 2
+    assert re.search("(?s)Give the methods.*given twice", capsys.readouterr().err)

@@ -10,7 +10,7 @@ from formda.report.summary import Summary, description
 TITLE = "Benchmark of Classifiers"
 
 
-def summary(study: Study) -> Summary:
+def summary(study: Study, full: bool) -> Summary:
     """The header, the tables with their verdicts, and the notes."""
     header = {
         "No. data sets": str(len(study.sets)),
@@ -33,7 +33,7 @@ def summary(study: Study) -> Summary:
     return Summary(
         TITLE,
         header,
-        [*shown, tables.times(study)],
+        [*shown, tables.times(study)] if full else shown,
         [*notes, *study.notes],
         lambda: description(*sections(study)),
         lambda: [p for p in sections(study)[1] if isinstance(p, Picture)],

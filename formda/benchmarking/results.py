@@ -7,7 +7,7 @@ import pandas as pd
 from formda.benchmarking import reporting
 from formda.benchmarking.paragraphs import sections
 from formda.benchmarking.study import Study
-from formda.checks import check_choice
+from formda.checks import check_choice, check_flag
 from formda.errors import warn
 from formda.plots import Axes, Figure
 from formda.report.summary import Manuscript, Summary, description, shows_summary
@@ -89,9 +89,9 @@ class Benchmark:
         warn(filter(None, [self._study.too_few]))
         return table
 
-    def summary(self) -> Summary:
-        """The data sets, the figures, the ranks and their tests, and the times."""
-        return reporting.summary(self._study)
+    def summary(self, full: bool = False) -> Summary:
+        """The data sets, the figures, the ranks and their tests; with `full`, every time too."""
+        return reporting.summary(self._study, check_flag("full", full))
 
     def report(self) -> Summary:
         """A paper's Method and Results sections, with the tables and figures that they cite."""

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from formda import datasets, registry
 from formda.api import as_function
+from formda.benchmarking.running import benchmark
 from formda.cli.values import CONVERTERS, literal
 from formda.comparison.comparing import compare
 from formda.errors import FormdaError, suggestion
@@ -78,7 +79,7 @@ class Parser(argparse.ArgumentParser):
 
 def commands() -> list[str]:
     """The four fixed commands, and one for each method."""
-    return ["discriminant", "compare", "predict", "methods", *registry.names()]
+    return ["discriminant", "compare", "benchmark", "predict", "methods", *registry.names()]
 
 
 def top_parser() -> Parser:
@@ -88,6 +89,7 @@ def top_parser() -> Parser:
         "commands:\n"
         "  discriminant  linear or quadratic discriminant analysis\n"
         "  compare       several classifiers on the same folds\n"
+        "  benchmark     several classifiers on several files, with tests of their ranks\n"
         "  predict       score a file with a rule that --save wrote\n"
         "  methods       list the methods; each is a command too:\n"
         + textwrap.fill(
@@ -203,6 +205,18 @@ def compare_parser() -> Parser:
     return _analysis_parser("compare", compare, False)
 
 
+def benchmark_parser() -> Parser:
+    """The parser of a benchmark, which has the options of a comparison and more files."""
+    parser, described = _analysis_parser("benchmark", compare, False), _descriptions(benchmark)
+    parser.usage = "%(prog)s FORMULA DATA DATA [DATA ...] --methods METHODS [options]"
+    parser.description = (inspect.getdoc(benchmark) or "").partition("\n")[0]
+    parser.add_argument("others", metavar="DATA", nargs="*", help="the other data sets")
+    own = parser.add_argument_group("over the data sets")
+    for name in ("control", "cache", "n_jobs"):
+        _add_option(own, f"option_{name}", name, described[name], None)
+    return parser
+
+
 def _analysis_parser(command: str, function: Callable[..., Any], optional: bool) -> Parser:
     parser = Parser(
         f"formda {command}",
@@ -213,6 +227,7 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
     parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None, save=[])
+    parser.set_defaults(others=[])
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
         "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count

@@ -18,6 +18,7 @@ import pandas as pd
 
 from formda import datasets, registry
 from formda.api import fit, load
+from formda.benchmarking.running import benchmark
 from formda.cli import arguments
 from formda.cli.scoring import NewRows, own_rows
 from formda.cli.sources import Sources, in_flags, printing_notes
@@ -26,7 +27,7 @@ from formda.comparison.comparing import compare
 from formda.errors import FormdaError, FormdaWarning, quote_all, suggestion
 from formda.files.saving import DELIMITED, check_rows_path, save_rows
 from formda.files.writing import all_or_none
-from formda.options import MATRICES
+from formda.options import MATRICES, SHARED
 from formda.report.document import check_report_path
 from formda.report.summary import Summary
 from formda.report.table import Table
@@ -84,9 +85,10 @@ def _run(argv: list[str]) -> None:
         return _list_methods()
     if command == "predict":
         return _predict(arguments.predict_parser().parse_intermixed_args(argv[1:]))
+    parsers = {"compare": arguments.compare_parser, "benchmark": arguments.benchmark_parser}
     parser = (
-        arguments.compare_parser()
-        if command == "compare"
+        parsers[command]()
+        if command in parsers
         else arguments.method_parser(command, registry.find_method(command))
     )
     return _analyze(command, parser.parse_intermixed_args(argv[1:]))
@@ -130,7 +132,7 @@ def _score(
 def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices = [path for option in MATRICES for path in options.get(option, [])]
-    named = (args.data, args.predict, options.get("test"), args.attributes, *matrices)
+    named = (args.data, args.predict, options.get("test"), args.attributes, *matrices, *args.others)
     inputs = [path for path in named if path]
     _check_paths(args, inputs)
     sources = Sources(inputs, _prefixed(args, "read_"))
@@ -145,11 +147,13 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
     data = None if own is None else own.data
     if "test" in options and data is not None:
         options["test"] = _test(options["test"], data, sources)
-    results: Any = (
-        compare(args.formula, data, **options)
-        if name == "compare"
-        else fit(name, args.formula, data, **options)
-    )
+    results: Any
+    if name == "benchmark":
+        results = _benchmark(args, [data, *(sources.whole(s).data for s in args.others)], options)
+    elif name == "compare":
+        results = compare(args.formula, data, **options)
+    else:
+        results = fit(name, args.formula, data, **options)
     with all_or_none() as draft_of:
         parts = _summaries(results, args)
         if args.predict:
@@ -166,6 +170,20 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         for path, content in files:
             draft_of(path).write_bytes(content)
     _print(parts, saved, *more.values())
+
+
+def _benchmark(args: argparse.Namespace, tables: list[Any], options: dict[str, Any]) -> Any:
+    """A data set is named for its file, without the folder and ending unless two would be alike."""
+    if "methods" not in options:
+        raise FormdaError("Give the methods to compare, as in --methods lda,qda,knn.")
+    paths = [args.data, *args.others]
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise FormdaError("A data set is given twice, and would count double.")
+    stems = [Path(path).stem for path in paths]
+    names = stems if len(set(stems)) == len(paths) else paths
+    each = {k: options.pop(k) for k in SHARED if k in options and k != "seed"}
+    sets = {name: (args.formula, data, each) for name, data in zip(names, tables, strict=True)}
+    return benchmark(sets, **options)
 
 
 def _print(parts: list[Summary], saved: list[str], *more: Any) -> None:

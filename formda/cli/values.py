@@ -119,6 +119,7 @@ CONVERTERS: dict[str, Callable[[str], Any]] = {
     "priors": _priors,
     "costs": _costs,
     "methods": _names,
+    "cache": str,
     "keep": lambda text: (
         [_names(block) for block in text.split(";")] if ";" in text else _names(text)
     ),
