@@ -15,6 +15,7 @@ from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.errors import FormdaError, Unavailable, plural, quote_all
 from formda.method_list import read_methods
+from formda.model.choice import Tuning
 from formda.model.decision_rule import (
     DecisionRule,
     cheapest,
@@ -59,7 +60,7 @@ from formda.validation.importance import importance_table
 from formda.validation.metrics import brier, log_loss
 from formda.validation.predictions import Predictions
 from formda.validation.resampling import cross_predict
-from formda.validation.tuning import Tuning, choose_temperature, tempered, tune
+from formda.validation.tuning import choose_temperature, tempered, tune
 
 if TYPE_CHECKING:
     from formda.plots import kit as drawing

@@ -31,14 +31,14 @@ def foreign_part(code: str) -> str | None:
     """The first thing in a variable's code that the formula language lacks, if there is any."""
     waiting: list[ast.AST] = [ast.parse(code, mode="eval")]
     while waiting:
-        for part in _unsettled(waiting.pop()):
+        for part in _children_or_fault(waiting.pop()):
             if isinstance(part, str):
                 return part
             waiting.append(part)
     return None
 
 
-def _unsettled(node: ast.AST) -> Iterator[ast.AST | str]:
+def _children_or_fault(node: ast.AST) -> Iterator[ast.AST | str]:
     """The parts of a node that are still to be judged; or, as text, what is wrong with it."""
     match node:
         case ast.Attribute(ast.Subscript(ast.Name("_ours"), ast.Constant("np")), name):

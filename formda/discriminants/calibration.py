@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from formda.model.choice import Tuning
 from formda.model.sample import Sample
 from formda.model.splits import Split
 from formda.numerics.arrays import Array
 from formda.numerics.decisions import posterior
 from formda.validation.resampling import held_out_weights
-from formda.validation.tuning import Path, Tuning, tune
+from formda.validation.tuning import Path, tune
 
 C = TypeVar("C")
 

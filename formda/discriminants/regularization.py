@@ -9,13 +9,14 @@ import numpy as np
 from formda.discriminants.calibration import tune_calibrated
 from formda.discriminants.solver.covariances import mixture
 from formda.errors import FormdaError
+from formda.model.choice import Tuning
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.decisions import posterior
 from formda.numerics.moments import Moments, WideMoments
 from formda.numerics.rank import TOLERANCE, is_constant
 from formda.numerics.threads import in_threads
-from formda.validation.tuning import Tuning, tune
+from formda.validation.tuning import tune
 
 POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)
 # A tie goes to the first. Spectra need the least amounts.

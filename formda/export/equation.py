@@ -1,5 +1,6 @@
 """A rule in words and numbers, to apply by hand."""
 
+import ast
 import math
 from collections.abc import Iterator
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from formda.design.columns import Column
 from formda.design.frames import Factor
-from formda.design.transforms import Polynomials, Scaling
+from formda.design.transforms import LEARNERS, Polynomials, Scaling
 from formda.design.variables import Variable
 from formda.errors import FormdaError, printed
-from formda.export.written_rule import DIGITS, digits_needed, leaves_of, score_functions, term_parts
+from formda.export.written_rule import DIGITS, digits_needed, leaves_of, score_functions
 from formda.model.fitted_model import FittedModel
-from formda.model.written import Leaf
+from formda.model.written import Leaf, term_parts
 from formda.numerics.arrays import Array
 from formda.report.formats import one_line, show
 
@@ -89,7 +90,9 @@ def _function(fitted: FittedModel, name: str, coefficients: Array) -> list[str]:
     """A line for each term."""
     columns = [_name(fitted, column) for column in fitted.encoder.columns]
     terms = [
-        f"{columns[at[0]]}²" if at[1:] == at[:1] != () else " × ".join(columns[j] for j in at)
+        f"{columns[at[0]]}²"
+        if len(at) == 2 and at[0] == at[1]
+        else " × ".join(columns[j] for j in at)
         for at in term_parts(coefficients, len(columns))
     ]
     first, *rest = _sum(coefficients, terms, digits_needed(fitted, coefficients))
@@ -134,18 +137,28 @@ def _terms(fitted: FittedModel) -> list[str]:
 
 
 def _learned(variable: Variable) -> Iterator[str]:
-    if len(variable.learned) > 1 and not all(isinstance(t, Scaling) for t in variable.learned):
-        raise _needs_tables(variable)
-    for transform in variable.learned:
-        if isinstance(transform, Scaling) and len(variable.learned) == 1:
-            yield f"In {variable.name}, {variable.learners[0]}(x) is {_scaled(transform)}."
+    calls = list(_learning_calls(ast.parse(variable.code or "0")))
+    for k, (transform, name) in enumerate(zip(variable.learned, calls, strict=True), 1):
+        which = f" (call {k} of {len(calls)}, inner calls first)" if len(calls) > 1 else ""
+        if isinstance(transform, Scaling):
+            yield f"In {variable.name}, {name}(x){which} is {_scaled(transform)}."
         elif isinstance(transform, Polynomials):
-            yield f"In {variable.name}, with z = {_scaled(transform.scaling)} for its argument x:"
+            z = _scaled(transform.scaling)
+            yield f"In {variable.name}, with z = {z} for x in poly(x){which}:"
             powers = ["", "z", *(f"z^{k}" for k in range(2, len(transform.coefficients)))]
             for k, coefficients in enumerate(transform.coefficients.T):
                 yield f"    [{k}] = " + " ".join(_sum(coefficients, powers, 2 * DIGITS))
         else:
             raise _needs_tables(variable)
+
+
+def _learning_calls(node: ast.AST) -> Iterator[str]:
+    """The names of the calls that learned, in the order in which they run."""
+    for child in ast.iter_child_nodes(node):
+        yield from _learning_calls(child)
+    match node:
+        case ast.Call(ast.Subscript(_, ast.Constant(str(name)))) if name in LEARNERS:
+            yield name
 
 
 def _needs_tables(variable: Variable) -> FormdaError:

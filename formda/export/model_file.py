@@ -25,7 +25,6 @@ MIN_GROUP = 3
 def as_json(fitted: FittedModel) -> str:
     """The text of the file. A warning says if it has to hold training rows."""
     light = attempt(fitted.without_data)
-    exposed = _exposed(fitted, light)
     fitted, writer = fitted if isinstance(light, Unavailable) else light, Writer()
     try:
         model = writer.write(replace(fitted, performance={}))
@@ -34,6 +33,7 @@ def as_json(fitted: FittedModel) -> str:
             f"This {fitted.spec.method.name} cannot be saved: {error}. A model file takes arrays, "
             "numbers and text, in classes defined at the top of the method's own modules."
         ) from None
+    warnings = _row_warnings(fitted, light, writer.shapes)
     content = {
         "format": FORMAT,
         "version": VERSION,
@@ -41,7 +41,7 @@ def as_json(fitted: FittedModel) -> str:
         "method": fitted.spec.method.name,
         "formula": fitted.blueprint.formula.text,
         "groups": [] if fitted.rule is None else list(map(printed, fitted.response.groups)),
-        "holds_training_rows": bool(exposed),
+        "holds_training_rows": bool(warnings),
         "performance": writer.write(fitted.performance),
         "functions": list(writer.functions),
         "function_values": writer.write(probes(fitted)),
@@ -50,15 +50,20 @@ def as_json(fitted: FittedModel) -> str:
     text = _laid_out(content | {"sha256": _checksum(content)}) + "\n"
     if len(text.encode()) > MAX_BYTES:
         raise FormdaError("The model file would be over the limit of 1 GiB.")
-    warn(exposed)
+    warn(warnings)
     return text
 
 
-def _exposed(fitted: FittedModel, light: FittedModel | Unavailable) -> list[str]:
+def _row_warnings(
+    fitted: FittedModel, light: FittedModel | Unavailable, shapes: set[tuple[int, ...]]
+) -> list[str]:
     lead = "The model file holds training rows, so guard it as you do the data."
     if isinstance(light, Unavailable):
         return [f"{lead} {light.reason}"]
-    used = fitted.case_counts.used
+    used, p = fitted.case_counts.used, len(fitted.encoder.columns)
+    n = used.total()
+    if shapes & {(n, p), (p, n)} and n != p:  # a plugin that lacks without_data()
+        return [f"{lead} The model has an array of the size of the data."]
     if fitted.rule and (few := [g for g in fitted.response.groups if 0 < used[g] < MIN_GROUP]):
         return [
             f"{lead} The statistics of so small a group as {quote_all(few)} may give them away."
@@ -109,11 +114,10 @@ def _model(content: dict[str, Any], functions: Functions) -> FittedModel:
             f"it needs the method {content['method']!r}. Install that plugin, or register it."
         )
     reader = Reader(given_functions(functions, content["functions"]))
-    fitted = replace(reader.read(content["model"]), performance=reader.read(content["performance"]))
-    if not isinstance(fitted, FittedModel):
+    if not isinstance(fitted := reader.read(content["model"]), FittedModel):
         raise FormdaError("it holds no model.")
     check_probes(fitted, reader.read(content["function_values"]))
-    return fitted
+    return replace(fitted, performance=reader.read(content["performance"]))
 
 
 def _checksum(content: dict[str, Any]) -> str:

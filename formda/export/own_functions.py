@@ -1,6 +1,7 @@
 """The user's own functions, which a model file knows by name and by some of their values."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,12 +10,14 @@ import pandas as pd
 
 from formda.design.frames import Factor, Frame
 from formda.design.variables import Variable
-from formda.errors import FormdaError, Unavailable, attempt, plural, quote_all
+from formda.errors import FormdaError, plural, quote_all
 from formda.model.fitted_model import FittedModel
 
 Functions = Mapping[str, Any] | Iterable[Any] | None
+# Made-up arguments, and the values that came of them.
+Probe = tuple[tuple[float, ...], tuple[Any, ...]]
 
-N_PROBES = 9
+N_PROBES = 12
 
 
 def given_functions(given: Functions, needed: list[str]) -> dict[str, Any]:
@@ -30,37 +33,46 @@ def given_functions(given: Functions, needed: list[str]) -> dict[str, Any]:
     return {name: given[name] for name in needed}
 
 
-def probes(fitted: FittedModel) -> dict[str, tuple[Any, ...]]:
-    """The values, on made-up rows, of each expression in numbers that calls such a function."""
-    found = {v.name: attempt(partial(_values, fitted, v)) for v in _calling(fitted)}
-    return {name: values for name, values in found.items() if not isinstance(values, Unavailable)}
+def probes(fitted: FittedModel) -> dict[str, tuple[Probe, ...]]:
+    """The values of each use of such a function, where it is defined among made-up arguments."""
+    found, rng = {}, np.random.default_rng(0)
+    for name, function, ranges in _uses(fitted):
+        low, high = np.transpose(ranges)
+        points = map(tuple, rng.uniform(low, high, (N_PROBES, len(low))).tolist())
+        found[name] = tuple((at, values) for at in points if (values := _tried(function, at)))
+    return found
 
 
-def check_probes(fitted: FittedModel, saved: Mapping[str, tuple[Any, ...]]) -> None:
+def check_probes(fitted: FittedModel, saved: Mapping[str, tuple[Probe, ...]]) -> None:
     """Refuse a function that only has the name of the one that was fitted."""
-    found = probes(fitted)
-    for name, values in saved.items():
-        if not _agree(values, found.get(name, ())):
+    for name, function, _ in _uses(fitted):
+        if not all(_agree(values, _tried(function, at)) for at, values in saved.get(name, ())):
             raise FormdaError(f"with the function given, {name} has other values than in the fit.")
 
 
-def _calling(fitted: FittedModel) -> list[Variable]:
-    variables = fitted.encoder.variables.values()
-    numeric = (v for v in variables if fitted.ranges.keys() >= set(v.columns))
-    return [v for v in numeric if any(map(callable, v.scope.values()))]
+def _uses(fitted: FittedModel) -> Iterator[tuple[str, Callable[..., Any], list[Any]]]:
+    """Each as a function of some numbers, with their ranges."""
+    for variable in fitted.encoder.variables.values():
+        if any(map(callable, variable.scope.values())) and {*variable.columns} <= {*fitted.ranges}:
+            ranges = [fitted.ranges[column] for column in variable.columns]
+            yield variable.name, partial(_of_row, variable), ranges
+    if callable(metric := fitted.settled.options.get("metric")):
+        ranges = [(0.0, 1.0)] * 2 * len(fitted.encoder.columns)
+        yield "the metric", lambda *pair: metric(*np.reshape(pair, (2, -1))), ranges
 
 
-def _values(fitted: FittedModel, variable: Variable) -> tuple[Any, ...]:
-    """Each column runs through its range, and each from another start."""
-    steps = {c: np.linspace(*fitted.ranges[c], N_PROBES) for c in variable.columns}
-    rows = pd.DataFrame({c: np.roll(values, j) for j, (c, values) in enumerate(steps.items())})
-    values = variable.values(Frame(rows, variable.columns))
-    if isinstance(values, Factor):
-        return tuple(map(str, values.levels[values.codes]))
-    return tuple(values.ravel().tolist())
+def _of_row(variable: Variable, *cells: float) -> Any:
+    values = variable.values(Frame(pd.DataFrame([cells], None, variable.columns), variable.columns))
+    return str(values.levels[values.codes[0]]) if isinstance(values, Factor) else values
+
+
+def _tried(function: Callable[..., Any], at: tuple[float, ...]) -> tuple[Any, ...]:
+    with suppress(Exception):  # it need not be defined for made-up arguments
+        return tuple(np.ravel(function(*at)).tolist())
+    return ()
 
 
 def _agree(a: tuple[Any, ...], b: tuple[Any, ...]) -> bool:
     if len(a) != len(b) or isinstance(a[0], str) or isinstance(b[0], str):
         return a == b
-    return np.allclose(a, b, 0, 1e-9 * np.abs(a).max())
+    return np.allclose(a, b, 1e-7, 1e-12, equal_nan=True)

@@ -1,4 +1,4 @@
-"""A fitted model from the values of a model file. No constructor or other code of it is run."""
+"""A fitted model from the values of a model file. No constructor is called."""
 
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
@@ -10,7 +10,7 @@ import pandas as pd
 
 from formda.design.variables import Variable
 from formda.design.vetting import foreign_part
-from formda.errors import FormdaError
+from formda.errors import FormdaError, quote_all
 from formda.export.record_types import class_of
 from formda.export.values import KINDS
 from formda.export.writer import COLLECTIONS, MAPPINGS
@@ -49,6 +49,8 @@ class Reader:
             return pd.Index([*parts["values"]], dtype, name=parts["name"], tupleize_cols=False)
         if tag == "function":
             return self._functions[parts["name"]]
+        if tag == "omitted":
+            return f"<{parts['type']}>"
         if tag == "spec":
             return Spec.of(find_method(parts["method"]), **parts["options"])
         return self._record(tag, parts)
@@ -57,10 +59,11 @@ class Reader:
         kind: Any = self._class_of(tag)
         if kind is None:
             raise FormdaError(f"it holds a {tag!r}, which nothing that is installed defines.")
+        parts = _with_defaults(kind, parts)
         if issubclass(kind, tuple):
-            return kind._make((kind._field_defaults | parts)[name] for name in kind._fields)
+            return tuple.__new__(kind, [parts[name] for name in kind._fields])
         record = object.__new__(kind)
-        for name, part in (_defaults(kind, parts) | parts).items():
+        for name, part in parts.items():
             object.__setattr__(record, name, part)
         code = record.code if isinstance(record, Variable) else None
         if code is not None and (not isinstance(code, str) or foreign_part(code)):
@@ -75,17 +78,28 @@ def _array(value: dict[str, Any]) -> Array:
     return np.array(value["values"], dtype).reshape(value["shape"])
 
 
-def _defaults(kind: type, parts: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that a dataclass has gained since the file was written."""
-    defaults = {}
+def _with_defaults(kind: Any, parts: dict[str, Any]) -> dict[str, Any]:
+    """With the fields that a class has gained since. Any other change is refused."""
+    declared, defaults = (
+        set(getattr(kind, "_fields", ())),
+        dict(getattr(kind, "_field_defaults", {})),
+    )
     for field in fields(kind) if is_dataclass(kind) else ():
+        declared.add(field.name)
         if field.default_factory is not MISSING:
             defaults[field.name] = field.default_factory()
         elif field.default is not MISSING:
             defaults[field.name] = field.default
-        elif field.name not in parts:
-            raise FormdaError(
-                f"its {kind.__name__} has no {field.name!r}, so the method has changed since. "
-                "Install the version that wrote the file."
-            )
-    return defaults
+    others = parts.keys() - declared
+    if not declared or hasattr(kind, "__post_init__"):  # its code may set any attribute
+        others = {name for name in others if _is_code(getattr(kind, name, None))}
+    if odd := sorted(others | (declared - parts.keys() - defaults.keys())):
+        raise FormdaError(
+            f"its {kind.__name__} differs in {quote_all(odd)} from the one that is installed. "
+            "Install the version that wrote the file."
+        )
+    return defaults | parts
+
+
+def _is_code(member: Any) -> bool:
+    return callable(member) or isinstance(member, property)

@@ -10,8 +10,9 @@ from typing import Any
 from formda.model.method import Method
 from formda.registry import find_method
 
-# The names of these classes and of their attributes are a stored format. A class may move, and a
-# dataclass may gain a field with a default; any other change needs a new version of the file.
+# The names of these classes, of their attributes and of the methods' options are a stored format.
+# A class may move, and a dataclass may gain a field with a default; any other change needs a new
+# version of the file.
 _CORE = {
     "design.blueprint": "Blueprint",
     "design.case_counts": "CaseCounts",
@@ -27,6 +28,7 @@ _CORE = {
     "discriminants.solver.discriminant": "Discriminant",
     "discriminants.solver.selection": "Limits Selection Step",
     "discriminants.solver.settings": "Settings",
+    "model.choice": "Search Tuning",
     "model.decision_rule": "DecisionRule",
     "model.fitted_model": "FittedModel",
     "model.objects": "Objects",
@@ -39,7 +41,6 @@ _CORE = {
     "numerics.whitening": "Whitener",
     "validation.search": "Candidates",
     "validation.structure": "Structure",
-    "validation.tuning": "Tuning",
 }
 
 
@@ -84,7 +85,7 @@ def _of_method(method: Method, name: str) -> type | None:
 def _is_plain(kind: Any, package: str) -> bool:
     """Whether its attributes are all there is to it."""
     made_plainly = kind.__new__ is object.__new__ or hasattr(kind, "_fields")
-    return made_plainly and _package(kind.__module__) == package
+    return made_plainly and not hasattr(kind, "__del__") and _package(kind.__module__) == package
 
 
 def _package(module: str | None) -> str:

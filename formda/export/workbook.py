@@ -10,8 +10,9 @@ import numpy as np
 
 from formda.checks import check_count
 from formda.errors import FormdaError, import_extra, printed
-from formda.export.calculation import ROW, Calculation, Sheet
+from formda.export.calculation import Calculation
 from formda.export.equation import equation
+from formda.export.sheet import ROW, Sheet
 from formda.model.fitted_model import FittedModel
 from formda.report.formats import show
 from formda.validation.performance_tables import record_table

@@ -15,6 +15,7 @@ from formda.design.vetting import foreign_part
 from formda.errors import FormdaError
 from formda.export.record_types import name_of
 from formda.export.values import KINDS, is_json
+from formda.model.choice import Search
 from formda.model.method import Method, Spec
 from formda.numerics.arrays import Array
 
@@ -27,13 +28,19 @@ class NotPlainError(FormdaError):
     """Something that only Python can hold."""
 
 
+class _Options(dict[str, Any]):
+    """A mapping whose values may be anything that a user passes."""
+
+
 class Writer:
     """Writes one model. It gathers the user's functions, which are saved by their names alone."""
 
     def __init__(self) -> None:
         self.functions: dict[str, Any] = {}
+        self.shapes: set[tuple[int, ...]] = set()
         self._methods: list[Method] = []
         self._numbers = 0
+        self._option = ""  # the one that is being written
 
     def write(self, value: Any) -> Any:
         """The value as objects, lists, text and finite numbers. A bare list is a tuple."""
@@ -46,6 +53,8 @@ class Writer:
             return self._array(value)
         if isinstance(value, pd.Index):
             return self._index(value)
+        if isinstance(value, _Options):
+            return self._options(value)
         if isinstance(value, Mapping):
             return self._mapping(value)
         if type(value) in COLLECTIONS.values():
@@ -57,9 +66,17 @@ class Writer:
         for name, function in self.functions.items():
             if value is function:
                 return {"@": "function", "name": name}
-        return self._spec(value) if isinstance(value, Spec) else self._record(value)
+        if isinstance(value, Spec):
+            self._methods.insert(0, value.method)
+            return {
+                "@": "spec",
+                "method": value.method.name,
+                "options": self._options(value.options),
+            }
+        return self._record(value)
 
     def _array(self, array: Array) -> dict[str, Any]:
+        self.shapes.add(array.shape)
         self._numbers += array.size
         if self._numbers > MAX_NUMBERS:
             raise FormdaError(
@@ -87,21 +104,30 @@ class Writer:
             return {key: self.write(value) for key, value in mapping.items()}
         return {"@": "counter" if counts else "dict", "items": self.write(tuple(mapping.items()))}
 
-    def _spec(self, spec: Spec) -> dict[str, Any]:
-        self._methods.insert(0, spec.method)
-        self._note_functions(spec.options)
-        options = {}
-        for name, value in spec.options.items():
-            try:
-                options[name] = self.write(value)
-            except NotPlainError:  # it has done its work, and is only shown
-                options[name] = type(value).__name__
-        return {"@": "spec", "method": spec.method.name, "options": options}
+    def _options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        written = {}
+        for name, value in options.items():
+            self._option = name
+            written[name] = self.write(value)
+        self._option = ""
+        return written
+
+    def _foreign(self, value: Any) -> dict[str, Any]:
+        """In an option, a function is noted, and anything else has done its work and is omitted."""
+        kind = type(value)
+        if self._option and callable(value):
+            name = getattr(value, "__name__", "")
+            self._note_functions({name if name.isidentifier() else self._option: value})
+            return dict(self.write(value))
+        if not self._option:
+            raise NotPlainError(f"it holds a {kind.__name__} from {kind.__module__}")
+        return {"@": "omitted", "type": kind.__name__}
 
     def _record(self, record: Any) -> dict[str, Any]:
-        kind = type(record)
-        if (name := name_of(kind, self._methods)) is None:
-            raise NotPlainError(f"it holds a {kind.__name__} from {kind.__module__}")
+        if (name := name_of(type(record), self._methods)) is None:
+            return self._foreign(record)
+        if isinstance(record, Search):  # which repeats the values of options
+            record = replace(record, candidates=tuple(map(_Options, record.candidates)))
         if isinstance(record, Blueprint) and not record.has_contrasts:
             record = replace(record, plans={})  # which are made again when they are needed
         if isinstance(record, Variable):

@@ -7,7 +7,7 @@ import numpy as np
 from formda.errors import FormdaError
 from formda.model.decision_rule import posteriors
 from formda.model.fitted_model import FittedModel
-from formda.model.written import Leaf, ScoreFunctions
+from formda.model.written import Leaf, ScoreFunctions, term_parts
 from formda.numerics import decisions
 from formda.numerics.arrays import Array
 
@@ -38,6 +38,8 @@ def score_functions(fitted: FittedModel, origin: Array) -> ScoreFunctions:
             return moved
         return np.vstack([raw[0] + origin @ raw[1:], raw[1:]])  # `moved` may lack a shared term
 
+    if not _predicts_alike(fitted):
+        raise _unwritten(fitted)
     pairs = zip(_in_units(fitted, 0 * origin), _in_units(fitted, origin), strict=True)
     return ScoreFunctions(*(shown(a, b) for a, b in pairs if a is not None and b is not None))
 
@@ -52,13 +54,9 @@ def digits_needed(fitted: FittedModel, functions: Array) -> int:
 
 def _in_units(fitted: FittedModel, origin: Array) -> ScoreFunctions:
     model, encoder = fitted.parameters, fitted.encoder
-    if not hasattr(model, "score_functions"):
-        raise _unwritten(fitted)
     scales = encoder.scales
     at = (origin - encoder.to_units(np.zeros((1, len(origin))))[0]) / scales
-    found: ScoreFunctions | None = model.score_functions(at)
-    if found is None or not _predicts_alike(fitted, found, at):
-        raise _unwritten(fitted)
+    found: ScoreFunctions = model.score_functions(at)
     posterior, decision = (f if f is None else _rescaled(f, scales) for f in found)
     assert posterior is not None
     if not fitted.spec.method.priors:
@@ -72,26 +70,26 @@ def center(fitted: FittedModel) -> Array:
     return np.asarray(fitted.encoder.to_units(fitted.means[fitted.used][None])[0])
 
 
-def term_parts(functions: Array, p: int) -> list[tuple[int, ...]]:
-    """The positions of the columns that are multiplied in each row of some functions."""
-    products = zip(*np.triu_indices(p), strict=True) if len(functions) > 1 + p else ()
-    return [(), *((j,) for j in range(p)), *((int(i), int(k)) for i, k in products)]
-
-
 def _rescaled(functions: Array, scales: Array) -> Array:
     divisors = [scales[list(parts)].prod() for parts in term_parts(functions, len(scales))]
     return np.asarray(functions / np.array(divisors)[:, None])
 
 
-def _predicts_alike(fitted: FittedModel, found: ScoreFunctions, origin: Array) -> bool:
-    """A subclass may inherit the functions, and predict in a way of its own."""
+def _predicts_alike(fitted: FittedModel) -> bool:
+    """Whether the model has functions; a subclass may inherit them, and predict in its own way."""
     assert fitted.means is not None
-    x = fitted.means[fitted.used][None]
-    scores = ScoreFunctions.values(found.posterior, x - origin)
-    written = posteriors(scores, np.ones(len(fitted.counts)))
-    decides = getattr(fitted.parameters, "decide", None) is not None
-    own = fitted.parameters.predict_proba(x)
-    return np.allclose(written, own, 0, 0.01) and decides == (found.decision is not None)
+    model, origin = fitted.parameters, fitted.means[fitted.used]
+    found = model.score_functions(origin) if hasattr(model, "score_functions") else None
+    if found is None:
+        return False
+    # Steps that move the log odds by about 1, so that the posteriors are neither even nor certain.
+    slopes = np.ptp(found.posterior[1 : 1 + len(origin)], axis=1)
+    steps = np.random.default_rng(0).normal(size=(8, len(origin))) / np.sqrt(len(origin) or 1)
+    steps /= np.where(slopes > 0, slopes, np.inf)
+    scores = ScoreFunctions.values(found.posterior, steps)
+    written, own = posteriors(scores, np.ones(scores.shape[1])), model.predict_proba(origin + steps)
+    decides = getattr(model, "decide", None) is not None
+    return np.allclose(written, own, 0, 1e-4) and decides == (found.decision is not None)
 
 
 def _unwritten(fitted: FittedModel) -> FormdaError:

@@ -19,6 +19,7 @@ from formda.design.matrix import Design
 from formda.design.ranges import Ranges
 from formda.design.response import Response
 from formda.errors import AbsentError, FormdaError
+from formda.model.choice import Search
 from formda.model.decision_rule import DecisionRule, least_cost
 from formda.model.method import Spec
 from formda.numerics.arrays import Array, blocks
@@ -60,12 +61,15 @@ class FittedModel:
     seed: int
     notes: tuple[str, ...]
     # What stands in for the rows, once they are gone.
-    means: Array | None = None  # of the columns, to know the data again
+    means: Array | None = None  # of the columns, to recognize the training rows and to center on
     ranges: Ranges = field(default_factory=dict)
     performance: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by procedure
-    # If the spec leaves options open: the values chosen, and the loss of each in its grid.
-    tuned: Mapping[str, Any] = field(default_factory=dict)
-    losses: Array | None = None
+    search: Search | None = None  # if the spec leaves options open
+
+    @property
+    def tuned(self) -> Mapping[str, Any]:
+        """The value that was chosen for each open option."""
+        return {} if self.search is None else self.search.best
 
     @cached_property
     def settled(self) -> Spec:

@@ -13,6 +13,7 @@ from typing import Any, Literal, get_args
 
 from formda.checks import check_choice, check_flag, check_names
 from formda.errors import FormdaError
+from formda.model.choice import Search
 from formda.numerics.arrays import Array
 
 Kind = Literal["classifier", "regressor", "clusterer", "embedding"]
@@ -125,9 +126,10 @@ class OpenOption(ABC):
 
     values: tuple[Any, ...]
 
+    @staticmethod
     @abstractmethod
-    def choose(self, spec: Spec, sample: Any) -> tuple[int, Array]:
-        """The position of the best in the spec's grid, and the loss of each."""
+    def search(spec: Spec, sample: Any) -> Search:
+        """Choose all the spec's open options together. It takes the tuner, a layer above."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from formda.design.group_statistics import GroupStatistics
 from formda.design.response import Response
 from formda.errors import FormdaError
 from formda.model.fitted_model import FittedModel
-from formda.model.method import Spec
+from formda.model.method import OpenOption, Spec
 from formda.model.preprocessing import preprocess
 from formda.model.sample import Sample
 from formda.model.unsupervised import cluster, embed
@@ -33,7 +33,7 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
     Examples
     --------
     >>> import formda
-    >>> from formda.plugin import Spec, find_method
+    >>> from formda.plugin import OpenOption, Spec, find_method
     >>> sample = formda.discriminant("species ~ .", formda.datasets.load("iris")).sample
     >>> fold, held_out = sample.split(*sample.folds(5)[0])
     >>> train(Spec.of(find_method("lda"), shrinkage=0.1), fold).posteriors(held_out).shape
@@ -69,9 +69,9 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
 
 def _tuned(spec: Spec, sample: Sample) -> FittedModel:
     """The model keeps the spec as it was asked for, so that every refit chooses again."""
-    chosen, losses = spec.options[next(iter(spec.grid[0]))].choose(spec, sample)
-    fitted = train(spec.changing(**spec.grid[chosen]), sample)
-    return replace(fitted, spec=spec, tuned=spec.grid[chosen], losses=losses)
+    option = next(v for v in spec.options.values() if isinstance(v, OpenOption))
+    search = option.search(spec, sample)
+    return replace(train(spec.changing(**search.best), sample), spec=spec, search=search)
 
 
 def _without_empty_groups(sample: Sample) -> Sample:

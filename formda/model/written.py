@@ -35,11 +35,14 @@ class ScoreFunctions(NamedTuple):
     @staticmethod
     def values(functions: Array, x: Array) -> Array:
         """Each function at each row of x."""
-        terms = [np.ones((len(x), 1)), x]
-        if len(functions) > 1 + x.shape[1]:
-            i, k = np.triu_indices(x.shape[1])
-            terms.append(x[:, i] * x[:, k])
-        return np.asarray(np.hstack(terms) @ functions)
+        terms = [x[:, list(at)].prod(axis=1) for at in term_parts(functions, x.shape[1])]
+        return np.asarray(np.column_stack(terms) @ functions)
+
+
+def term_parts(functions: Array, p: int) -> list[tuple[int, ...]]:
+    """The positions of the columns that are multiplied in each row of some functions."""
+    products = zip(*np.triu_indices(p), strict=True) if len(functions) > 1 + p else ()
+    return [(), *((j,) for j in range(p)), *((int(i), int(k)) for i, k in products)]
 
 
 class Leaf(NamedTuple):

@@ -30,10 +30,9 @@ from formda.report.formats import show
 from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
-from formda.results.tuned import tuning_sentence, tuning_tables
+from formda.results.tuned import scores, tuning_sentence, tuning_tables
 from formda.validation.assessment import Assessment
 from formda.validation.performance_tables import record_table
-from formda.validation.search import scores_table
 from formda.validation.validity import Claim, conditions_of, objection
 
 Model = TypeVar("Model")
@@ -149,10 +148,8 @@ class Results(Generic[Model]):
 
         Without such an option, it is the table of the method's own search.
         """
-        fitted = self.fitted_model
-        if fitted.losses is None:
-            return self._own_tuning()
-        return scores_table(fitted.spec, fitted.losses, fitted.tuned)
+        search = self.fitted_model.search
+        return self._own_tuning() if search is None else scores(search)
 
     @property
     def nobs(self) -> float:
@@ -287,12 +284,8 @@ class Results(Generic[Model]):
         return list(self._plots())
 
     def _sections(self) -> tuple[list[Passage], list[Passage]]:
-        tuning = [tuning_sentence(self.fitted_model)] if self._is_open else []
+        tuning = [tuning_sentence(search)] if (search := self.fitted_model.search) else []
         return [*self._method_section(), *tuning], self._results_section()
-
-    @property
-    def _is_open(self) -> bool:
-        return bool(self.fitted_model.tuned)
 
     @property
     def _own_tuned(self) -> dict[str, Any]:

@@ -4,33 +4,27 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from formda.model.choice import Search
 from formda.model.fitted_model import FittedModel
 from formda.model.method import setting_text, settings_text
 from formda.report.formats import Format
 from formda.report.table import Table
 from formda.report.wording import series
-from formda.validation.performance_tables import ERRORS, MEASURES
-from formda.validation.search import N_FOLDS, measure_of, scores_table
+from formda.validation.performance_tables import ERRORS
+from formda.validation.performance_tables import MEASURES as HEADINGS
+from formda.validation.search import MEASURES, OF_POSTERIORS, options_frame
 
-MAX_ROWS, MAX_NAMED = 30, 6
-_PHRASES = {
-    "brier": "the least Brier score",
-    "log_loss": "the least log loss",
-    "accuracy": "the highest hit rate",
-    "expected_cost": "the least expected cost",
-    "rmse": "the least squared error",
-}
-
-
+MAX_ROWS, MAX_NAMED = 20, 6
 InFolds = Sequence[Mapping[str, Any]]
 
 
 def tuning_tables(fitted: FittedModel, in_folds: InFolds) -> list[Table]:
     """The candidates; or, if only the methods that it wraps were tuned, their choices."""
-    if fitted.tuned:
-        return [_candidates_table(fitted, in_folds)]
+    if fitted.search:
+        return [_candidates_table(fitted.search, in_folds)]
     return choices_tables({fitted.spec.method.name: (fitted, in_folds)})
 
 
@@ -47,36 +41,48 @@ def choices_tables(methods: Mapping[str, tuple[FittedModel, InFolds]]) -> list[T
     return [Table("Tuning", data.set_index(["Method", "Options"]), notes=[note])] if rows else []
 
 
-def _candidates_table(fitted: FittedModel, in_folds: InFolds) -> Table:
-    """The candidates, with the number of validation folds that chose each."""
-    assert fitted.losses is not None
-    data, measure = scores_table(fitted.spec, fitted.losses, fitted.tuned), measure_of(fitted.spec)
-    notes = [f"In {N_FOLDS} inner folds. * The choice. Its figure flatters it."]
+def scores(search: Search) -> pd.DataFrame:
+    """A row for each candidate: its options, its measure, and whether it was chosen."""
+    figures = MEASURES[search.measure].figure(
+        np.where(np.isinf(search.losses), np.nan, search.losses)
+    )
+    judged = pd.DataFrame(
+        {search.measure: figures, "chosen": np.arange(len(figures)) == search.chosen}
+    )
+    return pd.concat([options_frame(search.candidates), judged], axis=1)
+
+
+def _candidates_table(search: Search, in_folds: InFolds) -> Table:
+    names, data = list(search.best), scores(search).iloc[:, -2:]
+    notes = [f"In {search.n_folds} inner folds. * The choice; its score is optimistic."]
+    shown = data["chosen"] | data.index.isin(search.losses.argsort(kind="stable")[:MAX_ROWS])
     data["chosen"] = data["chosen"].map({True: "*", False: ""})
     if in_folds:
-        votes = Counter(repr({name: fold[name] for name in fitted.tuned}) for fold in in_folds)
-        data["folds"] = [votes.pop(repr(options), 0) for options in fitted.spec.grid]
+        votes = Counter(repr([fold[name] for name in names]) for fold in in_folds)
+        data["folds"] = [votes.pop(repr([*options.values()]), 0) for options in search.candidates]
+        shown |= data["folds"] > 0
         notes.append("The validation chose again in each of its folds, as the last column counts.")
-    if len(data) > MAX_ROWS:
-        best = data.index.isin(fitted.losses.argsort(kind="stable")[: MAX_ROWS // 3])
+    if not shown.all():
         notes.append(f"Of {len(data):,} candidates, these are the best and the chosen.")
-        data = data[best | (data["chosen"] != "") | (data.get("folds", 0) > 0)]
-    names = list(fitted.tuned)
-    data[names] = data[names].astype(object).map(setting_text)
-    formats: dict[str, Format] = {measure: "percent" if measure == "accuracy" else "number"}
-    headings = MEASURES | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
-    return Table("Tuning", data.set_index(names), formats, notes, headings)
+    texts = [tuple(map(setting_text, options.values())) for options in search.candidates]
+    data = data.set_axis(pd.MultiIndex.from_tuples(texts, names=names))[shown.to_numpy()]
+    formats: dict[str, Format] = {search.measure: "number", "accuracy": "percent", "folds": "count"}
+    headings = HEADINGS | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
+    return Table("Tuning", data, formats, notes, headings)
 
 
-def tuning_sentence(fitted: FittedModel) -> str:
+def tuning_sentence(search: Search) -> str:
     """What was tried, how it was judged, and what won."""
-    options, tried = fitted.spec.options, []
-    for name in fitted.tuned:
-        values = list(map(setting_text, options[name].values))
+    tried = []
+    for name in search.best:
+        values = [*dict.fromkeys(setting_text(options[name]) for options in search.candidates)]
         among = series(values) if len(values) <= MAX_NAMED else f"{len(values):,} values"
         tried.append(f"{name} (among {among})")
+    tied = (search.losses == search.losses.min()).sum() > 1 and search.measure in OF_POSTERIORS
+    ties = ", with ties broken by the errors made" if tied else ""
     return (
-        f"We chose {series(tried)} for {_PHRASES[measure_of(fitted.spec)]} in an inner "
-        f"{N_FOLDS}-fold cross-validation, which was repeated within every fold of the "
-        f"validation. On all the cases it chose {settings_text(fitted.tuned)}."
+        f"We chose {series(tried)} for {MEASURES[search.measure].aim} in an inner "
+        f"{search.n_folds}-fold cross-validation{ties}. "
+        f"The choice was repeated within every fold of the validation; on all the cases it was "
+        f"{settings_text(search.best)}."
     )

@@ -139,7 +139,7 @@ class UnsupervisedResults(Results[Model]):
         return dict(self.classifier.performance) if self.is_classifier else {}
 
     def _conventions(self) -> list[str]:
-        use = "to tune it and to classify" if self._is_open else "to classify afterwards"
+        use = "to tune it and to classify" if self.fitted_model.tuned else "to classify afterwards"
         blind = f"The method is fitted without the groups, which serve only {use}."
         return [blind, *self.classifier.conventions()] if self.is_classifier else []
 
@@ -201,7 +201,7 @@ class UnsupervisedResults(Results[Model]):
         """With a left side, the paragraph on the groups; `rule` says how they are assigned."""
         if not self.is_classifier:
             return []
-        fitted, but = self.fitted_model, ", except in tuning" if self._is_open else ""
+        fitted, but = self.fitted_model, ", except in tuning" if self.fitted_model.tuned else ""
         text = paragraph(
             say("The known groups, {}, took no part in this{}.", self._groups_phrase, but),
             rule,

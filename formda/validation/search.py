@@ -2,36 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice, checked
 from formda.errors import FormdaError, Unavailable, attempt
+from formda.model.choice import Search
+from formda.model.fitted_model import FittedModel
 from formda.model.method import MAX_CANDIDATES, OpenOption, Spec, settings_text
 from formda.model.sample import Sample
+from formda.model.splits import Split
 from formda.model.training import train
 from formda.numerics.arrays import Array
 from formda.validation import tuning
+from formda.validation.resampling import refit
 from formda.validation.tuning import Loss
 
 N_FOLDS = 5
-Measure = Literal["brier", "log_loss", "accuracy", "expected_cost"]
-LOSSES: dict[str, Loss] = {
-    "brier": "brier",
-    "log_loss": "log_loss",
-    "accuracy": "error",
-    "expected_cost": "cost",
+By = Literal["brier", "log_loss", "accuracy", "expected_cost"]
+
+
+class Measure(NamedTuple):
+    """What candidates are judged by: the tuner's loss, the figure for a mean loss, and its aim."""
+
+    loss: Loss
+    figure: Callable[[Array], Array]
+    aim: str
+
+
+MEASURES = {
+    "brier": Measure("brier", np.asarray, "the least Brier score"),
+    "log_loss": Measure("log_loss", np.asarray, "the least log loss"),
+    "accuracy": Measure("error", lambda errors: 1 - errors, "the highest hit rate"),
+    "expected_cost": Measure("cost", np.asarray, "the least expected cost"),
+    "rmse": Measure("squared_error", np.sqrt, "the least squared error"),
 }
+OF_POSTERIORS = {"brier", "log_loss"}
 
 
 @checked
-def tune(values: Iterable[Any], *, by: Measure | None = None) -> Candidates:
+def tune(values: Iterable[Any], *, by: By | None = None) -> Candidates:
     """Leave an option open, to be chosen by cross-validation within the training cases.
 
     It stands for the value of any of a method's own options. The choice is made again in every
@@ -40,10 +56,10 @@ def tune(values: Iterable[Any], *, by: Measure | None = None) -> Candidates:
     Parameters
     ----------
     values : list, range or array
-        The candidates. A tie goes to the first.
+        The candidates. Where posteriors tie, the expected cost decides, and then the order.
     by : {"brier", "log_loss", "accuracy", "expected_cost"}, optional
-        The measure, over five folds and under the priors. By default it is the Brier score, and for
-        a regression always the squared error.
+        The measure, over five folds and under the priors. By default it is the Brier score, or the
+        hit rate of a method without posteriors. A regression goes by its squared error.
 
     Returns
     -------
@@ -65,7 +81,7 @@ def tune(values: Iterable[Any], *, by: Measure | None = None) -> Candidates:
         raise FormdaError(f"tune needs from 1 to {MAX_CANDIDATES:,} values to choose from.")
     if any(isinstance(value, OpenOption) for value in listed):
         raise FormdaError("One tune cannot stand inside another. List all the values in one.")
-    return Candidates(tuple(listed), by if by is None else check_choice("by", by, LOSSES))
+    return Candidates(tuple(listed), by if by is None else check_choice("by", by, get_args(By)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,46 +90,50 @@ class Candidates(OpenOption):
 
     by: str | None = None
 
-    def choose(self, spec: Spec, sample: Sample) -> tuple[int, Array]:
-        """The position of the best in the spec's grid, and the loss of each."""
-        if not sample.has_rows or (sample.rule is None and spec.method.unsupervised):
+    @staticmethod
+    def search(spec: Spec, sample: Sample) -> Search:
+        """Judge every candidate of the spec's grid on the same folds."""
+        if sample.rule is None and spec.method.unsupervised:
             raise FormdaError(
-                "tune needs rows with groups or numbers to predict. A clusterer without them "
-                "chooses k from a list, as in k=[2, 3, 4]."
+                "tune needs groups or numbers to predict. A clusterer without them chooses k from "
+                "a list, as in k=[2, 3, 4]."
             )
         grid, folds = spec.grid, sample.folds(N_FOLDS, part_copies=True)
-        loss = LOSSES.get(measure_of(spec), "squared_error")
-        found = tuning.tune(sample, grid, spec, folds=folds, loss=loss)
+        measure = _measure(spec, sample, folds[0])
+        found = tuning.tune(sample, grid, spec, folds=folds, loss=MEASURES[measure].loss)
         chosen, tied = found.chosen, np.flatnonzero(found.losses == found.losses.min())
         # Rules that decide differently may have the same posteriors.
-        if len(tied) > 1 and loss in {"brier", "log_loss"}:
+        if len(tied) > 1 and measure in OF_POSTERIORS:
             rivals = [grid[i] for i in tied]
             chosen = tied[tuning.tune(sample, rivals, spec, folds=folds, loss="cost").chosen]
         if len(failed := np.flatnonzero(np.isinf(found.losses))) and not sample.in_fold:
             _note_failure(spec, [grid[i] for i in failed], sample, folds)
-        return int(chosen), found.losses
+        return Search(found.candidates, found.losses, int(chosen), measure, len(folds))
 
     def __repr__(self) -> str:
         return f"tune({[*self.values]}{f', by={self.by!r}' if self.by else ''})"
 
 
-def measure_of(spec: Spec) -> str:
-    """The one measure that the open options are chosen by."""
+def _measure(spec: Spec, sample: Sample, fold: Split) -> str:
+    """The one that is asked for, or else the best that the method's predictions allow."""
     asked = {v.by for v in spec.options.values() if isinstance(v, Candidates) and v.by}
-    if spec.method.kind == "regressor" and asked:
-        raise FormdaError("A regression is tuned by its squared error, so leave by out.")
     if len(asked) > 1:
         raise FormdaError("Options that are tuned together must have the same by.")
-    return "rmse" if spec.method.kind == "regressor" else asked.pop() if asked else "brier"
-
-
-def scores_table(spec: Spec, losses: Array, chosen: Mapping[str, Any]) -> pd.DataFrame:
-    """A row for each candidate: its options, its measure, and whether it was chosen."""
-    measure, known = measure_of(spec), np.where(np.isinf(losses), np.nan, losses)
-    scores = {"accuracy": 1 - known, "rmse": np.sqrt(abs(known))}.get(measure, known)
-    at = list(map(repr, spec.grid)).index(repr(dict(chosen)))
-    table = options_frame(spec.grid)
-    return table.assign(**{measure: scores, "chosen": table.index == at})
+    if sample.rule is None:
+        if asked:
+            raise FormdaError("A regression is tuned by its squared error, so leave by out.")
+        return "rmse"
+    if asked and asked.isdisjoint(OF_POSTERIORS):
+        return asked.pop()
+    tries = (
+        partial(refit, spec.changing(**o), sample, FittedModel.posteriors, fold) for o in spec.grid
+    )
+    proba = next((p for p in map(attempt, tries) if not isinstance(p, Unavailable)), np.zeros(1))
+    if not np.isnan(proba).all():
+        return asked.pop() if asked else "brier"
+    if asked:
+        raise FormdaError(f"{spec.method.name} gives no posteriors, so tune it by='accuracy'.")
+    return "accuracy"
 
 
 def options_frame(settings: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

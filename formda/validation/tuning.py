@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, takewhile
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from formda.design.matrix import Design
 from formda.errors import FormdaError, Unavailable, attempt
 from formda.model import splits
+from formda.model.choice import C, Tuning
 from formda.model.decision_rule import cheapest
 from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, Spec
@@ -24,8 +23,6 @@ from formda.numerics.arrays import Array
 from formda.validation import metrics
 from formda.validation.resampling import held_out_weights, refit, resample
 
-C = TypeVar("C")
-
 # For one split, the test cases' posteriors under each candidate in turn; None where one fails.
 Path = Callable[[Array, Array], Iterator[Array | None]]
 
@@ -33,46 +30,6 @@ Loss = Literal["log_loss", "brier", "error", "cost", "squared_error"]
 
 # The powers fall evenly from 1. The last is above 0, so that the likeliest group stays ahead.
 TEMPERATURES = [20 / steps for steps in range(20, 0, -1)] + [50.0]
-
-
-@dataclass(frozen=True, eq=False)
-class Tuning(Generic[C]):
-    """Candidates with their held-out losses, and the choice among them.
-
-    Attributes
-    ----------
-    candidates : tuple
-    losses : array
-        Infinite where a candidate could not be fitted.
-    chosen : int
-
-    Examples
-    --------
-    >>> Tuning.of([1, 3, 5], [0.4, 0.2, 0.21], margin=0.05, prefer="last").best
-    5
-    """
-
-    candidates: tuple[C, ...]
-    losses: Array
-    chosen: int
-
-    @staticmethod
-    def of(
-        candidates: Iterable[C],
-        losses: ArrayLike,
-        margin: float = 0,
-        prefer: Literal["first", "last"] = "first",
-    ) -> Tuning[C]:
-        """Choose, from losses that are known, the first or last within `margin` of the least."""
-        losses = np.asarray(losses, dtype=float)
-        losses = np.where(np.isnan(losses), np.inf, losses)
-        good = np.flatnonzero(losses <= losses.min() + margin)
-        return Tuning(tuple(candidates), losses, int(good[0 if prefer == "first" else -1]))
-
-    @property
-    def best(self) -> C:
-        """The candidate that was chosen."""
-        return self.candidates[self.chosen]
 
 
 def tune(
@@ -146,7 +103,7 @@ def tune(
             and min(losses[-patience:]) > losses[-patience - 1] - 1e-6
         ):
             break
-    if isinstance(by, Spec) and np.isinf(losses).all():
+    if isinstance(by, Spec) and not np.isfinite(losses).any():
         first: Any = candidates[0]
         why = attempt(partial(train_on, by.changing(**first), sample))
         cause = why.reason if isinstance(why, Unavailable) else "Some fold is too small."
@@ -215,12 +172,11 @@ def _refits(
 
 
 def _predictions(loss: Loss, fitted: FittedModel, design: Design) -> Array:
-    """Where the group assigned counts, or there are no posteriors, that group is held certain."""
+    """Where only the group assigned counts, it is held certain."""
     if fitted.rule is None:
         return fitted.predict_numbers(design)
     proba, assigned = fitted.classify(design)
-    by_group = loss in {"error", "cost"} or np.isnan(proba).all()
-    return np.eye(proba.shape[1])[assigned] if by_group else proba
+    return np.eye(proba.shape[1])[assigned] if loss in {"error", "cost"} else proba
 
 
 def _losses(loss: Loss, sample: Sample, y: Array, predicted: Array) -> Array:

@@ -136,6 +136,7 @@ def test_a_loaded_rule_prints_no_figure_that_the_fit_does_not(name, formula, opt
             numbers = table.data.select_dtypes("number")
             known = own[table.title].reindex_like(numbers).astype(float)
             assert np.allclose(numbers.fillna(known), known, equal_nan=True), table.title
+            assert numbers.notna().any(axis=None) or not numbers.size, table.title
     assert rule.as_json() == fit.as_json()
 
 
@@ -218,13 +219,27 @@ def test_the_users_functions_are_asked_for_and_checked(tmp_path):
         formda.load(path, functions=own | {"squash": lambda x: squash(x, 3)})
 
 
-def test_a_metric_of_the_users(tmp_path):
-    def metric(a, b):
+def test_a_metric_of_the_users_among_candidates(tmp_path):
+    def city(a, b):
         return abs(a - b).sum()
 
-    fit = without_validation(formda.knn("group ~ x0 + x1", DATA, k=1, metric=metric))
-    rule = reloaded(fit, tmp_path, functions=[metric])
+    fit = formda.knn("group ~ x0 + x1", DATA[:30], k=1, smoothing=1, metric=formda.tune([city]))
+    rule = reloaded(without_validation(fit), tmp_path, functions=[city])
     assert_same(answers(rule, DATA), answers(fit, DATA))
+    assert "city" in str(rule.summary())
+    with pytest.raises(FormdaError, match="the metric has other values"):
+        reloaded(fit, tmp_path, functions={"city": lambda a, b: abs(a - b).max()})
+
+
+def test_a_function_is_checked_where_it_is_defined(tmp_path):
+    def gap(a, b):
+        return np.sqrt(a - b)
+
+    path = saved(
+        formda.lda("group ~ gap(more, x0)", DATA.assign(more=DATA["x0"] + DATA["count"])), tmp_path
+    )
+    with pytest.raises(FormdaError, match="other values"):
+        formda.load(path, functions={"gap": np.multiply})
 
 
 class Slopes(NamedTuple):
@@ -247,6 +262,19 @@ class Ordinary:
         return special.softmax(x @ self.inner.slopes.values, axis=1)
 
 
+@dataclass
+class Keeper:
+    rows: np.ndarray
+
+    def predict_proba(self, x):
+        return np.full((len(x), 3), 1 / 3)
+
+
+class Mortal:
+    def __del__(self):
+        raise AssertionError
+
+
 def fit_ordinary(sample):
     return Ordinary(Slotted(Slopes(sample.moments.means.T)))
 
@@ -258,6 +286,12 @@ def test_a_plugin_needs_no_code_and_none_of_it_runs(tmp_path, monkeypatch):
     before, rule = Ordinary.made, formda.load(path)
     assert (Ordinary.made, rule.model.names) == (before, fit.model.names)
     assert_same(answers(rule, DATA), answers(fit, DATA))
+    formda.register(Method("keeper", lambda sample: Keeper(sample.x)))
+    with pytest.warns(FormdaWarning, match="holds training rows"):
+        formda.keeper("group ~ x0 + x1", DATA).as_json()
+    (tmp_path / "other.json").write_text(signed(path.read_text().replace(".Ordinary", ".Mortal")))
+    with pytest.raises(FormdaError, match="Mortal', which nothing"):
+        formda.load(tmp_path / "other.json")
     formda.register(Method("guest", lambda sample: GaussianNB().fit(sample.x, sample.y)))
     with pytest.raises(FormdaError, match="holds a GaussianNB from sklearn"):
         formda.guest("group ~ x0", DATA).save(path)
@@ -327,7 +361,9 @@ def test_what_cannot_be_loaded_is_not_saved(tmp_path):
         (lambda t: signed(t.replace('"@": "Settings"', '"@": "lda.Path"')), "'lda.Path', which"),
         (lambda t: signed(t.replace('"@": "Settings"', '"@": "cart.Sample"')), "'cart.Sample'"),
         (lambda t: signed(t.replace('"@": "Settings"', '"@": "os.stat_result"')), "no method 'os'"),
-        (lambda t: signed(t.replace('"seed"', '"grain"')), "has no 'seed'"),
+        (lambda t: signed(t.replace('"seed"', '"grain"')), "differs in 'grain', 'seed'"),
+        (lambda t: signed(t.replace('"steps"', '"stages"')), "differs in 'stages'"),
+        (lambda t: signed(t.replace('"_scatters"', '"select"')), "differs in 'select'"),
         (lambda t: signed(t.replace('"float64"', '"object"')), "damaged"),
     ],
 )

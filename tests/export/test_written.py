@@ -101,6 +101,12 @@ def test_the_equation_says_what_was_learned():
     assert_allclose(basis @ basis.T, np.eye(2), atol=1e-9)
 
 
+def test_the_equation_tells_its_centers_apart():
+    text = formda.lda("two ~ I(center(x0) * center(year))", DATA).equation()
+    shifts = [-eval(shift) for shift in re.findall(r"first\) is x ([-+] \S+)\.", text)]
+    assert_allclose(shifts, DATA[["x0", "year"]].mean())
+
+
 def test_a_trees_equation():
     text = formda.cart("species ~ .", formda.datasets.load("iris")).equation()
     assert text.splitlines()[0].split(" (")[0].split() == "If petal_length < 2.45: setosa".split()
@@ -116,7 +122,7 @@ def test_what_cannot_be_written_out_is_refused(monkeypatch):
     reversing = lambda sample: Reversed.fit(sample, np.eye(2))  # noqa: E731
     formda.register(Method("own", reversing, priors=True, results=CanonicalResults))
     for name, options in [("knn", {"k": 1}), ("lda", {"rule": "small-sample"}), ("own", {})]:
-        fit = formda.fit(name, "group ~ x0 + x1", DATA, **options)
+        fit = formda.fit(name, "two ~ x0 + x1", DATA, **options)
         for write in (fit.equation, fit.as_scorer):
             with pytest.raises(FormdaError, match=r"cannot be written out.*save\("):
                 write()

@@ -94,7 +94,7 @@ def test_no_inner_fold_divides_a_subject_or_sees_an_outer_test_case(monkeypatch)
 
     monkeypatch.setattr(formda.registry, "_loaded", {})
     formda.register(Method("spy", spy))
-    fit = formda.spy("group ~ x0", DATA, option=tune([0]), subject=DATA.index // 3)
+    fit = formda.spy("group ~ x0", DATA, option=tune([0], by="accuracy"), subject=DATA.index // 3)
     seen.clear()
     fit.cross_validate(4)
     assert len(seen) == 4 * 6
@@ -121,7 +121,7 @@ def test_in_comparisons_ensembles_and_on_the_command_line(capsys):
     assert (found.table["status"] == "ok").all()
     assert list(found.fits["both"].tuned) == ["shrinkage of lda"]
     assert found.fits["both"].summary()["Tuning"]["Folds"].sum() == 10
-    assert found.fits["svm"].tuned == {"C": 1}
+    assert found.fits["svm"].tuned == {"C": 1} and "accuracy" in found.fits["svm"].tuning
     assert found.summary()["Tuning"]["Folds"].groupby("Method").sum().to_dict() == {
         "both": 3,
         "lda": 3,
@@ -157,6 +157,7 @@ def test_what_a_choice_would_flatter_is_withheld():
     [
         (lambda: tune([]), "from 1 to 1,000"),
         (lambda: tune(range(10**12)), "from 1 to 1,000"),
+        (lambda: formda.fit(SVC(C=tune([1], by="brier")), "group ~ .", DATA), "no posteriors"),
         (lambda: tune("abc"), "a list of values"),
         (lambda: tune([tune([1])]), "inside another"),
         (lambda: tune([1], by="auc"), "by must be"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -110,8 +111,10 @@ class Selection:
     start: tuple[int, ...] = ()
     steps: list[Step] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.widths = np.array([len(columns) for columns in self.terms], dtype=int)
+    @cached_property
+    def widths(self) -> Array:
+        """The number of columns of each term."""
+        return np.array([len(columns) for columns in self.terms], dtype=int)
 
     def selected(self, step: int | None = None) -> tuple[int, ...]:
         """The terms in the model after a step, by default the last, in order of entry."""
