@@ -17,6 +17,8 @@ from formda.validation.tuning import Path, tune
 C = TypeVar("C")
 
 HOTTEST = 1e12
+# The widest gap between log densities stays this large, so that they decide among equal priors.
+LEAST_GAP = 1e-5
 # What is kept of log densities that luck explains: enough to rank the cases.
 LEAST_SHARE = 0.05
 
@@ -82,7 +84,7 @@ def tune_calibrated(
                 fitted[k] = False
             else:
                 densities[:, k, start:stop] = part.T
-    temperatures = np.where(fitted, _temperatures(densities, y, weights, sample.priors), 1)
+    temperatures = np.where(fitted, best_temperatures(densities, y, weights, sample.priors), 1)
     proba = _posteriors(densities, temperatures, sample.priors)
     in_turn = iter(np.split(proba.transpose(1, 2, 0), ends[1:-1], axis=1))
 
@@ -120,8 +122,11 @@ def _posteriors(densities: Array, temperatures: Array, priors: Array) -> Array:
     return posterior(tempered, priors).reshape(densities.shape)
 
 
-def _temperatures(densities: Array, y: Array, weights: Array, priors: Array) -> Array:
-    """The log loss is convex in their reciprocal, so the sign of the slope guides a bisection."""
+def best_temperatures(densities: Array, y: Array, weights: Array, priors: Array) -> Array:
+    """Each candidate's, from log densities (groups, candidates, cases).
+
+    The log loss is convex in their reciprocal, so the sign of the slope guides a bisection.
+    """
     own = densities[y, :, np.arange(len(y))].T
     gaps = np.subtract(densities, own, np.zeros(densities.shape), where=np.isfinite(own))
     weighted = np.where(np.isfinite(gaps), gaps, 0) * weights
@@ -136,4 +141,5 @@ def _temperatures(densities: Array, y: Array, weights: Array, priors: Array) -> 
         middle = np.sqrt(low * high)
         hotter = too_sure(middle)
         low, high = np.where(hotter, middle, low), np.where(hotter, high, middle)
-    return high
+    widest = np.abs(gaps, where=np.isfinite(gaps), out=np.zeros(gaps.shape)).max(axis=(0, 2))
+    return np.asarray(np.minimum(high, np.maximum(widest / LEAST_GAP, 1)))

@@ -7,6 +7,7 @@ from formda.discriminants.closed_form import leave_one_out
 from formda.discriminants.incomplete_rows import takes_gaps
 from formda.discriminants.results.analysis import DiscriminantResults
 from formda.discriminants.results.stepwise import StepwiseResults
+from formda.discriminants.shuffles.shortcut import batched
 from formda.model.method import Method
 
 _method = partial(
@@ -17,6 +18,7 @@ _method = partial(
     chunks=fits.check_without_rows,
     results=DiscriminantResults,
     leave_one_out=leave_one_out,
+    permutations=batched,
 )
 
 LDA = _method("lda", fits.fit_lda, title="Linear discriminant analysis")

@@ -18,6 +18,7 @@ from formda.numerics.rank import TOLERANCE, is_constant
 from formda.numerics.threads import in_threads
 from formda.validation.tuning import tune
 
+N_FOLDS = 5
 POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)
 # A tie goes to the first. Spectra need the least amounts.
 SHRINKAGES = (1.0, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6, 0)
@@ -36,7 +37,7 @@ def tune_amounts(
     Shrinkage treats the predictors as more independent than they are, and in wide data many small
     errors of estimation then add up to certainty, which the temperature undoes.
     """
-    pairs, folds = list(product(poolings, shrinkages)), sample.folds(5, part_copies=True)
+    pairs, folds = list(product(poolings, shrinkages)), sample.folds(N_FOLDS, part_copies=True)
     densities = partial(log_densities, sample, poolings, shrinkages)
 
     def path(train: Array, test: Array) -> Iterator[Array | None]:

@@ -70,6 +70,11 @@ class Method:
         A shortcut that equals refitting. Given a `FittedModel` and its `Sample`, it returns each
         case's posteriors and group under the fit without it, and the positions of any cases that
         must be refitted after all; or None, if it does not apply to this fit.
+    permutations : callable, optional
+        A shortcut for ``permutation_test``, given the same. It returns None, or a function for each
+        statistic by name. From a batch of shuffled groups (shuffles, cases), their priors and the
+        observed evidence, that gives each shuffle's evidence, or NaN where it must be refitted. A
+        bound will do if it is below the observed.
 
     Examples
     --------
@@ -97,6 +102,7 @@ class Method:
     results: type[Any] | None = None
     variant: Callable[[Mapping[str, Any]], Method | None] | None = None
     leave_one_out: Callable[[Any, Any], tuple[Array, Array, Array] | None] | None = None
+    permutations: Callable[[Any, Any], Mapping[str, Callable[..., Array]] | None] | None = None
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, get_args(Kind))

@@ -119,7 +119,7 @@ def test_shares_that_sum_to_100_after_rounding_fail_the_tolerance_test(rng):
 def test_a_subjects_conditions_are_swapped_whole(rng):
     data = crossed_subjects(rng, 30, 3)
     sample = formda.lda("g ~ .", data, subject="id").sample
-    swapped = pd.Series(next(shuffles(sample, rng)).y != sample.y).groupby(data["id"]).mean()
+    swapped = pd.Series(next(shuffles(sample, rng)) != sample.y).groupby(data["id"]).mean()
     assert set(swapped) == {0, 1}
 
 

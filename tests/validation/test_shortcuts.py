@@ -2,6 +2,8 @@
 
 import pickle
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,7 +13,11 @@ from scipy.special import softmax
 import formda
 from formda.api import fit_method
 from formda.discriminants.regularization import tune_amounts
+from formda.discriminants.results.analysis import _WILKS
+from formda.model.training import train as train_on
 from formda.plugin import Spec, brier, cross_predict, find_method, tune, tune_calibrated
+from formda.validation.bootstrapping import one_row_each
+from formda.validation.permutation import HIT_RATE, shuffles, with_groups
 from formda.validation.resampling import by_shortcut, refit
 from formda.validation.schemes import Scheme
 from formda_sparse.model import log_densities
@@ -181,3 +187,43 @@ def test_tuning_says_why_no_candidate_fits():
     sample = formda.lda(FORMULA, DATA).sample
     with pytest.raises(formda.FormdaError, match=r"No candidate.*shrinkage"):
         tune(sample, [{"shrinkage": 7}, {"shrinkage": 8}], find_method("lda"))
+
+
+TWO = {"subject": np.tile(np.arange(15), 4)}  # subjects in several groups
+WIDE = simulate(24, 40, 3, seed=1, effect=0.4)
+SHUFFLED = {
+    "lda": ("lda", DATA, {}),
+    "lda, costs": ("lda", DATA, SETTINGS["priors"] | SETTINGS["costs"]),
+    "lda, subjects": ("lda", DATA, {"subject": "id"}),
+    "lda, ties": ("lda", DATA[:9].round(0), {"weights": np.arange(9) % 2 + 1}),
+    "stepwise": ("stepwise", DATA, {"f_enter": 1.2, "f_remove": 1.1, "priors": "equal"}),
+    "stepwise by p": ("stepwise", DATA, {"p_enter": 0.3, **TWO, **SETTINGS["costs"]}),
+    "stepwise, wide": ("stepwise", WIDE, {"max_steps": 5}),
+    "shrinkage": ("lda", WIDE, {"shrinkage": 0.3}),
+    "Ledoit and Wolf's": ("lda", WIDE, {"shrinkage": "auto"}),
+}
+
+
+@pytest.mark.parametrize(("name", "data", "options"), SHUFFLED.values(), ids=SHUFFLED)
+def test_the_shuffles_that_are_fitted_together(name, data, options):
+    fit = formda.fit(name, "group ~ . - id" if "id" in data else "group ~ .", data, **options)
+    spec, sample = fit.fitted_model.spec, replace(one_row_each(fit.sample), in_fold=True)
+    labels = np.array([*islice(shuffles(sample, np.random.default_rng(0)), 4)])
+    samples = [with_groups(sample, y) for y in labels]
+    priors = np.array([shuffled.priors for shuffled in samples])
+    quick = fit.method.permutations(train_on(spec, sample), sample)
+    for statistic, measure in (_WILKS | HIT_RATE).items():
+        plain = np.array([measure(partial(train_on, spec, s), spec, s)[1] for s in samples])
+        found = quick[statistic](labels, priors, -np.inf)
+        assert np.isnan(found).sum() < 2
+        assert_allclose(np.where(np.isnan(found), plain, found), plain, atol=1e-9)
+        bounds = quick[statistic](labels, priors, bar := plain.mean())
+        assert not ((bounds < plain - 1e-9) | ((bounds >= bar) != (found >= bar))).any()
+
+
+@pytest.mark.parametrize("name", ["lda", "stepwise"])
+def test_a_batch_gives_the_pvalues_of_the_loop_where_shuffles_tie_or_fail(name):
+    data = {"x": [0, 0, 1, 0, 1, 1], "z": [1, 2, 4, 3, 3, 5], "group": [*"aaabbb"]}
+    fit = formda.fit(name, "group ~ x + z", data)
+    plain = fit_method(replace(fit.method, permutations=None), "group ~ x + z", data, {})
+    assert fit.permutation_test(30).equals(plain.permutation_test(30))

@@ -58,3 +58,11 @@ def test_calibration_flattens_posteriors_and_changes_no_group(name, priors):
     expected = tempered(plain.predict_proba(new).to_numpy(), fit.temperature, fit.priors.to_numpy())
     assert_allclose(fit.predict_proba(new), expected)
     assert f"{fit.temperature:.3g}" in str(fit.summary()).partition("temperature")[2]
+
+
+def test_on_noise_a_temperature_leaves_equal_priors_to_the_likeliest_group():
+    data = simulate(18, 20, 3, seed=1, effect=0)
+    fit = formda.lda("group ~ .", data, shrinkage="auto", priors="equal")
+    assert fit.model.temperature > 1e4
+    new = simulate(200, 20, 3, effect=0)
+    assert fit.predict(new).tolist() == fit.mahalanobis(new).idxmin(axis=1).tolist()

@@ -11,6 +11,9 @@ from formda.numerics.moments import Moments
 from formda.numerics.rank import dependencies, is_constant
 from formda.numerics.whitening import Whitener, ledoit_wolf
 
+# Groups of two rows can make Ledoit and Wolf's amount 0, where a singular matrix needs some.
+LEAST_AMOUNT = 1e-6
+
 
 def varying_columns(sample: Sample) -> Array:
     """The columns that vary within groups. One that varies only between them is refused."""
@@ -151,5 +154,4 @@ def whitener(sample: Sample, used: Array, settings: Settings, group: int | None)
         powers = sample.frequencies[block] * (z**2).sum(axis=0) ** 2
         fourth += (powers if group is None else powers[y == group]).sum()
     amount = ledoit_wolf(values, len(sd), n, fourth * n / df**2)
-    # Groups of two rows can make the estimate 0, where a singular matrix needs some shrinkage.
-    return Whitener(sd, values, vectors, max(amount, 1e-6))
+    return Whitener(sd, values, vectors, max(amount, LEAST_AMOUNT))

@@ -14,36 +14,44 @@ MIN_REMAINDER = 1e-6
 def left_out_distances(
     model: Discriminant, points: Array, cases: ModelFrame, block: slice
 ) -> tuple[Distances, Array]:
-    """Each case's distances under the fit without it, and the cases for which that is unsafe.
-
-    With a weight h taken from its group c, and d its deviation, the scatter loses a d d′ for
-    a = h n_c / (n_c − h). Sherman and Morrison's formula gives the new inverse.
-    """
-    squared, log_dets, counts, df = model.distances(points)
+    """Each case's distances under the fit without it, and the cases for which that is unsafe."""
     y = cases.strata[block].astype(int)
-    own = y, np.arange(len(y))
     h = 1.0 if cases.weights is None else cases.case_weights[block]
     if model.set_aside is not None:
         h = h * ~np.isin(np.arange(block.start, block.stop), model.set_aside)
+    separations = None if model.settings.separate else model.gaussians.separations_from(y, points)
+    return without_each(model.distances(points), y, h, len(points), separations)
+
+
+def without_each(
+    distances: Distances, y: Array, h: Array | float, p: int, separations: Array | None
+) -> tuple[Distances, Array]:
+    """The same from the cases' distances in p columns, which are overwritten.
+
+    With a weight h taken from its group c, and d its deviation, the scatter loses a d d′ for
+    a = h n_c / (n_c − h). Sherman and Morrison's formula gives the new inverse. Under a pooled
+    covariance, `separations` has the distances from each case's group mean to every mean.
+    """
+    (squared, log_dets, counts, df), own = distances, (y, np.arange(len(y)))
     size, to_own = counts[y, 0], squared[own]
     remaining = np.where(size - h > 1e-9, size - h, 0)
     stretch = np.divide(size, remaining, np.zeros(len(y)), where=remaining > 0)
-    old_df = df[y, 0] if model.settings.separate else df[0, 0]
+    old_df = df[y, 0] if separations is None else df[0, 0]
     new_df = old_df - h + (remaining == 0)
     loss = h * stretch / old_df
     remainder = 1 - loss * to_own
-    unsafe = (remainder < MIN_REMAINDER) | (new_df < len(points) - 1e-9)
+    unsafe = (remainder < MIN_REMAINDER) | (new_df < p - 1e-9)
     remainder[unsafe] = 1
     shrink = np.where(unsafe, 1, new_df / old_df)
 
     counts = np.repeat(counts, len(y), axis=1)
     counts[own] = remaining
-    if model.settings.separate:
+    if separations is None:
         log_dets, df = log_dets + np.zeros(len(y)), counts - 1
-        log_dets[own] += np.log(remainder) - len(points) * np.log(shrink)
+        log_dets[own] += np.log(remainder) - p * np.log(shrink)
     else:
         # (x − m_j)′S⁻¹d, by the law of cosines.
-        inner = squared - model.gaussians.separations_from(y, points)
+        inner = squared - separations
         inner += to_own
         inner *= inner
         inner *= loss / (4 * remainder)
