@@ -143,7 +143,7 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         options[option] = tables if len(tables) > 1 else tables[0]
     if not matrices and args.data is None:
         raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
-    own = None if args.data is None else sources.whole(args.data)
+    own = None if args.data is None else sources.whole(args.data, bool(args.output))
     data = None if own is None else own.data
     if "test" in options and data is not None:
         options["test"] = _test(options["test"], data, sources)

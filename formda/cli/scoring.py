@@ -10,7 +10,7 @@ import pandas as pd
 from formda.cli.sources import Sources
 from formda.design.blueprint import Blueprint
 from formda.design.frames import Factor
-from formda.errors import FormdaError, plural, quote_all
+from formda.errors import FormdaError, quote_all
 from formda.files.chunks import Chunk
 from formda.files.kinds import Kind
 from formda.files.saving import Part
@@ -42,7 +42,8 @@ class NewRows:
     def __init__(self, results: Any, source: str, min_posterior: float | None) -> None:
         self._results, self._source, self._min_posterior = results, source, min_posterior
         self._kinds = _kinds(results.encoder)
-        self._n, self._outcomes, self._outside = 0, Counter[Any](), Counter[Any]()
+        self._n, self._outcomes = 0, Counter[Any]()
+        self._n_far, self._far_in = 0, list[str]()
         self._kept: list[pd.DataFrame] = []
 
     def scored(self, sources: Sources, as_read: bool) -> Iterator[Part]:
@@ -64,7 +65,9 @@ class NewRows:
         outcomes = first.mask(first.notna(), 0) if first.dtype.kind == "f" else first
         self._outcomes.update(outcomes.value_counts().to_dict())
         if "out_of_range" in added:
-            self._outside.update(added["out_of_range"].value_counts().to_dict())
+            far = added["out_of_range"][added["out_of_range"] != ""]
+            self._n_far += len(far)
+            self._far_in = [*dict.fromkeys([*self._far_in, *far.unique()])][:5]
         if self._has_shares:
             self._kept.append(data.loc[:, data.columns.isin(self._kinds)])
 
@@ -83,13 +86,11 @@ class NewRows:
             order = results.groups if results.is_classifier else sorted(self._outcomes)
             counts = pd.DataFrame({"Rows": [self._outcomes[key] for key in order]}, order)
             tables.append(Table(f"Predicted {name.lower()}s", counts.rename_axis(name)))
-        if self._outside:
-            far = self._n - self._outside.pop("", 0)
-            header["No. out of range"] = f"{far:,}"
-        if self._outside:
-            where = quote_all(dict(self._outside.most_common()))
+        if results.encoder.objects is None:
+            header["No. out of range"] = f"{self._n_far:,}"
+        if self._n_far:
             notes.append(
-                f"Far outside the training range: {far:,} {plural('row', far)}, in {where}. Check "
+                f"Rows lie far outside the training range, as in {quote_all(self._far_in)}. Check "
                 "them for slips and other units, since the rule was not fitted on such values."
             )
         if self._has_shares:

@@ -26,12 +26,12 @@ class Sources:
             if not any(option in self._suited(name) for name in names):
                 raise FormdaError(f"--{READ_FLAGS[option]} applies to none of these files.")
 
-    def whole(self, source: str) -> Chunk:
-        """All the rows at once."""
+    def whole(self, source: str, to_save: bool = False) -> Chunk:
+        """All the rows at once, with their lines if they are to be saved."""
         if _is_bundled(source):
             return Chunk(data := datasets.load(source), data)
         with printing_notes():
-            data, written = read_written(source, **self._suited(source))
+            data, written = read_written(source, to_save, **self._suited(source))
         return Chunk(data, data, written)
 
     def chunks(self, source: str, kinds: Mapping[str, Kind], as_read: bool) -> Iterator[Chunk]:

@@ -53,6 +53,12 @@ def are_names(written: pd.Series[Any], codes: Collection[str] | None) -> bool:
     return not pc.any(odd).as_py() and not written.isin([*SYMBOLS, *(codes or ())]).any()
 
 
+def as_floats(parsed: pd.Series[Any]) -> pd.Series[float]:
+    """Arrow's floats as NumPy's."""
+    values = np.require(pa.array(parsed).to_numpy(zero_copy_only=False), requirements="W")
+    return pd.Series(values, parsed.index, copy=False)
+
+
 def plain_numbers(
     written: pd.Series[Any], decimal: str | None, marks: Collection[str]
 ) -> tuple[pd.Series[Any], list[str]] | None:

@@ -52,13 +52,13 @@ def read_chunks(
     if is_streamed:
         warn(dict.fromkeys(options.notes))
         return
-    rows, written = read_written(path, **given)
+    rows, written = read_written(path, True, **given)
     if written is None or not kinds:
         yield Chunk(rows, rows, written)
         return
     with naming(path, given):
-        written = written.as_text()
-        yield Chunk(_Typing(written, kinds, options).data(written), rows, written)
+        cells = Written.of(written.page, written.heading, written.lines)  # with no floats
+        yield Chunk(_Typing(cells, kinds, options).data(cells), rows, written)
 
 
 class _Typing:

@@ -64,7 +64,7 @@ class Column:
 
     def by_row(self, values: pd.Series[Any]) -> pd.Series[Any]:
         """A value for each row, from one for each distinct cell."""
-        rows = pd.Series(values.array.take(self._distinct[0]), self.written.index)
+        rows = pd.Series(values.array.take(self._distinct[0]), self.written.index, copy=False)
         return rows.astype(bool) if rows.dtype == "boolean" and not rows.hasnans else rows
 
     @cached_property

@@ -142,12 +142,13 @@ class TextPage:
         table = csv.read_csv(
             joined(texts),
             csv.ReadOptions(use_threads=False, block_size=size, column_names=[*types]),
-            csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+            csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=self._has_quotes),
             csv.ConvertOptions(column_types=types, null_values=[*marks], decimal_point=decimal),
         )
-        if not all(pc.all(pc.is_finite(table[j]), min_count=0).as_py() for j in floats):
+        if not np.isfinite([pc.sum(table[j], min_count=0).as_py() for j in floats]).all():
             raise pa.ArrowInvalid("Arrow has more words for infinity than we do.")
-        cells: pd.DataFrame = table.to_pandas(use_threads=False, split_blocks=True)
+        wrap = {pa.float64(): pd.ArrowDtype(pa.float64())}.get  # which spares a copy
+        cells: pd.DataFrame = table.to_pandas(use_threads=False, types_mapper=wrap)
         cells.index, cells.columns = lines.index, pd.RangeIndex(width)
         return cells
 
@@ -201,7 +202,8 @@ def _sample(content: BinaryIO, size: int) -> str:
             content.seek(start - 1)
             content.readline()
         runs.append(_run(lines, 10))
-    return b"".join(runs).decode()
+    found = b"".join(runs).splitlines(keepends=True)  # all of them, if they end in CR alone
+    return b"".join(found[:100] + found[100 :: len(found) // 500 + 1]).decode()
 
 
 def _run(lines: Iterator[bytes], n: int) -> bytes:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from formda.errors import FormdaError, printed
 from formda.files import numbers
-from formda.files.cells import SYMBOLS, TRUTHS, plain_numbers
+from formda.files.cells import SYMBOLS, TRUTHS, as_floats, plain_numbers
 from formda.files.columns import Column, Converter, without_codes
 
 # Numbers (float), any text (str), or labels, of which these are known.
@@ -33,8 +33,8 @@ def typist(
     unit = max(map(numbers.unit_of, first.texts), default="")
 
     def typed(written: pd.Series[Any]) -> pd.Series[Any]:
-        if written.dtype == float:
-            return written
+        if written.dtype.kind == "f":
+            return as_floats(written)
         is_plain = kind is float and not unit and written.dtype == "str"
         if is_plain and (found := plain_numbers(written, decimal, first.marks)):
             return found[0]

@@ -95,16 +95,18 @@ def read(
     2  High   NaN
     """
     given = {name: value for name, value in locals().items() if name in SCOPES}
-    return read_written(path, **given)[0]
+    return read_written(path, False, **given)[0]
 
 
-def read_written(path: str | os.PathLike[str], **given: Any) -> tuple[pd.DataFrame, Written | None]:
+def read_written(
+    path: str | os.PathLike[str], keep_lines: bool, **given: Any
+) -> tuple[pd.DataFrame, Written | None]:
     """What `read` gives, and for text or a sheet the same cases as they are written."""
     options, written = Options(**given), None
     with opened(path, given, options, MAX_BYTES) as (file, kind):
         if kind in TEXT + SHEETS:
             page = TextPage(file, options) if kind in TEXT else SheetPage(file, options)
-            data, written = read_table(page, options)
+            data, written = read_table(page, options, keep_lines)
         elif kind in READERS:
             data = read_spss(file, options)
         elif kind in R_FILES:

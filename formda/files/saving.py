@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,7 @@ from formda.errors import FormdaError, import_extra, quote_all
 from formda.files.chunks import Chunk
 from formda.files.delimited import TextPage, joined
 from formda.files.table import Written
-from formda.numerics.threads import MAX_THREADS
+from formda.numerics.threads import ahead
 
 DELIMITED = (".csv", ".tsv")
 ENDINGS = (*DELIMITED, ".xlsx", ".parquet")
@@ -109,18 +107,16 @@ def _text(parts: Iterator[Part], ending: str) -> Iterator[Any]:
     dialect = _Dialect(first.written, ending)
     yield "\ufeff".encode()  # without which Excel does not read UTF-8
     yield dialect.header(first, added)
-    waiting = deque[Future[Any]]()
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
+
+    def pieces() -> Iterator[tuple[Written | None, pd.DataFrame]]:
         for chunk, columns in chain([(first, added)], parts):
             written = chunk.written if dialect.page else None
             frame = columns if written else _frame(chunk, columns, as_written=True)
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
-                own = written and written.part(rows)
-                waiting.append(pool.submit(dialect.lines, own, frame.iloc[rows]))
-                if len(waiting) > MAX_THREADS:
-                    yield waiting.popleft().result()
-        yield from (lines.result() for lines in waiting)
+                yield written and written.part(rows), frame.iloc[rows]
+
+    yield from ahead(lambda piece: dialect.lines(*piece), pieces())
 
 
 class _Dialect:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
+from formda.files.cells import as_floats
 from formda.files.columns import Column, Converter, fractions_among
 from formda.files.footer import FOOT_ROWS, count_footnotes, count_statistics, refuse_subtotals
 from formda.files.heading import TOP_LINES, Heading, find_heading
 from formda.files.options import Options, described
 from formda.files.page import Fractions, Lines, Page
-from formda.numerics.threads import MAX_THREADS, in_threads
+from formda.numerics.threads import ahead, in_threads
 
 
 @dataclass(frozen=True)
@@ -37,18 +36,12 @@ class Written:
     ) -> Written:
         """From their lines."""
         lines, cells = page.cells(lines, len(heading.names), fractions)
-        are_floats = fractions and cells[min(fractions.shown)].dtype == float
+        are_floats = fractions and cells[min(fractions.shown)].dtype.kind == "f"
         return cls(page, heading, lines, cells, fractions if are_floats else None)
 
     def part(self, rows: slice) -> Written:
         """Some of the cases."""
         return replace(self, lines=self.lines.iloc[rows], cells=self.cells.iloc[rows])
-
-    def as_text(self) -> Written:
-        """With no column converted yet."""
-        if self.fractions is None:
-            return self
-        return replace(Written.of(self.page, self.heading, self.lines), decimal=self.decimal)
 
     def columns(self, options: Options) -> list[Column]:
         """Its columns, for the rules to judge."""
@@ -57,7 +50,8 @@ class Written:
         def column(j: int) -> Column:
             if j not in shown:
                 return Column.of(names[j], self.cells[j], options)
-            return Column(names[j], options.codes(names[j]), self.cells[j], self.cells[j], shown[j])
+            floats = as_floats(self.cells[j])
+            return Column(names[j], options.codes(names[j]), floats, floats, shown[j])
 
         return in_threads(column, range(len(names)))
 
@@ -110,9 +104,9 @@ def _runs(
     yield lines.loc[: last[-footnotes] - 1] if footnotes else lines
 
 
-def read_table(page: Page, options: Options) -> tuple[pd.DataFrame, Written]:
+def read_table(page: Page, options: Options, keep_lines: bool) -> tuple[pd.DataFrame, Written]:
     """The cases, less unnamed empty columns. Unnamed row names become the index."""
-    data, converter, written = typed_cases(_all_cases(page, options), options)
+    data, converter, written = typed_cases(_all_cases(page, options, keep_lines), options)
     options.notes += sorted(converter.notes)
     heading, data = written.heading, data.reset_index(drop=True)
     names = heading.columns
@@ -130,19 +124,21 @@ def read_table(page: Page, options: Options) -> tuple[pd.DataFrame, Written]:
     return data, replace(written, decimal=converter.decimal)
 
 
-def _all_cases(page: Page, options: Options) -> Written:
+def _all_cases(page: Page, options: Options, keep_lines: bool, guess: bool = True) -> Written:
+    """The first run shows which columns to parse as floats. If that fails, none is."""
     heading, runs = find_cases(page, options)
     first, second = Written.of(page, heading, next(runs)), next(runs, None)
     if second is None:
         return first
-    read, fractions = (
-        partial(Written.of, page, heading),
-        fractions_among(first.columns(options), page.sep),
-    )
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
-        parts = [*pool.map(partial(read, fractions=fractions), chain([first.lines, second], runs))]
-        if not all(part.fractions for part in parts):
-            parts = [*pool.map(Written.as_text, parts)]
+    fractions = fractions_among(first.columns(options), page.sep) if guess else None
+
+    def read(lines: Lines) -> Written:
+        part = Written.of(page, heading, lines, fractions)
+        return part if keep_lines else replace(part, lines=pd.Series())
+
+    parts = [*ahead(read, chain([first.lines, second], runs))]
+    if fractions and not all(part.fractions for part in parts):
+        return _all_cases(page, options, keep_lines, guess=False)
     lines, cells = zip(*((part.lines, part.cells) for part in parts), strict=True)
     return replace(parts[0], lines=pd.concat(lines), cells=pd.concat(cells))
 

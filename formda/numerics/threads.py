@@ -2,8 +2,9 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -89,6 +90,17 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return [function(item) for item in items]
     with one_thread() as allowed, ThreadPoolExecutor(min(allowed, MAX_THREADS)) as pool:
         return list((pool.map if allowed > 1 else map)(function, items))
+
+
+def ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Map on threads while the next items are made, with only a few of them held at once."""
+    waiting = deque[Future[R]]()
+    with ThreadPoolExecutor(MAX_THREADS) as pool:
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > MAX_THREADS:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _libraries(api: str) -> list[Any]:

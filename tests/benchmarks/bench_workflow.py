@@ -137,15 +137,6 @@ def reading(rng):
                 theirs,
                 1 / 1.3,
             )
-        ours = best(
-            lambda: python(
-                "-m", "formda", "discriminant", ALL, path, "--output", path.with_name("out.csv")
-            ),
-            1,
-        )
-        yield Timing(
-            "command line: file to summary and scored file", "1,000,000 × 14, 4, messy", ours
-        )
         data[:20_000].to_excel(book := path.with_suffix(".xlsx"), index=False)
         theirs = best(lambda: pd.read_excel(book, engine="calamine"))
         yield Timing(
@@ -163,6 +154,35 @@ def reading(rng):
             "pandas",
             best(lambda: pd.read_spss(survey)),
         )
+
+
+SCRIPT = """
+import sys, polars as pl
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+data = pl.read_csv(sys.argv[1])
+x = data.drop("group").to_numpy()
+fit = LinearDiscriminantAnalysis(solver="eigen").fit(x, data["group"].to_numpy())
+p, z = fit.predict_proba(x), fit.transform(x)
+data = data.with_columns(predicted=fit.classes_[p.argmax(axis=1)])
+for name, values in {"p": p, "LD": z}.items():
+    data = data.with_columns(pl.Series(f"{name}{j}", v) for j, v in enumerate(values.T))
+data.write_csv(sys.argv[2])
+"""
+
+
+@benchmark
+def scoring(rng):
+    with tempfile.TemporaryDirectory() as folder:
+        path, out, rule = (Path(folder, name) for name in ("data.csv", "out.csv", "rule.json"))
+        data, size = make_data(rng, 1_000_000, 14, 4)[0].round(4), "1,000,000 × 14, 4"
+        data.to_csv(path, index=False)
+        ours = best(lambda: python("-m", "formda", "lda", ALL, path, "--output", out))
+        theirs = best(lambda: python("-c", SCRIPT, path, out))
+        title = "command line: CSV in, fit, scored CSV out"
+        yield Timing(title, size, ours, "a Polars and scikit-learn script", theirs, 1)
+        formda.lda(ALL, data[:10_000]).save(rule)
+        ours = best(lambda: python("-m", "formda", "predict", rule, path, "--output", out))
+        yield Timing("`formda predict`", size, ours)
 
 
 @benchmark

@@ -105,7 +105,7 @@ def check(saved, path):
         return False
     expected = saved.data.set_axis(found.columns, axis=1) if options else saved.data
     assert_frame_equal(found, expected, check_dtype=False, rtol=1e-12)
-    assert read_written(path, **options)[1].cells.shape == found.shape
+    assert read_written(path, True, **options)[1].cells.shape == found.shape
     return True
 
 
