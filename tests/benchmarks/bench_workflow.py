@@ -161,9 +161,11 @@ import sys, polars as pl
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 data = pl.read_csv(sys.argv[1])
 x = data.drop("group").to_numpy()
-fit = LinearDiscriminantAnalysis(solver="eigen").fit(x, data["group"].to_numpy())
+groups = data["group"].unique().sort()
+y = data["group"].cast(pl.Enum(groups)).to_physical().to_numpy()
+fit = LinearDiscriminantAnalysis(solver="eigen").fit(x, y)
 p, z = fit.predict_proba(x), fit.transform(x)
-data = data.with_columns(predicted=fit.classes_[p.argmax(axis=1)])
+data = data.with_columns(predicted=groups.gather(p.argmax(axis=1)))
 for name, values in {"p": p, "LD": z}.items():
     data = data.with_columns(pl.Series(f"{name}{j}", v) for j, v in enumerate(values.T))
 data.write_csv(sys.argv[2])
