@@ -195,7 +195,7 @@ class ClassifierResults(Results[Model]):
     ) -> pd.DataFrame:
         """A row for each number of training cases: `training`, `validated`, `lower` and `upper`.
 
-        Every size is tested on the same ten folds, and drawn by group with subjects whole.
+        Every size is tested on the same folds, and drawn by group with subjects whole.
 
         Parameters
         ----------
