@@ -50,11 +50,12 @@ def small_messy_and_output(rng):
 
 @benchmark
 def to_the_summary(rng):
+    """The value is the cross-validated hit rate."""
     yield against_release(
         "`mlp` and its summary",
         "10,000 × 12, 3",
-        "(fit := formda.mlp('group ~ .', data), str(fit.summary()))[0].validation.accuracy",
+        "formda.mlp('group ~ .', data).summary()['Hit rate against chance'].iloc[0, -1]",
         2,
-        check=lambda ours, theirs: ours > theirs - 0.003,
+        check=lambda ours, theirs: theirs - 0.003 < ours < 1,
         data=make_data(rng, 10_000, 12, 3)[0],
     )
