@@ -27,7 +27,7 @@ def labeled(found: Factor, codebook: Codebook) -> Factor:
         return found
     repeats = Counter(codebook.values())
     numbers = {label: code for code, label in codebook.items() if repeats[label] == 1}
-    if found.levels.dtype.kind in "fiu" and not found.levels.isin(numbers).any():
+    if found.levels.infer_objects().dtype.kind in "fiu" and not found.levels.isin(numbers).any():
         found = found.on(pd.Index(sorted({*codebook, *found.levels})))
         found = found.renamed([codebook.get(code, printed(code)) for code in found.levels])
     return replace(found, numbers=numbers)

@@ -20,7 +20,7 @@ from formda.design.frames import Factor, Values, composed
 from formda.design.group_statistics import Cell, GroupStatistics, cell_of, positions
 from formda.design.model_frame import Roles
 from formda.design.preparation import learn_blueprint, parse_for, row_numbers, screen
-from formda.design.ranges import Ranges, joined, ranges_of
+from formda.design.ranges import Ranges, joined, ranges_of, rounded
 from formda.design.screening import FEW, screen_factors, screen_groups
 from formda.design.variables import Variable
 from formda.errors import FormdaError
@@ -57,7 +57,7 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     sizes = np.zeros(0) if moments is None else moments.counts
     notes = screen(whole.blueprint, whole.counts, sizes, whole.numbering or [])
     assert moments is not None
-    statistics = GroupStatistics(whole.cells, moments, whole.counts, ranges=whole.ranges)
+    statistics = GroupStatistics(whole.cells, moments, whole.counts, ranges=rounded(whole.ranges))
     return whole.blueprint, statistics, notes
 
 
@@ -91,7 +91,10 @@ class _Chunk:
         )
         cells = [cell_of(column, blueprint) for column in columns]
         numbering = row_numbers(blueprint, cases) if len(data) >= FEW else None
-        ranges, blueprint = ranges_of(cases.design, formula.columns), replace(blueprint, plans={})
+        ranges, blueprint = (
+            ranges_of(cases.design, blueprint.formula.variables),
+            replace(blueprint, plans={}),
+        )
         return _Chunk(blueprint, cases.case_counts, cells, moments, numbering, ranges)
 
     def __add__(self, other: _Chunk) -> _Chunk:

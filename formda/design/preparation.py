@@ -118,7 +118,7 @@ def _is_table(cases: ModelFrame) -> bool:
     """Whether many rows have a twin in another group, and none has one in its own."""
     if cases.trials is not None or not cases.n_groups or len(cases) > MAX_TABLE_ROWS:
         return cases.trials is not None
-    cells = pd.DataFrame(np.column_stack(list(cases.design.values.values())))
+    cells = pd.DataFrame(np.column_stack([*cases.design.values.values()])[cases.design.positions])
     twins = cells.duplicated(keep=False).mean()
     return bool(twins > 0.5 and not cells.assign(group=cases.y).duplicated().any())
 

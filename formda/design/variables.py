@@ -253,7 +253,7 @@ class Variable:
             names[alias] = labeled(found, self.codebooks.get(column, {}))
         try:
             for alias, column in self.viewed("numbers").items():
-                names[alias] = self._numbers(frame.values(column), column)[rows]
+                names[alias] = self.numbers(frame.values(column), column)[rows]
             return evaluate(str(self.code), names, check)
         except Exception as error:
             for column in self.columns:
@@ -261,7 +261,8 @@ class Variable:
             reason = textwrap.shorten(str(error), 240).rstrip(".")
             raise FormdaError(f"Cannot compute {self.name}: {reason}.") from error
 
-    def _numbers(self, values: Values, column: str) -> Array:
+    def numbers(self, values: Values, column: str) -> Array:
+        """A column as ``as.numeric`` takes it."""
         if not isinstance(values, Factor):
             return values
         return numbers_of(labeled(values, self.codebooks.get(column, {})))

@@ -10,7 +10,7 @@ from formda.design.ranges import limits
 from formda.export.cell_formulas import Translation, literal
 from formda.export.entries import choices_of, values_of
 from formda.export.outcomes import Outcomes
-from formda.export.sheet import ROW, Sheet, letters, position, span
+from formda.export.sheet import ROW, Sheet, alike, letters, position, span
 from formda.export.written_rule import center, leaves_of, score_functions
 from formda.model.fitted_model import FittedModel
 
@@ -27,7 +27,7 @@ class Calculation:
         leaves = leaves_of(fitted)
         functions = None if leaves else score_functions(fitted, center(fitted))
         self.choices = choices_of(fitted)
-        self.lists = {c: self.rule.values(c, entries) for c, entries in self.choices.items()}
+        self.lists = {c: self.rule.values(c, alike(entries)) for c, entries in self.choices.items()}
         typed = [self._typed(j, column) for j, column in enumerate(self.encoder.sources)]
         self._n_typed = self.working.formula(
             "Entries", f'SUMPRODUCT(1*({span(typed[0], typed[-1])}<>""))'
@@ -48,7 +48,7 @@ class Calculation:
     def _typed(self, j: int, column: str) -> str:
         """The sheets meet by row number alone, so cases may be sorted, cut and deleted."""
         cell = f"INDEX(Cases!${letters(j)}:${letters(j)},{ROW})"
-        return self.working.formula(f"{column}, as typed", f'IF({cell}="","",{cell})')
+        return self.working.formula(f"{column}, as typed", f'IFERROR(IF({cell}="","",{cell}),"?")')
 
     def _result(self, heading: str, formula: str) -> tuple[str, str]:
         at = letters(len(self.working.columns))
@@ -91,7 +91,7 @@ class Calculation:
 
     def _translated(self, i: int, k: int) -> str:
         variable, kind = self.encoder.formula.variables[i], self.encoder.kinds[i]
-        cells, words = {}, set()
+        cells, types = {}, {}
         for view in ("column", "levels", "numbers"):
             for alias, column in variable.viewed(view).items():
                 cells[alias] = self._entries[column]
@@ -99,13 +99,14 @@ class Calculation:
                     entries = self.choices[column]
                     if view == "numbers":
                         codes = {label: c for c, label in variable.codebooks[column].items()}
-                        entries = [codes.get(entry, entry) for entry in entries]
+                        entries = [float(codes.get(entry, entry)) for entry in entries]
+                    entries = alike(entries)
                     cells[alias] = f"INDEX({self.rule.values(column, entries)},{cells[alias]})"
-                    words |= {alias} if any(isinstance(x, str) for x in entries) else set()
-        formula = Translation(variable, cells, words, k).formula()
+                    types[alias] = type(entries[0])
+        formula = Translation(variable, cells, types, k).formula()
         if isinstance(kind, Factor):
             cell, levels = self.working.formula(variable.name, formula), kind.levels.tolist()
-            formula = position(cell, self.rule.values(variable.name, levels), levels)
+            formula = position(cell, self.rule.values(variable.name, alike(levels)), levels)
         else:
             formula = f"1*{formula}"
         # IF would pass over a missing entry in the branch that it does not take.

@@ -66,12 +66,13 @@ def literal(value: Any) -> str:
 class Translation:
     """Translates one variable, or one of its several columns.
 
-    `cells` has the formula of each name in the variable's code; `words` are those that are text.
+    `cells` has the formula of each name in the variable's code, and `types` the type of those that
+    come from a list.
     """
 
     variable: Variable
     cells: Mapping[str, str]
-    words: set[str]
+    types: Mapping[str, type]
     column: int = 0
 
     def formula(self) -> str:
@@ -130,6 +131,8 @@ class Translation:
             logs = [f"LN({x}+{literal(settings.get('pseudocount', 0))})" for x in parts]
             return f"({logs[self.column]}-({'+'.join(logs)})/{len(logs)})"
         if name == "interaction":
+            pairs = zip(arguments, parts, strict=True)
+            parts = [f'IF({x},"True","False")' if self._is_truth(node) else x for node, x in pairs]
             return f"&{literal(settings.get('sep', '.'))}&".join(parts)
         if name == "log" and "base" in settings:
             parts.append(literal(settings.pop("base")))
@@ -144,9 +147,15 @@ class Translation:
     def _reads_data(self, node: ast.expr) -> bool:
         return any(isinstance(part, ast.Name) and part.id in self.cells for part in ast.walk(node))
 
+    def _is_truth(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Name):
+            return self.types.get(node.id) is bool
+        negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+        return negated or isinstance(node, ast.Compare | ast.BoolOp)
+
     def _is_text(self, node: ast.expr) -> bool:
         if isinstance(node, ast.Name):
-            return node.id in self.words
+            return self.types.get(node.id) is str
         return not self._reads_data(node) and isinstance(self._constant(node), str)
 
 

@@ -1,6 +1,7 @@
 """What may be typed into each column of a scoring workbook, and what the formula makes of it."""
 
 import ast
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from formda.design.blueprint import Blueprint
+from formda.design.categories import Codebook
 from formda.design.frames import Factor, Frame
 from formda.design.variables import Variable
 from formda.errors import FormdaError, Unavailable, attempt, printed
 from formda.model.fitted_model import FittedModel
 from formda.numerics.arrays import Array
+
+MAX_SCALE = 100
 
 
 def choices_of(fitted: FittedModel) -> dict[str, list[Any]]:
@@ -21,7 +25,9 @@ def choices_of(fitted: FittedModel) -> dict[str, list[Any]]:
     for i, variable in encoder.variables.items():
         for column in variable.columns:
             if not _takes_numbers(encoder, i, column):
-                known = {printed(x): x for x in _candidates(encoder, i, column)}
+                known: dict[str, Any] = {}
+                for entry in _candidates(encoder, i, column):
+                    known.setdefault(printed(entry), entry)
                 if len(variable.columns) == 1:
                     known = {k: x for k, x in known.items() if _takes(encoder, i, x)}
                 earlier = choices.get(column, known.values())
@@ -37,8 +43,9 @@ def choices_of(fitted: FittedModel) -> dict[str, list[Any]]:
 def values_of(encoder: Blueprint, i: int, entries: list[Any]) -> Array:
     """A variable of one column at each of its entries: level positions, or a row of numbers."""
     (column,) = encoder.formula.variables[i].columns
-    values = encoder.replay(i, Frame(pd.DataFrame({column: entries}), [column]))
-    return values.reshape(len(entries), -1)
+    # One at a time, since a column that mixes labels and codes is neither.
+    frames = (Frame(pd.DataFrame({column: [entry]}), [column]) for entry in entries)
+    return np.vstack([encoder.replay(i, frame).reshape(1, -1) for frame in frames])
 
 
 def _takes_numbers(encoder: Blueprint, i: int, column: str) -> bool:
@@ -59,7 +66,22 @@ def _candidates(encoder: Blueprint, i: int, column: str) -> Iterator[Any]:
         return
     book = variable.codebooks.get(column, {})
     yield from kind.levels.tolist() if isinstance(kind, Factor) and not book else ()
-    yield from (*book.values(), *book, *_constants(variable))
+    yield from book.values()
+    # A cell cannot tell the label "4" from the code 4.
+    if not any(_is_number(label) and float(label) != code for code, label in book.items()):
+        yield from _codes(book)
+    yield from () if book else _constants(variable)
+
+
+def _is_number(label: Any) -> bool:
+    return bool(pd.notna(pd.to_numeric(str(label), errors="coerce")))
+
+
+def _codes(book: Codebook) -> list[float]:
+    """With the whole numbers between them, as on a scale that is labelled at its ends."""
+    low, high = min(book, default=0), max(book, default=-1)
+    between = range(math.ceil(low), int(high) + 1) if high - low <= MAX_SCALE else ()
+    return sorted({*book, *between})
 
 
 def _constants(variable: Variable) -> Iterator[Any]:

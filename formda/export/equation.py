@@ -2,12 +2,14 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from formda.design.columns import Column
 from formda.design.frames import Factor
+from formda.design.tokens import as_written
 from formda.design.transforms import LEARNERS, Polynomials, Scaling
 from formda.design.variables import Variable
 from formda.errors import FormdaError, printed
@@ -112,6 +114,12 @@ def _name(fitted: FittedModel, column: Column) -> str:
     for k, (i, take) in enumerate(column.parts):
         variable, kind = fitted.blueprint.formula.variables[i], fitted.blueprint.kinds[i]
         name = one_line(variable.heading(take) if isinstance(take, int) else variable.name)
+        if variable.code is None:
+            name = (
+                f"`{name}`"
+                if name in {"score", "index"}
+                else one_line(as_written(variable.columns[0]))
+            )
         if isinstance(kind, Factor) and isinstance(take, np.ndarray):
             coded = [(printed(level), c) for level, c in zip(kind.levels, take, strict=False) if c]
             terms = _sum(np.array([c for _, c in coded]), [f"[{name} = {v}]" for v, _ in coded], 9)
@@ -128,12 +136,23 @@ def _terms(fitted: FittedModel) -> list[str]:
     encoder = fitted.encoder
     lines = [f"{one_line(c)}: {one_line(text)}" for c, text in encoder.variable_labels.items()]
     for variable in encoder.variables.values():
-        lines += _learned(variable)
+        lines += [*_learned(variable), *_coded(variable)]
         constants = {name: v for name, v in variable.scope.items() if not callable(v)}
         lines += [f"{name} = {value}" for name, value in constants.items()]
     if any(column.from_factor and column.levels is None for column in encoder.columns):
         lines.insert(0, "A statement in square brackets counts as 1 if it is true, and else as 0.")
     return list(dict.fromkeys(lines))
+
+
+def _coded(variable: Variable) -> Iterator[str]:
+    for column in variable.viewed("numbers").values():
+        if book := variable.codebooks.get(column):
+            codes = ", ".join(f"{one_line(label)} as {printed(c)}" for c, label in book.items())
+            yield f"For {one_line(column)}, count {codes}."
+    if re.search(r"as\.(numeric|integer)\( *(cut|factor\(.*levels|interaction)", variable.name):
+        yield f"In {variable.name}, categories that are no numbers count as 1, 2, … in order."
+    if variable.headings:
+        yield f"{variable.name}[a] is log(a) less the parts' mean log, after any pseudocount."
 
 
 def _learned(variable: Variable) -> Iterator[str]:

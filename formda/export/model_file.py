@@ -60,6 +60,8 @@ def _row_warnings(
     lead = "The model file holds training rows, so guard it as you do the data."
     if isinstance(light, Unavailable):
         return [f"{lead} {light.reason}"]
+    if how := getattr(fitted.parameters, "discloses", ""):
+        return [f"{lead} {how}"]
     used, p = fitted.case_counts.used, len(fitted.encoder.columns)
     n = used.total()
     if shapes & {(n, p), (p, n)} and n != p:  # a plugin that lacks without_data()

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from formda.errors import printed
+
 # Stands for the number of the row in a formula. Users' text is in cells of its own, or in quotes,
 # and never has this character, which a workbook cannot hold.
 ROW = "\0"
@@ -45,8 +47,18 @@ def or_error(number: str) -> str:
     return f"ROUND(1/(1/({number})),0)"
 
 
+def alike(entries: list[Any]) -> list[Any]:
+    """A list that is all numbers, or else all text, since programs differ on a mixture."""
+    return entries if _are_numbers(entries) else list(map(printed, entries))
+
+
+def _are_numbers(entries: list[Any]) -> bool:
+    return all(isinstance(entry, int | float) for entry in entries)
+
+
 def position(cell: str, among: str, entries: list[Any]) -> str:
     """Of a cell's value in a list. MATCH would ignore case, and take * and ? for patterns."""
-    are_numbers = all(isinstance(entry, int | float) for entry in entries)
-    same = f'({cell}<>"")*(1*{cell}=1*{among})' if are_numbers else f"EXACT({cell},{among})"
+    same = (
+        f'({cell}<>"")*(1*{cell}=1*{among})' if _are_numbers(entries) else f"EXACT({cell},{among})"
+    )
     return or_error(f"SUMPRODUCT({same}*(ROW({among})-1))")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from formda.design.ranges import ranges_of
+from formda.design.ranges import ranges_of, rounded
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 
@@ -15,5 +15,7 @@ def standalone(fitted: FittedModel, sample: Sample) -> FittedModel:
     for block in sample.blocks():
         x, w = sample.read(block), sample.frequencies[block]
         totals, weights = totals + np.nan_to_num(x) @ w, weights + ~np.isnan(x) @ w
-    columns = fitted.encoder.sources if fitted.encoder.objects is None else []
-    return replace(fitted, means=totals / weights, ranges=ranges_of(sample.design, columns))
+    variables = fitted.encoder.variables.values() if fitted.encoder.objects is None else []
+    return replace(
+        fitted, means=totals / weights, ranges=rounded(ranges_of(sample.design, variables))
+    )

@@ -12,7 +12,7 @@ from formda.checks import check_count
 from formda.errors import FormdaError, import_extra, printed
 from formda.export.calculation import Calculation
 from formda.export.equation import equation
-from formda.export.sheet import ROW, Sheet
+from formda.export.sheet import ROW, Sheet, alike
 from formda.model.fitted_model import FittedModel
 from formda.report.formats import show
 from formda.validation.performance_tables import record_table
@@ -69,7 +69,7 @@ def _cases(book: Any, calculation: Calculation, rows: int) -> None:
     for j, column in enumerate(columns):
         if entries := calculation.choices.get(column):
             check: dict[str, Any] = {"validate": "list", "source": f"={calculation.lists[column]}"}
-            is_text = all(isinstance(entry, str) for entry in entries)
+            is_text = isinstance(alike(entries)[0], str)
             width = max(12, *(len(printed(x)) + 3 for x in (column, *entries)))
             sheet.set_column(
                 j,
@@ -139,7 +139,7 @@ def _facts(fitted: FittedModel, title: str, rows: int) -> list[tuple[str, str]]:
             each = ", ".join(f"as {g} {c:g}" for g, c in zip(groups, costs, strict=True))
             facts += [(f"Cost of {group}", each)] if fitted.rule.costs is not None else []
     for column, (low, high) in fitted.ranges.items():
-        facts.append((column, f"From {low:g} to {high:g} in the training cases"))
+        facts.append((column, f"The training cases lay between {low:g} and {high:g}"))
     for label, record in fitted.performance.items():
         grid = record_table({label: record}).grid
         facts += [("", ""), (label, ""), *((stub[0], cells[0].text) for stub, cells in grid.rows)]

@@ -31,6 +31,8 @@ class Classifier(Protocol):
         What makes the usual tests of the fit invalid; see `Results.objection`.
     ``without_data()``
         For a model of any kind that holds rows: a copy without them, or a refusal.
+    ``discloses``
+        A sentence, if the model gives training rows away though it does not hold them as such.
     ``choices``
         For a model that wraps others: what those chose for their open options, by name.
     ``score_functions(origin)``

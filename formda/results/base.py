@@ -30,7 +30,7 @@ from formda.report.formats import show
 from formda.report.summary import Manuscript, Passage, Summary, description, shows_summary
 from formda.report.table import Table
 from formda.results.cases import cases_tables, missing_values
-from formda.results.tuned import scores, tuning_sentence, tuning_tables
+from formda.results.tuned import scores, tuning_sentences, tuning_tables
 from formda.validation.assessment import Assessment
 from formda.validation.performance_tables import record_table
 from formda.validation.validity import Claim, conditions_of, objection
@@ -197,10 +197,11 @@ class Results(Generic[Model]):
     def out_of_range(self, newdata: Any = None) -> "pd.Series[Any]":
         """For each row, the columns in which it lies far outside the training rows, as text.
 
-        Far is past the least or greatest training value by over half the distance between them. The
+        Far is past an end of their range, which is rounded outward, by over half its length. The
         text is empty if there is no such column, or the fit was made without a table of cases.
         """
-        return far_outside(self._standalone.ranges, self._design(newdata).frame)
+        variables = self.encoder.variables.values()
+        return far_outside(self._standalone.ranges, self._design(newdata).frame, variables)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule, with its validated performance, as a JSON file for `formda.load`.
@@ -284,8 +285,10 @@ class Results(Generic[Model]):
         return list(self._plots())
 
     def _sections(self) -> tuple[list[Passage], list[Passage]]:
-        tuning = [tuning_sentence(search)] if (search := self.fitted_model.search) else []
-        return [*self._method_section(), *tuning], self._results_section()
+        return [
+            *self._method_section(),
+            *tuning_sentences(self.fitted_model),
+        ], self._results_section()
 
     @property
     def _own_tuned(self) -> dict[str, Any]:

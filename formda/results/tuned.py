@@ -71,8 +71,15 @@ def _candidates_table(search: Search, in_folds: InFolds) -> Table:
     return Table("Tuning", data, formats, notes, headings)
 
 
-def tuning_sentence(search: Search) -> str:
-    """What was tried, how it was judged, and what won."""
+def tuning_sentences(fitted: FittedModel) -> list[str]:
+    """What was tried, how it was judged, and what won; or what the wrapped methods chose."""
+    if fitted.search:
+        return [_search_sentence(fitted.search)]
+    text = "An inner cross-validation, repeated within every fold of the validation, chose {}."
+    return [text.format(settings_text(fitted.choices))] if fitted.choices else []
+
+
+def _search_sentence(search: Search) -> str:
     tried = []
     for name in search.best:
         values = [*dict.fromkeys(setting_text(options[name]) for options in search.candidates)]

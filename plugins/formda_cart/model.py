@@ -56,6 +56,12 @@ class Cart:
 
     skips_gaps = True
 
+    @property
+    def discloses(self) -> str:
+        """How the tree gives a case away, if it does."""
+        alone = self.tree.cases.min() <= 1
+        return "A leaf of one case shows its outcome, and bounds its values." if alone else ""
+
     def dropping(self) -> "Cart":
         """Without the surrogates."""
         return replace(self, tree=replace(self.tree, surrogates=None))

@@ -89,3 +89,11 @@ def test_a_predefined_split_names_rows_of_the_data(homes):
     plain = formda.lda(FORMULA, data[10:], weights="w").cross_validate(PredefinedSplit(folds[10:]))
     assert found.nobs == 386
     assert found.proba.equals(plain.proba)
+
+
+def test_sampling_weights_on_few_patterns_with_a_dropped_row():
+    data = pd.DataFrame(
+        {"g": [*"aab"] * 10, "x": [np.nan, *[0, 1] * 14, 1], "w": np.linspace(0.5, 2, 30)}
+    )
+    with_gap, without = (formda.lda("g ~ x", d, weights="w") for d in (data, data[1:]))
+    assert with_gap.params.equals(without.params)

@@ -92,11 +92,12 @@ def test_no_row_is_in_the_file_unless_it_says_so(name, tmp_path):
     has_rows = any(len(DATA) in shape for shape in shapes)
     assert has_rows == json.loads(text)["holds_training_rows"] == (name in ROWS_HELD)
     assert any("holds training rows" in str(w.message) for w in said) == has_rows
-    inner = DATA["x0"].sort_values().iloc[1:-1]
-    assert has_rows or not any(repr(value)[:12] in text for value in inner)
+    assert has_rows or not any(repr(value)[:12] in text for value in DATA["x0"])
 
 
-def test_a_group_of_two_is_as_good_as_its_rows(tmp_path):
+def test_a_group_of_two_or_a_leaf_of_one_is_as_good_as_its_rows(tmp_path):
+    with pytest.warns(FormdaWarning, match="leaf of one case"):
+        formda.cart("x0 ~ x1", DATA, task="regression", cp=0, min_split=2, min_leaf=1).as_json()
     few = DATA.assign(group=DATA["group"].mask(DATA.index < 2, "rare"))
     with pytest.warns(FormdaWarning, match="so small a group as 'rare'"):
         saved(formda.lda("group ~ x0 + x1", few), tmp_path)
@@ -150,9 +151,8 @@ def test_fits_to_dissimilarities(name, tmp_path):
 def test_fits_without_rows(tmp_path):
     parts = (DATA[:30], DATA[30:])
     whole, chunked = (formda.lda("group ~ x0 + kind", d) for d in (DATA, iter(parts)))
-    assert reloaded(chunked, tmp_path).fitted_model.ranges == {
-        "x0": (*DATA["x0"].agg(["min", "max"]),)
-    }
+    ranges = [reloaded(fit, tmp_path).fitted_model.ranges for fit in (whole, chunked)]
+    assert ranges[0] == ranges[1] != {}
     assert_same(answers(reloaded(chunked, tmp_path), DATA), answers(whole, DATA))
     means = pd.DataFrame({"x0": [0, 1]}, ["a", "b"])
     printed = formda.discriminant_from_stats(means, [[1]], [20, 30])
@@ -196,12 +196,19 @@ def test_the_record_is_the_validation_and_the_hold_out(tmp_path):
 
 
 def test_new_rows_far_outside_are_named(tmp_path):
-    data = pd.DataFrame({"g": [*"aabb"] * 3, "a": [0, 4, 6, 10] * 3, "b": np.arange(1, 13)})
+    data = pd.DataFrame({"g": [*"aabb"] * 3, "a": [0, 4, 6, 10] * 3, "b": np.arange(12) + 0.5})
     data.loc[12] = [None, 1000, 1]  # a dropped row sets no range
-    new = pd.DataFrame({"a": [15, 15.1, -5.1, np.nan], "b": [1, 1, 18, 18]}, [*"wxyz"])
+    new = pd.DataFrame({"a": [15, 15.1, -5.1, np.nan], "b": [1, 1, 18.1, 18.1]}, [*"wxyz"])
     fit = formda.lda("g ~ a + log(b)", data)
     for rule in (fit, reloaded(fit, tmp_path)):
         assert rule.out_of_range(new).to_dict() == {"w": "", "x": "a", "y": "a, b", "z": "b"}
+
+
+def test_a_code_far_off_its_scale_is_named():
+    item = pd.Categorical(DATA["kind"], [*"uvw"], ordered=True)
+    fit = formda.lda("group ~ as.numeric(item)", DATA.assign(item=item))
+    assert fit.out_of_range({"item": [3, 99]}).tolist() == ["", "item"]
+    assert fit.out_of_range({"item": ["w"]}).tolist() == [""]
 
 
 def squash(x, by=2):

@@ -29,6 +29,11 @@ BASE = BASE.assign(
     item=pd.Categorical(RANDOM.choice(["lo", "mid", "hi"], 240), ["lo", "mid", "hi"], True),
     two=np.where(BASE["group"] == "g0", "no", "yes"),
 )
+# As `read` gives them: labels that look like other codes, and a scale labelled at its ends.
+LABELS = {"grade": {1: "4", 2: "3", 3: "none"}, "ends": {1: "never", 3: "always"}}
+BASE["grade"] = pd.Categorical(BASE["code"].map(LABELS["grade"]))
+BASE["ends"] = BASE["code"][::-1].to_numpy()
+BASE.attrs["value_labels"] = LABELS
 DATA, NEW = BASE[:200], BASE[200:].reset_index(drop=True)
 PLAIN = "group ~ x0 + x1 + year + kind"
 COSTS = {("g0", "g1"): 4, ("g2", "g0"): 0.3}
@@ -101,6 +106,13 @@ def test_the_equation_says_what_was_learned():
     assert_allclose(basis @ basis.T, np.eye(2), atol=1e-9)
 
 
+def test_the_equation_gives_the_codes_and_quotes_odd_names():
+    data = DATA.rename(columns={"x0": "a-b", "x1": "score"})
+    text = formda.lda("two ~ as.numeric(grade) + `a-b` + score", data).equation()
+    assert "For grade, count 4 as 1, 3 as 2, none as 3." in text
+    assert "× `a-b`" in text and "× `score`" in text
+
+
 def test_the_equation_tells_its_centers_apart():
     text = formda.lda("two ~ I(center(x0) * center(year))", DATA).equation()
     shifts = [-eval(shift) for shift in re.findall(r"first\) is x ([-+] \S+)\.", text)]
@@ -142,6 +154,8 @@ TERMS = [
     "cut(x0, c(-Inf, 0, 1, Inf)) + I(x1 > 0 & kind != 'u') + ifelse(flag, x2, 0) + flag",
     "factor(code, levels=1:3, labels=c('a', 'b', 'c')) + relevel(kind, 'v*') + as.numeric(item)",
     "interaction(kind, item) + I(x0 * (code %in% c(1, 3))) + I(as.numeric(item) + x1)",
+    "as.numeric(grade) + factor(ends) + interaction(flag, x0 > 0)",
+    "I(as.numeric(grade) * x0) + as.numeric(ends)",
 ]
 WORKBOOKS = [
     *RULES,
