@@ -18,10 +18,15 @@ Ranges = Mapping[str, tuple[float, float]]
 MARGIN = 0.5
 
 
-def ranges_of(design: Design, variables: Iterable[Variable]) -> Ranges:
-    """The least and the greatest value, among the rows of a design, of each column of numbers."""
+def ranges_of(design: Design, variables: Iterable[Variable], by_sd: bool = False) -> Ranges:
+    """The least and greatest value of each column of numbers; or else three sds about its mean."""
     rows = slice(None) if len(design) == len(design.frame) else design.positions
     numbers = {c: values[rows] for c, values in _numbers(design.frame, variables, rows).items()}
+    if by_sd:
+        spreads = {c: (np.nanmean(v), 3 * np.nanstd(v)) for c, v in numbers.items()}
+        return {
+            c: (float(mean - reach), float(mean + reach)) for c, (mean, reach) in spreads.items()
+        }
     return {c: (float(np.fmin.reduce(v)), float(np.fmax.reduce(v))) for c, v in numbers.items()}
 
 

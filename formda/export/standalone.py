@@ -15,7 +15,9 @@ def standalone(fitted: FittedModel, sample: Sample) -> FittedModel:
     for block in sample.blocks():
         x, w = sample.read(block), sample.frequencies[block]
         totals, weights = totals + np.nan_to_num(x) @ w, weights + ~np.isnan(x) @ w
+    # A few cases in many columns are the corners at which their own span meets the true ranges.
+    wide = len(sample.columns) > 2 * np.bincount(sample.strata).min()
     variables = fitted.encoder.variables.values() if fitted.encoder.objects is None else []
     return replace(
-        fitted, means=totals / weights, ranges=rounded(ranges_of(sample.design, variables))
+        fitted, means=totals / weights, ranges=rounded(ranges_of(sample.design, variables, wide))
     )

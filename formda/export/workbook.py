@@ -139,7 +139,7 @@ def _facts(fitted: FittedModel, title: str, rows: int) -> list[tuple[str, str]]:
             each = ", ".join(f"as {g} {c:g}" for g, c in zip(groups, costs, strict=True))
             facts += [(f"Cost of {group}", each)] if fitted.rule.costs is not None else []
     for column, (low, high) in fitted.ranges.items():
-        facts.append((column, f"The training cases lay between {low:g} and {high:g}"))
+        facts.append((column, f"Training range, in round numbers: {low:g} to {high:g}"))
     for label, record in fitted.performance.items():
         grid = record_table({label: record}).grid
         facts += [("", ""), (label, ""), *((stub[0], cells[0].text) for stub, cells in grid.rows)]

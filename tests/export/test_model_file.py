@@ -204,6 +204,14 @@ def test_new_rows_far_outside_are_named(tmp_path):
         assert rule.out_of_range(new).to_dict() == {"w": "", "x": "a", "y": "a, b", "z": "b"}
 
 
+def test_the_ranges_of_wide_data_say_no_more_than_its_moments():
+    wide = simulate(12, 40, 2)
+    x = wide.drop(columns="group")
+    mirrored = wide.assign(**(2 * x.mean() - x))
+    a, b = (formda.lda("group ~ .", d, shrinkage=0.5).without_data() for d in (wide, mirrored))
+    assert a.fitted_model.ranges == b.fitted_model.ranges != {}
+
+
 def test_a_code_far_off_its_scale_is_named():
     item = pd.Categorical(DATA["kind"], [*"uvw"], ordered=True)
     fit = formda.lda("group ~ as.numeric(item)", DATA.assign(item=item))
