@@ -16,7 +16,7 @@ def standalone(fitted: FittedModel, sample: Sample) -> FittedModel:
         x, w = sample.read(block), sample.frequencies[block]
         totals, weights = totals + np.nan_to_num(x) @ w, weights + ~np.isnan(x) @ w
     # A few cases in many columns are the corners at which their own span meets the true ranges.
-    wide = len(sample.columns) > 2 * np.bincount(sample.strata).min()
+    wide = len(sample.columns) > len(sample) / 2
     variables = fitted.encoder.variables.values() if fitted.encoder.objects is None else []
     return replace(
         fitted, means=totals / weights, ranges=rounded(ranges_of(sample.design, variables, wide))
