@@ -48,9 +48,9 @@ class Cell:
             tried = Candidate.fit(spec, sample).assessed(assess, held_out=False)
             if tried.assessment is None or tried.fitted is None:
                 return Cell(status=tried.status)
-            metrics = tried.assessment.metrics
+            measures = {name: tried.assessment.measure(name) for name in SIGNS}
         notes = [n for n in tried.fitted.notes if not (n in sample.notes or isinstance(n, Remark))]
-        return Cell({name: float(metrics[name]) for name in SIGNS}, tried.seconds, notes=notes)
+        return Cell(measures, tried.seconds, notes=notes)
 
 
 @dataclass(frozen=True)

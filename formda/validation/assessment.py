@@ -332,11 +332,19 @@ class Assessment:
         scores = self.case_scores("auc"), other.case_scores("auc")
         return paired.auc_test(*scores, self._rows[1].equals(other._rows[1]), self.inflation)
 
+    def measure(self, name: str) -> float:
+        """One of the measures in `metrics`, without the work of the others."""
+        check_choice("name", name, tables.MEASURES)
+        if name != "auc":
+            return float(self._scores[name])
+        known = (aucs := self._aucs)[~np.isnan(aucs)]
+        return float(known.mean()) if len(known) else np.nan
+
     @property
     def metrics(self) -> pd.Series[float]:
         """Every measure. The AUC is the mean of each group's against the rest."""
-        scores = {name: self._scores[name] for name in tables.MEASURES if name != "auc"}
-        values = {**scores, "auc": pd.Series(self._aucs).mean(), **dict(self.chance)}
+        names = [*(name for name in tables.MEASURES if name != "auc"), "auc"]
+        values = {name: self.measure(name) for name in names} | dict(self.chance)
         return pd.Series(values, dtype=float, name=self.label)
 
     @property
