@@ -48,6 +48,17 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
+def is_word(value: object, word: str) -> bool:
+    """Whether an option is this word. An array that was given in its place is not compared.
+
+    Examples
+    --------
+    >>> is_word("cv", "cv"), is_word([1, 3], "cv")
+    (True, False)
+    """
+    return isinstance(value, str) and value == word
+
+
 def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> int:
     """Return the value if it is a whole number from low to high.
 

@@ -6,7 +6,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from formda.checks import check_choice, check_count, check_flag, check_number
+from formda.checks import check_choice, check_count, check_flag, check_number, is_word
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
@@ -69,7 +69,7 @@ __all__ = ["Method", "Sample", "Column", "Objects", "Metric", "Moments", "Array"
 __all__ += ["Classifier", "Regressor", "Clusterer", "Embedding"]  # what a fit returns
 __all__ += ["ScoreFunctions", "Leaf"]
 __all__ += ["FormdaError", "check_choice", "check_count", "check_flag", "check_number"]  # refusing
-__all__ += ["check_size", "group_position", "plural", "quote_all"]
+__all__ += ["is_word", "check_size", "group_position", "plural", "quote_all"]
 __all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning
 __all__ += ["choose_temperature", "tempered"]
 __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods

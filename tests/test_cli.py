@@ -49,6 +49,16 @@ def test_a_command_prints_the_summary_of_the_same_call(capsys, homes, arguments,
         )
 
 
+def test_flags_for_refits_and_the_equation(capsys, homes):
+    flags = ["--permutations", "19", "--importance", "--learning-curve", "--equation"]
+    assert main(["lda", FORMULA, "homes.csv", *flags]) == 0
+    text, fit = capsys.readouterr().out, formda.lda(FORMULA, homes)
+    assert re.search(rf"Validated hit rate +{fit.loo().accuracy:.3f} +\.050", text)
+    assert re.search(rf"price +{fit.permutation_importance()['importance']['price']:.3f}", text)
+    assert "Learning curve" in text and text.endswith(fit.equation() + "\n")
+    assert main(["kmeans", "~ price + lot", "homes.csv", "--k", "2", "--importance"]) == 2
+
+
 def test_priors_and_costs_by_label(capsys, homes):
     flags = [
         "--priors",

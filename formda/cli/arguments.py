@@ -135,6 +135,7 @@ def method_parser(command: str, method: Method) -> Parser:
             const=RESAMPLES,
             help=f"intervals and the .632+ error rate, from N resamples (default: {RESAMPLES})",
         )
+    _add_refits(checks)
     _add_follow_ups(parser.add_argument_group("added to the summary and the paper"), method.kind)
     return parser
 
@@ -156,6 +157,15 @@ def predict_parser() -> Parser:
     )
     _add_reading(parser)
     return parser
+
+
+def _add_refits(group: Any) -> None:
+    group.add_argument(
+        "--permutations", metavar="N", type=int, help="test against N shuffles of the groups"
+    )
+    group.add_argument("--importance", action="store_true", help="each term's importance")
+    group.add_argument("--learning-curve", action="store_true", help="results by training size")
+    group.add_argument("--equation", action="store_true", help="print the rule, to apply by hand")
 
 
 def _add_scoring(group: Any) -> None:
@@ -227,7 +237,8 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
     parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None, save=[])
-    parser.set_defaults(others=[])
+    parser.set_defaults(others=[], equation=False)
+    parser.set_defaults(permutations=None, importance=False, learning_curve=False)
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
         "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count

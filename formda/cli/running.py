@@ -20,6 +20,7 @@ from formda import datasets, registry
 from formda.api import fit, load
 from formda.benchmarking.running import benchmark
 from formda.cli import arguments
+from formda.cli.extras import refit_tables
 from formda.cli.scoring import NewRows, own_rows
 from formda.cli.sources import Sources, in_flags, printing_notes
 from formda.cli.values import literal
@@ -155,6 +156,7 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
     else:
         results = fit(name, args.formula, data, **options)
     with all_or_none() as draft_of:
+        equation = results.equation() if args.equation else ""
         parts = _summaries(results, args)
         if args.predict:
             parts.append(_score(results, args.predict, args, sources, draft_of))
@@ -170,6 +172,8 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         for path, content in files:
             draft_of(path).write_bytes(content)
     _print(parts, saved, *more.values())
+    if equation:
+        print(f"\n{equation}")
 
 
 def _benchmark(args: argparse.Namespace, tables: list[Any], options: dict[str, Any]) -> Any:
@@ -200,6 +204,8 @@ def _summaries(results: Any, args: argparse.Namespace) -> list[Summary]:
         parts.append(results.assumptions())
     if args.bootstrap is not None:
         parts.append(results.bootstrap(args.bootstrap).summary())
+    if tables := list(refit_tables(results, args)):
+        parts.append(Summary("Further Validation", {"Formula": results.formula}, tables))
     return parts
 
 

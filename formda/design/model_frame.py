@@ -100,6 +100,7 @@ class Roles:
     missing: str = "drop"
     id: str | None = None
     variable_labels: Mapping[str, str] | None = None
+    subset: Any = None  # applied already; a fit keeps the condition, or True for an array
     aside: tuple[str, ...] = ()  # other columns that `.` leaves out
 
     def __post_init__(self) -> None:

@@ -177,6 +177,8 @@ def learn_blueprint(
     named = Roles(
         weights, roles.weight_type, subject, missing, roles.id, dict(roles.variable_labels or {})
     )
+    subset = roles.subset if isinstance(roles.subset, str | None) else True
+    named = replace(named, subset=subset)
     texts = frame.variable_labels | frame.own(roles.variable_labels)
     texts = {c: str(texts[c]) for c in (*labels, *formula.columns) if texts.get(c)}
     return Blueprint(formula, kinds, response, roles=named, variable_labels=texts), cases

@@ -57,6 +57,7 @@ class DerivedDiscriminant:
     loadings: Array | None = None
     damping: Array | None = None  # what to take off the residuals' largest directions
     chosen: Mapping[str, Any] = field(default_factory=dict)
+    is_rotated = False
 
     @classmethod
     def fit(

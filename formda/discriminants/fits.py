@@ -159,7 +159,7 @@ def _fit(
     model = fit_discriminant(sample, settings, among)
     if model.pooled.shrinkage and not tuned and is_wide(len(model.used), sample.counts):
         temperature = _temperature(model, sample)
-    if settings.rotate and not sample.in_fold and model.rotated is model:
+    if settings.rotate and not sample.in_fold and not model.is_rotated:
         sample.note("Nothing was rotated: that takes two or more functions.")
     if not (sample.in_fold or model.pooled.shrinkage):
         failing = np.flatnonzero(model.pooled.tolerances < MIN_TOLERANCE)

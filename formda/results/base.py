@@ -8,7 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 
-from formda.checks import check_choice, check_flag
+from formda.checks import check_choice, check_flag, is_word
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.matrix import Design
@@ -293,7 +293,7 @@ class Results(Generic[Model]):
     @property
     def _own_tuned(self) -> dict[str, Any]:
         """What the method chose itself: for each option that is "cv", the member of its name."""
-        asked = (k for k, v in self.options.items() if isinstance(v, str) and v == "cv")
+        asked = (k for k, v in self.options.items() if is_word(v, "cv"))
         return {name: getattr(self, name) for name in asked if hasattr(self, name)}
 
     def _own_tuning(self) -> pd.DataFrame:

@@ -65,7 +65,10 @@ def predictors_phrase(fitted: FittedModel, noun: str = "predictor") -> str:
 
 def cases_sentences(fitted: FittedModel) -> Text:
     """The rows and terms that were left out; the subjects and weights."""
-    counts, said = fitted.case_counts, []
+    counts, said, subset = fitted.case_counts, list[str](), fitted.blueprint.roles.subset
+    if subset is not None:
+        which = "a chosen subset of the data" if subset is True else say("those with {}", subset)
+        said.append(say("The cases were {}.", which))
     if counts.n_incomplete:
         said.append(incomplete_sentence(fitted))
     counted = counts.weighted and not counts.sampling  # a row is then many cases, or none

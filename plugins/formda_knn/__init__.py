@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from formda.plugin import Array, FormdaError, Method, Sample, check_count, check_number, show
+from formda.plugin import (
+    Array,
+    FormdaError,
+    Method,
+    Sample,
+    check_count,
+    check_number,
+    is_word,
+    show,
+)
 from formda_knn.model import Neighbors
 from formda_knn.results import NeighborsResults
 from formda_knn.tuning import choose_k
@@ -53,18 +62,14 @@ def fit(
     70          0.0         0.4        0.6
     """
     amount = (
-        None if _is(smoothing, "auto") else check_number("smoothing, unless 'auto',", smoothing)
+        None if is_word(smoothing, "auto") else check_number("smoothing, unless 'auto',", smoothing)
     )
-    size = 1 if _is(k, "cv") else check_count("k, unless 'cv',", k)
+    size = 1 if is_word(k, "cv") else check_count("k, unless 'cv',", k)
     if size > (n := sample.counts.sum()) + 1e-9:
         raise FormdaError(f"k is {size:,}, but there are only {show(n, 'count')} cases.")
     rule = sample.priors, sample.class_weights, sample.costs
     model = Neighbors(Voters.of(sample, metric), size, amount or 0.0, *rule)
     return choose_k(model, sample, amount) if k == "cv" else model
-
-
-def _is(value: object, word: str) -> bool:
-    return isinstance(value, str) and value == word
 
 
 METHOD = Method(

@@ -6,7 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Method, Sample, check_count, check_number, quote_all
+from formda.plugin import (
+    Array,
+    FormdaError,
+    Method,
+    Sample,
+    check_count,
+    check_number,
+    is_word,
+    quote_all,
+)
 from formda_sparse.model import SparseDiscriminant, Unchanged, choose_size, sizes_up_to
 from formda_sparse.ranking import Cases, Ranking
 from formda_sparse.results import SparseResults
@@ -46,9 +55,11 @@ def fit(
     ['petal_length', 'petal_width']
     """
     amount = None
-    if not _is(shrinkage, "auto"):
+    if not is_word(shrinkage, "auto"):
         amount = check_number("shrinkage, unless 'auto',", shrinkage, 0, 1)
-    size = None if _is(n_selected, "cv") else check_count("n_selected, unless 'cv',", n_selected)
+    size = (
+        None if is_word(n_selected, "cv") else check_count("n_selected, unless 'cv',", n_selected)
+    )
     cases = Cases(sample.x, sample.y, sample.frequencies)
     _check_cases(sample, cases.varying)
     ranking = Ranking.of(cases, amount)
@@ -86,10 +97,6 @@ def _check_cases(sample: Sample, varying: Array) -> None:
             f"{names} is constant within each group, so it separates them perfectly and may be a "
             "copy of the label. Take it out of the formula."
         )
-
-
-def _is(value: object, word: str) -> bool:
-    return isinstance(value, str) and value == word
 
 
 METHOD = Method(

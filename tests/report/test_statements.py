@@ -161,3 +161,12 @@ def test_the_arrows_of_another_map_are_refused(iris):
     assert first.plot(vectors=found[found["rsq"] > 0]).axes[0].texts
     with pytest.raises(FormdaError, match="this fit's vectors"):
         second.plot(vectors=found[found["rsq"] > 0])
+
+
+def test_the_method_section_states_a_subset(homes):
+    by_text = formda.lda("group ~ price", homes, subset="lot * 2 > 9000").describe()
+    assert "The cases were those with lot * 2 > 9000." in by_text
+    assert (
+        "a chosen subset" in formda.lda("group ~ price", homes, subset=homes["lot"] > 0).describe()
+    )
+    assert "The cases were" not in formda.lda("group ~ price", homes).describe()

@@ -146,7 +146,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
     @property
     def is_rotated(self) -> bool:
         """Whether ``rotate`` was given and there were two or more functions to rotate."""
-        return self.model.rotated is not self.model
+        return self.model.is_rotated
 
     @property
     def rotation(self) -> pd.DataFrame:

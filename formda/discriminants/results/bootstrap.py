@@ -59,7 +59,7 @@ class Bootstrap:
     def __init__(self, fit: Fit, n: int, seed: int) -> None:
         self._fit, self._n, self._seed = fit, check_count("n", n, 10, 1_000_000), seed
         self._sample = sample = one_row_each(fit.sample)
-        rotated = fit.model.rotated is not fit.model
+        rotated = fit.model.is_rotated
         self._titles = {name: TITLES[name] for name in (UNROTATED if rotated else TITLES)}
         if sample.units is not None and units_by_group(sample.frame).min() < 2:
             raise FormdaError("The bootstrap needs at least two subjects in each group.")

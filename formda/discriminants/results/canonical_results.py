@@ -220,7 +220,7 @@ class CanonicalResults(ClassifierResults[Model]):
             apart = separation.by_validation(scores, self.sample)
         else:
             apart = separation.by_distances(self.model.rotated.analysis, bool(tested))
-        if self.model.rotated is not self.model:
+        if self.model.is_rotated:
             tested = None  # a rotation spreads what the tests found over all the functions
         ends = separation.ends(centroids.to_numpy(), apart, tested, self._groups_differ)
         return interpretation.Interpretation(

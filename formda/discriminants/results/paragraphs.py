@@ -62,7 +62,7 @@ def settings(fit: Fit) -> Iterator[str]:
             "Means and covariances were estimated by the reweighted minimum covariance determinant "
             f"({COVERAGE:.0%} coverage), which set aside {cases}."
         )
-    if fit.model.rotated is not fit.model:
+    if fit.model.is_rotated:
         yield "After they were tested, the functions were rotated by varimax (Kaiser-normalized)."
     if settings.rule != "bayes":
         yield f"Cases were assigned by {RULES[settings.rule].replace('LD1', 'the first function')}."

@@ -52,7 +52,7 @@ def cutoffs(fit: Fit) -> pd.DataFrame:
     A group that the Bayes rule never chooses has the same cut-off on both sides.
     """
     model = fit.model.with_functions()
-    if model.rotated is not model:
+    if model.is_rotated:
         raise FormdaError("Cut-offs lie on the unrotated first function; leave rotate out.")
     groups = fit.groups[np.argsort(model.score_moments.means[:, 0], kind="stable")]
     pairs = pd.MultiIndex.from_arrays([groups[:-1], groups[1:]], names=["first", "second"])

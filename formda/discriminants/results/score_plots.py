@@ -123,7 +123,7 @@ class ScorePlots:
     def scree(self, ax: Axes) -> None:
         """The eigenvalues."""
         canonical_plots.scree(ax, self.model.canonical.eigenvalues, self.structure.columns.tolist())
-        if self.model.rotated is not self.model:
+        if self.model.is_rotated:
             groups.caption(ax, "Before rotation.")
         if self.plane.validated is not None:
             groups.caption(ax, "With so many predictors, eigenvalues overstate the separation.")
@@ -269,7 +269,7 @@ class ScorePlots:
             elif len(values) > 1 and values.sum() > 1e-20:
                 share = f" ({values[h] / values.sum():.1%} of between-group variance)"
             axis.set_label_text(f"LD{h + 1}{share}")
-        if self.model.rotated is not self.model:
+        if self.model.is_rotated:
             groups.caption(ax, "The functions are rotated by varimax.")
         if legend:
             groups.legend(ax, self.fitted.label(self.fitted.response.name))

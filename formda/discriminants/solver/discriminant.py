@@ -109,8 +109,12 @@ class Discriminant:
     @property
     def rotated(self) -> Discriminant:
         """The analysis as results show it. The rule never reads it."""
-        several = self.settings.rotate and len(self.rotation[: self.settings.n_functions]) > 1
-        return self._rotated if several else self
+        return self._rotated if self.is_rotated else self
+
+    @property
+    def is_rotated(self) -> bool:
+        """Whether ``rotate`` was given and there were two or more functions to rotate."""
+        return bool(self.settings.rotate) and len(self.rotation[: self.settings.n_functions]) > 1
 
     @cached_property
     def _rotated(self) -> Discriminant:
