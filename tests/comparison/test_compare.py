@@ -171,7 +171,9 @@ def test_a_failure_is_reported_and_parallel_equals_serial(homes):
     }
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
-    serial, parallel = (formda.compare("group ~ .", homes, methods, cv=4, n_jobs=n) for n in (1, 2))
+    serial = formda.compare("group ~ .", homes, methods, cv=4, n_jobs=1)
+    with joblib.parallel_config(backend="threading"):  # the benchmark's tests start processes
+        parallel = formda.compare("group ~ .", homes, methods, cv=4, n_jobs=2)
     pd.testing.assert_frame_equal(
         serial.table.drop(columns="seconds"), parallel.table.drop(columns="seconds")
     )
