@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from formda.errors import AbsentError, FormdaError, suggestion, warn
-from formda.model.method import Method
+from formda.model.method import Method, Spec
 from formda.model.sklearn_adapter import guest_method
 
 GROUP = "formda.methods"
@@ -50,10 +50,12 @@ def own_packages() -> set[str]:
     return {"formda", *(point.module.partition(".")[0] for point in ours)}
 
 
-def is_bundled(method: Method) -> bool:
-    """Whether it comes with formda."""
-    point = _discover()[0].get(method.name)
-    return bool(point and _source(point) == "formda" and _loaded.get(method.name) is method)
+def is_bundled(spec: Spec) -> bool:
+    """Whether its method comes with formda, or is a variant of one that does."""
+    point, own = _discover()[0].get(spec.method.name), _loaded.get(spec.method.name)
+    if not (point and own and _source(point) == "formda"):
+        return False
+    return spec.method in (own, own.variant and own.variant(spec.options))
 
 
 def _bad_name(name: object) -> str:

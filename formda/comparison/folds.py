@@ -70,7 +70,7 @@ def _is_portable(specs: Mapping[str, Spec], sample: Sample) -> bool:
 
     def is_ours(spec: Spec) -> bool:
         plain = all(isinstance(v, str | int | float | None) for v in spec.options.values())
-        return plain and (spec.method is BASELINE or registry.is_bundled(spec.method))
+        return plain and (spec.method is BASELINE or registry.is_bundled(spec))
 
     return (
         len(sample) * sample.n_asked <= MAX_SHARED_CELLS

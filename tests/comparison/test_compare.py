@@ -330,7 +330,7 @@ def test_slow_bundled_methods_share_the_cores_with_the_same_result(iris, threads
     monkeypatch.setattr(workers, "in_workers", lambda *a: asked.append(a[2]) or hand_over(*a))
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
 
-    def table(methods=("lda", "logistic"), **options):
+    def table(methods=("lda", ("logistic", {"penalty": 1.0})), **options):
         with joblib.parallel_config(backend="threading"):
             found = formda.compare("species ~ sepal_width", iris, methods, cv=3, **options)
         return found.table.drop(columns="seconds")
