@@ -220,7 +220,8 @@ def test_awkward_labels_stay_text_in_every_format(name, tmp_path):
     labels = {"g0": "R&D_50% <b>", "g1": "=1+1", "g2": "$\\x$ a|b"}
     data = DATA.assign(group=DATA["group"].map(labels)).rename(columns={"x0": "$\\y$ <u>"})
     summary = formda.fit(name, "group ~ .", data).summary()
-    for ending in ("txt", "md", "html", "tex", "docx", "xlsx"):
+    # Each of the last two draws the figures again, by code that all methods share.
+    for ending in ("txt", "md", "html", "xlsx", *(("tex", "docx") if name in NAMES[::6] else ())):
         summary.save(tmp_path / f"report.{ending}")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "R&amp;D_50% &lt;b&gt;" in page

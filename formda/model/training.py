@@ -33,7 +33,7 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
     Examples
     --------
     >>> import formda
-    >>> from formda.plugin import OpenOption, Spec, find_method
+    >>> from formda.plugin import Spec, find_method
     >>> sample = formda.discriminant("species ~ .", formda.datasets.load("iris")).sample
     >>> fold, held_out = sample.split(*sample.folds(5)[0])
     >>> train(Spec.of(find_method("lda"), shrinkage=0.1), fold).posteriors(held_out).shape
