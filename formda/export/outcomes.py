@@ -9,7 +9,7 @@ from formda.export.cell_formulas import literal
 from formda.export.sheet import HUGE, Sheet, or_error, span
 from formda.export.written_rule import center
 from formda.model.fitted_model import FittedModel
-from formda.model.written import Leaf, term_parts
+from formda.model.written import Leaf
 from formda.numerics.arrays import Array
 from formda.numerics.decisions import TIE
 
@@ -28,24 +28,15 @@ class Outcomes:
         """By functions of the centered columns, as `score_functions` gives them."""
         names = [column.name for column in self.fitted.encoder.columns]
         groups = list(map(printed, self.fitted.response.groups))
-        longest = posterior if decision is None else max(posterior, decision, key=len)
-        parts = term_parts(longest, len(x))
-        terms = [" × ".join(names[j] for j in at) or "Intercept" for at in parts]
         cells = [self.working.formula("Intercept", "1")]
         for name, formula, mean in zip(names, x, center(self.fitted), strict=True):
             cells.append(self.working.formula(f"{name}, centred", f"{formula}-{literal(mean)}"))
-        for term, at in zip(terms[len(cells) :], parts[len(cells) :], strict=True):
-            cells.append(self.working.formula(term, "*".join(cells[1 + j] for j in at)))
+        terms, row = ["Intercept", *names], span(cells[0], cells[-1])
         self.rule.values("Term", terms)
 
         def apply(functions: Array, what: str) -> list[str]:
-            headings = [f"{what} {group}" for group in groups]
-            row = span(cells[0], cells[len(functions) - 1])
-            columns = map(self.rule.values, headings, np.maximum(functions, -HUGE).T)
-            return [
-                self.working.formula(heading, f"SUMPRODUCT(MMULT({row},{column}))")
-                for heading, column in zip(headings, columns, strict=True)
-            ]
+            pairs = zip(groups, np.maximum(functions, -HUGE).T, strict=True)
+            return [self._function(f"{what} {group}", own, terms, row) for group, own in pairs]
 
         scores = apply(posterior, "Score")
         top = self.working.formula("Top score", f"MAX({span(scores[0], scores[-1])})")
@@ -70,6 +61,18 @@ class Outcomes:
             *((f"P({g})", f"{cell}/{total}") for g, cell in zip(groups, odds, strict=True)),
             *(shown if len(groups) > 2 else [("Score", scores[1])]),
         ]
+
+    def _function(self, heading: str, coefficients: Array, terms: list[str], row: str) -> str:
+        """A row r of terms times a column; or r Q r′, where Q has the coefficients as a triangle."""
+        if len(coefficients) == len(terms):
+            return self.working.formula(
+                heading, f"SUMPRODUCT(MMULT({row},{self.rule.values(heading, coefficients)}))"
+            )
+        matrix = np.zeros((len(terms), len(terms)))
+        matrix[np.triu_indices(len(terms))] = coefficients
+        first, *_, last = map(self.rule.values, [f"{heading}, × {t}" for t in terms], matrix.T)
+        block = f"{first.partition(':')[0]}:{last.partition(':')[2]}"
+        return self.working.formula(heading, f"SUMPRODUCT(MMULT({row},{block}),{row})")
 
     def _first_best(self, cells: list[str]) -> str:
         """A tie goes to the first group, as in `predict`."""

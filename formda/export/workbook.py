@@ -14,6 +14,7 @@ from formda.export.calculation import Calculation
 from formda.export.equation import equation
 from formda.export.sheet import ROW, Sheet, alike
 from formda.model.fitted_model import FittedModel
+from formda.progress import progress
 from formda.report.formats import show
 from formda.validation.performance_tables import record_table
 
@@ -90,7 +91,7 @@ def _fill(
     """Text is written as text, whatever it begins with."""
     head = book.add_format({"bold": True, "bottom": 1, "align": "center"})
     sheet.freeze_panes(1, 0)
-    for j, (heading, content) in enumerate(columns, at):
+    for j, (heading, content) in enumerate(progress(columns, "Workbook"), at):
         sheet.write_string(0, j, heading, head)
         sheet.set_column(j, j, min(max(12, len(heading) + 3), 40))
         if isinstance(content, str):
