@@ -63,7 +63,7 @@ class Outcomes:
         ]
 
     def _function(self, heading: str, coefficients: Array, terms: list[str], row: str) -> str:
-        """A row r of terms times a column; or r Q r′, where Q has the coefficients as a triangle."""
+        """A row r of terms times a column; or r Q r′, with the coefficients as a triangle Q."""
         if len(coefficients) == len(terms):
             return self.working.formula(
                 heading, f"SUMPRODUCT(MMULT({row},{self.rule.values(heading, coefficients)}))"
