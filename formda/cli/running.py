@@ -122,7 +122,7 @@ def _score(
         check_rows_path(args.output or "-.csv"),
     )
     with printing_notes():
-        parts = rows.scored(sources, as_read=ending not in DELIMITED)
+        parts = rows.scored(sources, type_all=ending not in DELIMITED)
         if args.output:
             save_rows(parts, draft_of(args.output), ending)
         else:
@@ -133,7 +133,7 @@ def _score(
 def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices = [path for option in MATRICES for path in options.get(option, [])]
-    named = (args.data, args.predict, options.get("test"), args.attributes, *matrices, *args.others)
+    named = (args.data, *matrices, args.predict, options.get("test"), args.attributes, *args.others)
     inputs = [path for path in named if path]
     _check_paths(args, inputs)
     sources = Sources(inputs, _prefixed(args, "read_"))
@@ -144,7 +144,9 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         options[option] = tables if len(tables) > 1 else tables[0]
     if not matrices and args.data is None:
         raise FormdaError("Give FORMULA and DATA, or --dissimilarities.")
-    own = None if args.data is None else sources.whole(args.data, bool(args.output))
+    own = None if args.data is None else sources.whole(args.data, keep_lines=bool(args.output))
+    if own and not own.data.index.is_unique:  # scores find their rows by name
+        own = replace(own, data=own.data.reset_index(drop=True))
     data = None if own is None else own.data
     if "test" in options and data is not None:
         options["test"] = _test(options["test"], data, sources)

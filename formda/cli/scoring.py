@@ -42,14 +42,14 @@ class NewRows:
     def __init__(self, results: Any, source: str, min_posterior: float | None) -> None:
         self._results, self._source, self._min_posterior = results, source, min_posterior
         self._kinds = _kinds(results.encoder)
-        self._n, self._outcomes = 0, Counter[Any]()
+        self._n, self._n_scored, self._outcomes = 0, 0, Counter[Any]()
         self._n_far, self._far_in = 0, list[str]()
         self._kept: list[pd.DataFrame] = []
 
-    def scored(self, sources: Sources, as_read: bool) -> Iterator[Part]:
+    def scored(self, sources: Sources, type_all: bool) -> Iterator[Part]:
         """Each chunk, with the columns to add to it."""
         results, has_columns = self._results, self._results.encoder.objects is None
-        for chunk in sources.chunks(self._source, self._kinds, as_read or not has_columns):
+        for chunk in sources.chunks(self._source, self._kinds if has_columns else {}, type_all):
             try:
                 added = _columns(results, chunk.data, self._min_posterior)
                 if has_columns:
@@ -61,9 +61,10 @@ class NewRows:
 
     def _count(self, data: pd.DataFrame, added: pd.DataFrame) -> None:
         self._n += len(data)
-        first = added.iloc[:, 0]
-        outcomes = first.mask(first.notna(), 0) if first.dtype.kind == "f" else first
-        self._outcomes.update(outcomes.value_counts().to_dict())
+        outcomes = added.iloc[:, 0]
+        self._n_scored += outcomes.count()
+        if outcomes.dtype.kind != "f":  # groups or clusters
+            self._outcomes.update(outcomes.value_counts().to_dict())
         if "out_of_range" in added:
             far = added["out_of_range"][added["out_of_range"] != ""]
             self._n_far += len(far)
@@ -80,7 +81,7 @@ class NewRows:
         """How many rows went to each group or cluster, and how many lie far out of range."""
         results, tables, notes = self._results, [], []
         header = {"File": Path(self._source).name, "No. rows": f"{self._n:,}"}
-        header["No. without a result"] = f"{self._n - self._outcomes.total():,}"
+        header["No. without a result"] = f"{self._n - self._n_scored:,}"
         if results.is_classifier or results.method.kind == "clusterer":
             name = "Group" if results.is_classifier else "Cluster"
             order = results.groups if results.is_classifier else sorted(self._outcomes)
@@ -143,9 +144,10 @@ def _kinds(blueprint: Blueprint) -> dict[str, Kind]:
             if found is None:
                 kinds[column] = str
             elif known or (book is not None and column not in variable.operands):
-                earlier = kinds.get(column, frozenset())
-                if isinstance(earlier, frozenset):
-                    kinds[column] = earlier.union(known, *(book or {}).items())
+                # A file may hold a labelled column as its codes or as its labels.
+                codes, labels = (book or {}).keys(), (book or {}).values()
+                if isinstance(earlier := kinds.get(column, frozenset()), frozenset):
+                    kinds[column] = earlier.union(known, codes, labels)
             else:
                 kinds[column] = float
     roles: dict[Any, Kind] = {blueprint.roles.weights: float, blueprint.roles.subject: str}

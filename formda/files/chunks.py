@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,11 +15,11 @@ from formda.errors import FormdaError, warn
 from formda.files.columns import Converter, fractions_among
 from formda.files.delimited import TextPage
 from formda.files.footer import refuse_odd_ending
-from formda.files.kinds import Kind, typist
+from formda.files.kinds import Kind, quotes_na, typist
 from formda.files.options import Options
-from formda.files.page import Lines
-from formda.files.reading import TEXT, naming, opened, read_written
-from formda.files.table import Written, find_cases, typed_cases
+from formda.files.page import Lines, Page
+from formda.files.reading import SHEETS, TEXT, check_size, opened, page_of, read_opened
+from formda.files.table import Written, find_cases, typed_cases, with_names
 
 CHUNK_CELLS = 2**19
 _LAST_ROWS = 5_000  # among which a total's label must stand out
@@ -28,7 +27,7 @@ _LAST_ROWS = 5_000  # among which a total's label must stand out
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows: as a rule reads them, as `read` would give them, and as they are written."""
+    """Some rows: as a rule reads them, with every column typed, and as they are written."""
 
     data: pd.DataFrame
     rows: pd.DataFrame | None = None
@@ -36,29 +35,26 @@ class Chunk:
 
 
 def read_chunks(
-    path: str | os.PathLike[str], kinds: Mapping[str, Kind], as_read: bool, **given: Any
+    path: str | os.PathLike[str], kinds: Mapping[str, Kind], type_all: bool, **given: Any
 ) -> Iterator[Chunk]:
     """Text and Parquet in chunks, and any other file as one. Text's rows go by their lines.
 
-    With `as_read` every chunk has its `rows`. Only all of a text tells their types, so it is one
-    chunk then.
+    With `type_all` every chunk has its `rows`. Only all of a text tells the types of the columns
+    that the rule does not read, so it is one chunk then.
     """
-    options, is_streamed = Options(**given), False
-    with opened(path, given, options, math.inf) as (file, kind):
-        if is_streamed := kind in TEXT and not as_read:
-            yield from _text_chunks(TextPage(file, options), kinds, options)
-        elif is_streamed := kind == ".parquet" and file.is_file():
+    options = Options(**given)
+    with opened(path, options, given) as (file, kind):
+        if kind == ".parquet" and file.is_file():
             yield from _parquet_chunks(file)
-    if is_streamed:
-        warn(dict.fromkeys(options.notes))
-        return
-    rows, written = read_written(path, True, **given)
-    if written is None or not kinds:
-        yield Chunk(rows, rows, written)
-        return
-    with naming(path, given):
-        cells = Written.of(written.page, written.heading, written.lines)  # with no floats
-        yield Chunk(_Typing(cells, kinds, options).data(cells), rows, written)
+        elif not kinds or kind not in TEXT + SHEETS:
+            rows, written = read_opened(file, kind, options, keep_lines=True)
+            yield Chunk(rows, rows, written)
+        elif type_all or kind in SHEETS:
+            check_size(file)
+            yield _whole_chunk(page_of(file, kind, options), kinds, options)
+        else:
+            yield from _text_chunks(TextPage(file, options), kinds, options)
+    warn(dict.fromkeys(options.notes))
 
 
 class _Typing:
@@ -68,23 +64,46 @@ class _Typing:
         columns = first.columns(options)
         converter = Converter(columns, options, first.page)
         self.names, self.decimal = first.heading.columns, converter.decimal
-        self._typists = {
+        options.check_columns(pd.Index(self.names))
+        self.typists = {
             j: typist(kinds[column.name], column, converter)
             for j, column in enumerate(columns)
             if column.name in kinds
         }
-        labels = {j for j in self._typists if kinds[self.names[j]] is not float}
+        labels = {j for j in self.typists if kinds[self.names[j]] is not float}
         self.fractions = fractions_among(columns, first.page.sep, labels)
+        self._quoting = {
+            j for j in labels if quotes_na(kinds[self.names[j]], columns[j], first.page)
+        }
 
-    def data(self, written: Written) -> pd.DataFrame:
+    def chunk(self, written: Written) -> Chunk:
         columns = dict(written.cells.items())
-        columns |= {j: typed(columns[j]) for j, typed in self._typists.items()}
-        return pd.DataFrame(columns, copy=False).set_axis(self.names, axis=1).rename_axis("line")
+        columns |= {j: _without_bare_na(written, j) for j in self._quoting}
+        columns |= {j: typed(columns[j]) for j, typed in self.typists.items()}
+        data = pd.DataFrame(columns, copy=False).set_axis(self.names, axis=1).rename_axis("line")
+        return Chunk(data, None, replace(written, decimal=self.decimal))
+
+
+def _without_bare_na(written: Written, j: int) -> pd.Series[Any]:
+    page, cells = written.page, written.cells[j]
+    assert isinstance(page, TextPage)
+    bare = [n for n, line in written.lines[cells == "NA"].items() if page.split(line)[j] == "NA"]
+    return cells.mask(cells.index.isin(bare), "")
+
+
+def _whole_chunk(page: Page, kinds: Mapping[str, Kind], options: Options) -> Chunk:
+    """Its rows hold the very values that are scored, beside the other columns as read."""
+    heading, runs = find_cases(page, options)
+    rows, converter, written = typed_cases(Written.of(page, heading, pd.concat(runs)), options)
+    options.notes += sorted(note for name, note in converter.notes.items() if name not in kinds)
+    chunk = (typing := _Typing(written, kinds, options)).chunk(written)
+    for j in typing.typists:
+        rows[j] = chunk.data.iloc[:, j]
+    return replace(chunk, rows=with_names(rows, heading))
 
 
 def _text_chunks(page: TextPage, kinds: Mapping[str, Kind], options: Options) -> Iterator[Chunk]:
     heading, runs = find_cases(page, options)
-    options.check_columns(pd.Index(heading.columns))
     read, typing = partial(Written.of, page, heading), None
     for lines, is_last in _recut(runs, _rows_of(len(heading.names))):
         if typing is None:
@@ -95,7 +114,7 @@ def _text_chunks(page: TextPage, kinds: Mapping[str, Kind], options: Options) ->
                 settled = replace(options, decimal=typing.decimal)
                 refuse_odd_ending(read(lines.iloc[-_LAST_ROWS:]).typed(settled)[0], options)
             written = read(lines, typing.fractions)
-        yield Chunk(typing.data(written), None, replace(written, decimal=typing.decimal))
+        yield typing.chunk(written)
 
 
 def _rows_of(width: int) -> int:

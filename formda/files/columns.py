@@ -128,7 +128,7 @@ class Converter:
     options: Options
     page: Page
     doubts: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def _proven(self) -> set[str]:
@@ -151,9 +151,9 @@ class Converter:
 
     @property
     def decimal(self) -> str:
-        """The table's decimal mark."""
+        """The table's decimal mark. Where no cell shows it, semicolons go with commas."""
         proven = self._proven if len(self._proven) < 2 else self.usual
-        return self.options.decimal or max(proven or ".")
+        return self.options.decimal or max(proven, default="," if self.page.sep == ";" else ".")
 
     def values(self, column: Column) -> pd.Series[Any]:
         """A column as numbers, truths, dates or text, with its missing values."""
@@ -265,7 +265,7 @@ class Converter:
         if not labels or self.page.is_quoted(min(labels, key=len)):
             return True
         if "NA" in self._missing_words:
-            self.notes.append(
+            self.notes[column.name] = (
                 f"'NA' in {column.name!r} was read as missing, as it is among the numbers. If it "
                 f"is a category, pass missing={ {column.name: []}!r}."
             )

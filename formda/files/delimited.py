@@ -72,7 +72,7 @@ class TextPage:
 
     def rows(self, lines: Lines) -> list[Row]:
         """The cells of a few lines."""
-        return [unquoted(self._split(line)) for line in lines]
+        return [unquoted(self.split(line)) for line in lines]
 
     def cells(
         self, lines: Lines, width: int, fractions: Fractions | None = None
@@ -101,7 +101,8 @@ class TextPage:
             blocks = iter(partial(_whole_lines, content, BLOCK_BYTES), b"")
             return self._has_quotes and any(f'"{text}"'.encode() in raw for raw in blocks)
 
-    def _split(self, line: str) -> list[str]:
+    def split(self, line: str) -> list[str]:
+        """A line's cells, with their quotes."""
         if '"' in line:
             return next(records(line, self.delimiter))[0]
         return line.rstrip("\r\n").split(self.delimiter)
@@ -154,7 +155,7 @@ class TextPage:
 
     def _fitted(self, width: int, number: int, line: str) -> str:
         """A line with empty cells added or removed at its end, if nothing else is amiss."""
-        cells, advice = self._split(line), f"pass sep=, header= or skip=[{number}]."
+        cells, advice = self.split(line), f"pass sep=, header= or skip=[{number}]."
         if not is_empty(unquoted(cells[width:])):
             raise FormdaError(
                 f"line {number:,} has more cells than there are column names. Put quotes around "
@@ -190,6 +191,8 @@ def _whole_lines(content: BinaryIO, size: int) -> bytes:
             "it holds NUL bytes, so it is damaged or not a text file. If it is UTF-16, pass "
             "encoding='utf-16'."
         )
+    if not raw.isascii():
+        raw.decode()  # Arrow would take another encoding for damage
     return raw
 
 

@@ -11,6 +11,8 @@ from formda.files.page import is_comment
 
 SEPARATORS = ("\t", ";", ",", "|", "،", "؛", "，")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
+# A quotation mark inside quotes is doubled, or follows a backslash as in R's write.table.
+_DOUBLED, _ESCAPED = r'(?:[^"]++|"")*+', r'(?P<escaped>(?:[^"\\]++|\\"?)*+)'
 # Such as "5.1 9" or "a 5.1", unlike the label "plot 1".
 _TWO_CELLS = re.compile(r"-?[\d.,]+( +-?[\d.,]+)+|.* -?\d+[.,]\d+|-?\d+[.,]\d+ +[^\W\d].*")
 
@@ -23,8 +25,10 @@ def records(text: str, sep: str, width: int = 0) -> Iterator[tuple[list[str], in
     """
     ends = " \t" if sep == " " else re.escape(sep)
     cut = re.compile(f"[{ends}]").split
-    after = rf"(?:([{ends}])|\r\n?|\n|\Z)"
-    in_quotes = re.compile(rf' *("(?:[^"]++|"")*+") *?{after}')
+    after = rf"(?:(?P<more>[{ends}])|\r\n?|\n|\Z)"
+    # CSV's own way comes first; but among spaces, "5\" nail" would then end at the inches.
+    inside = f"{_ESCAPED}|{_DOUBLED}" if sep == " " else f"{_DOUBLED}|{_ESCAPED}"
+    in_quotes = re.compile(rf' *("(?:{inside})") *?{after}')
     bare = re.compile(rf"([^{ends}\r\n]*){after}")
     at = 0
     while at < len(text) and (line := _LINE.match(text, at)):
@@ -33,11 +37,12 @@ def records(text: str, sep: str, width: int = 0) -> Iterator[tuple[list[str], in
             while more:
                 found = in_quotes.match(text, at)
                 if found and not _swallows(found, line.start(), sep, width):
-                    cells.append(found[1])
+                    escaped = found["escaped"]
+                    cells.append(quoted(escaped.replace('\\"', '"')) if escaped else found[1])
                 elif found := bare.match(text, at):
                     cells.append(quoted(found[1]) if '"' in found[1] else found[1])
                 assert found
-                at, more = found.end(), bool(found[2])
+                at, more = found.end(), bool(found["more"])
         else:
             cells, at = cut(line[1]), line.end()
         if sep == " ":
@@ -67,10 +72,7 @@ def _swallows(found: re.Match[str], start: int, sep: str, width: int) -> bool:
     assert rest
     lines = filter(None, re.split(r"[\r\n]", found.string[start : rest.end()]))
     rows = [line.split(None if sep == " " else sep) for line in lines]
-    if any(len(row) != width for row in rows):
-        return False
-    are_lone = '"' in rows[0] and '"' in rows[-1]
-    return are_lone or any(all(map(is_number, cells)) for cells in zip(*rows, strict=True))
+    return all(len(row) == width for row in rows) and '"' in rows[0] and '"' in rows[-1]
 
 
 class _Cut:

@@ -60,7 +60,8 @@ def find_heading(page: Page, lines: Lines, options: Options) -> Heading:
         raise FormdaError("it is empty.")
     table = {line: row for line, row in rows.items() if not is_comment(row)} or rows
     if options.header == 0:
-        return Heading([""] * max(map(len, table.values())), 0)
+        start = min(rows.keys() - page.comments, default=1)
+        return Heading([""] * max(map(len, table.values())), start - 1)
     at = options.header or _first_line(table, rows, options)
     below = {line: row for line, row in table.items() if line > at}
     heading = Heading(_uncommented(rows[at]), at)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from formda.errors import FormdaError, printed
+from formda.errors import FormdaError, printed, quote_all
 from formda.files import numbers
 from formda.files.cells import SYMBOLS, TRUTHS, as_floats, plain_numbers
 from formda.files.columns import Column, Converter, without_codes
+from formda.files.page import Page
 
 # Numbers (float), any text (str), or labels, of which these are known.
 Kind: TypeAlias = type[float] | type[str] | frozenset[Any]
@@ -30,6 +30,7 @@ def typist(
     else:
         usual = converter.usual - {converter.page.sep}
         decimal = converter.options.decimal or (min(usual) if len(usual) == 1 else None)
+    assumed = decimal or converter.decimal  # which no cell may contradict
     unit = max(map(numbers.unit_of, first.texts), default="")
 
     def typed(written: pd.Series[Any]) -> pd.Series[Any]:
@@ -40,11 +41,22 @@ def typist(
             return found[0]
         column = Column.whole(first.name, written, converter.options)
         if kind is not float:
-            return column.by_row(pd.Series([*map(partial(_label, column, kind), column.cells)]))
-        values = (_number(column, cell, decimal, unit) for cell in column.cells)
+            labels = pd.Series([_label(column, kind, cell) for cell in column.cells])
+            # Codes stay whole beside a gap.
+            return column.by_row(labels.convert_dtypes() if labels.dtype.kind == "f" else labels)
+        values = (_number(column, cell, decimal, assumed, unit) for cell in column.cells)
         return column.by_row(pd.Series(values, dtype=float))
 
     return lambda written: without_codes(typed(written), first.codes or ())
+
+
+def quotes_na(kind: Kind, first: Column, page: Page) -> bool:
+    """Whether NA is a known label in a file that quotes its text, so that a bare one is missing."""
+    if first.own_marks or not isinstance(kind, frozenset) or "NA" not in kind:
+        return False
+    # Others may be quoted only for the separator that they hold.
+    texts = [text for text in first.texts or [first.name] if str(page.sep) not in text]
+    return any(map(page.is_quoted, ["NA", *sorted(texts, key=len)[:1]]))
 
 
 def _label(column: Column, kind: Kind, cell: Any) -> Any:
@@ -60,21 +72,29 @@ def _label(column: Column, kind: Kind, cell: Any) -> Any:
     # Of 1.250 and 1250, the one that the rule knows. Among words, 007 is no number.
     marks = numbers.decimals_for(cell) if is_coded else numbers.common_decimals([cell])
     values = {numbers.parse(cell, mark) for mark in marks}
+    if values and known and all(isinstance(k, str) and not numbers.is_number(k) for k in known):
+        raise _refusal(
+            column,
+            cell,
+            f"where the rule knows {quote_all(sorted(known))}. Write those labels, or fit with "
+            f"factor({column.name}), which also keeps the codes of a labelled file.",
+        )
     values = values & known or values
-    return values.pop() if len(values) == 1 else TRUTHS.get(cell.lower(), cell)
+    value = values.pop() if len(values) == 1 else TRUTHS.get(cell.lower(), cell)
+    return printed(value) if printed(value) in known else value
 
 
-def _number(column: Column, cell: Any, decimal: str | None, unit: str) -> float:
+def _number(column: Column, cell: Any, decimal: str | None, assumed: str, unit: str) -> float:
     if cell in column.marks:
         return np.nan
     if not numbers.is_number(cell):
         raise _refusal(column, cell, "which is no number. Correct it, or name it in missing=[…].")
     values = {cell}
     if isinstance(cell, str):
-        marks = numbers.decimals_for(cell).intersection(decimal or ".,")
-        values = {numbers.parse(cell, mark) for mark in marks}
-    if not values:
-        raise _refusal(column, cell, f"while the decimal mark is {decimal!r}. Correct it.")
+        if assumed not in (marks := numbers.decimals_for(cell)):
+            problem = f"while the decimal mark is {assumed!r}. Correct it, or pass decimal=."
+            raise _refusal(column, cell, problem)
+        values = {numbers.parse(cell, mark) for mark in decimal or marks}
     if len(values) > 1:
         problem = "which could be either number. Say which mark is the decimal one, with decimal=."
         raise _refusal(column, cell, problem)

@@ -8,6 +8,7 @@ import shutil
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -65,8 +66,7 @@ def unpacked(file: Path) -> Iterator[Path]:
 @contextmanager
 def as_utf8(file: Path, options: Options) -> Iterator[Path]:
     """The text file itself, or for the time being a copy in UTF-8."""
-    start = signature(file, 200_000)  # as much as chardet reads
-    encoding = options.encoding or chardet.detect(start, include_encodings=_ENCODINGS)["encoding"]
+    encoding = options.encoding or _detected(file)
     if encoding is None:
         raise FormdaError("it is not a text file, or its encoding must be named with encoding=.")
     try:
@@ -88,6 +88,14 @@ def as_utf8(file: Path, options: Options) -> Iterator[Path]:
         ):
             shutil.copyfileobj(text, target)
         yield copy
+
+
+def _detected(file: Path) -> str | None:
+    """The encoding of the first lines that are not all ASCII, which alone can tell it."""
+    with file.open("rb") as content:
+        blocks = iter(lambda: content.read(2**17) + content.readline(2**17), b"")
+        block = next(filterfalse(bytes.isascii, blocks), signature(file, 2**12))
+    return chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"]
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:

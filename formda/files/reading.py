@@ -13,6 +13,7 @@ from formda.errors import FormdaError, quote_all, warn
 from formda.files.delimited import TextPage
 from formda.files.options import Options
 from formda.files.packing import PACKED, as_utf8, signature, unpacked
+from formda.files.page import Page
 from formda.files.r_data import R_FILES, read_r
 from formda.files.sheets import SheetPage
 from formda.files.spss import READERS, read_spss
@@ -102,42 +103,61 @@ def read_written(
     path: str | os.PathLike[str], keep_lines: bool, **given: Any
 ) -> tuple[pd.DataFrame, Written | None]:
     """What `read` gives, and for text or a sheet the same cases as they are written."""
-    options, written = Options(**given), None
-    with opened(path, given, options, MAX_BYTES) as (file, kind):
-        if kind in TEXT + SHEETS:
-            page = TextPage(file, options) if kind in TEXT else SheetPage(file, options)
-            data, written = read_table(page, options, keep_lines)
-        elif kind in READERS:
-            data = read_spss(file, options)
-        elif kind in R_FILES:
-            data = read_r(file, options)
-        else:
-            data = pd.read_parquet(file)
-        if data.empty:
-            raise FormdaError("it has no rows of data.")
-        options.check_columns(data.columns)
+    options = Options(**given)
+    with opened(path, options, given) as (file, kind):
+        found = read_opened(file, kind, options, keep_lines)
     warn(dict.fromkeys(options.notes))
+    return found
+
+
+def read_opened(
+    file: Path, kind: str, options: Options, keep_lines: bool
+) -> tuple[pd.DataFrame, Written | None]:
+    """The same, of a plain file of this kind."""
+    check_size(file)
+    written = None
+    if kind in TEXT + SHEETS:
+        data, written = read_table(page_of(file, kind, options), options, keep_lines)
+    elif kind in READERS:
+        data = read_spss(file, options)
+    elif kind in R_FILES:
+        data = read_r(file, options)
+    else:
+        data = pd.read_parquet(file)
+    if data.empty:
+        raise FormdaError("it has no rows of data.")
+    options.check_columns(data.columns)
     return data, written
+
+
+def page_of(file: Path, kind: str, options: Options) -> Page:
+    """The lines of a text or a sheet."""
+    return TextPage(file, options) if kind in TEXT else SheetPage(file, options)
+
+
+def check_size(file: Path) -> None:
+    """Refuse a file or folder that is too large to hold at once."""
+    if sum(part.stat().st_size for part in (file, *file.rglob("*"))) > MAX_BYTES:
+        raise FormdaError("it is over the limit of 4 GiB; pass it in chunks.")
 
 
 @contextmanager
 def opened(
-    path: str | os.PathLike[str], given: dict[str, Any], options: Options, limit: float
+    path: str | os.PathLike[str], options: Options, given: dict[str, Any]
 ) -> Iterator[tuple[Path, str]]:
-    """The plain file, if it has no more bytes than the limit, and the ending of its kind."""
+    """The plain file, and the ending of its kind."""
     file = Path(os.path.expanduser(Path(path)))
     if not file.is_file() and not (file.is_dir() and any(file.rglob("*.parquet"))):
         raise FormdaError(f"There is no file {str(path)!r}.")
-    with naming(file, given), nullcontext(file) if file.is_dir() else unpacked(file) as inner:
-        kind = _kind(inner, given, limit)
+    with _naming(file, given), nullcontext(file) if file.is_dir() else unpacked(file) as inner:
+        kind = _kind(inner, given)
         with as_utf8(inner, options) if kind in TEXT else nullcontext(inner) as plain:
             yield plain, kind
 
 
 @contextmanager
-def naming(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[None]:
+def _naming(file: Path, given: dict[str, Any]) -> Iterator[None]:
     """Any failure inside becomes one clear line that names the file."""
-    file = Path(path)
     try:
         yield
     except MemoryError as error:
@@ -159,7 +179,7 @@ def naming(path: str | os.PathLike[str], given: dict[str, Any]) -> Iterator[None
         ) from error
 
 
-def _kind(file: Path, given: dict[str, Any], limit: float) -> str:
+def _kind(file: Path, given: dict[str, Any]) -> str:
     """The ending that a file should have: its content tells text from a workbook."""
     suffix = ".parquet" if file.is_dir() else file.suffix.lower()
     if suffix not in ENDINGS:
@@ -167,11 +187,8 @@ def _kind(file: Path, given: dict[str, Any], limit: float) -> str:
     for name, value in given.items():
         if value is not None and suffix not in SCOPES[name]:
             raise FormdaError(f"{name} does not apply to a {suffix} file.")
-    size = sum(part.stat().st_size for part in (file.rglob("*") if file.is_dir() else [file]))
-    if not 0 < size <= limit:
-        raise FormdaError(
-            "it is over the limit of 4 GiB; pass it in chunks." if size else "it is empty."
-        )
+    if file.is_file() and not file.stat().st_size:
+        raise FormdaError("it is empty.")
     if suffix in TEXT + SHEETS:
         return ".xlsx" if signature(file).startswith(_WORKBOOK_SIGNATURES) else ".csv"
     return suffix

@@ -24,7 +24,7 @@ EXCEL_ROWS = 2**20 - 1
 _ROWS_AT_ONCE = 2**16
 
 _FORMULA = r"^(?s:\s*[=+@-].*\S|[\t\r])"
-_NUMBER = r"^ *[+-]?[$€£]?[\d.,' ]+(?:[eE][+-]?\d+)? *[%€]? *$"
+_NUMBER_OR_DASHES = r"(?i)^ *(?:[+-]?(?:[$€£]?[\d.,' ]+(?:e[+-]?\d+)? *[%€]?|inf|infinity)|-+) *$"
 
 Part = tuple[Chunk, pd.DataFrame]
 
@@ -43,13 +43,13 @@ def save_rows(parts: Iterable[Part], file: Path, ending: str) -> None:
         with file.open("wb") as content:
             content.writelines(_text(iter(parts), ending))
         return
-    frames = (_frame(chunk, added, as_written=ending == ".xlsx") for chunk, added in parts)
+    frames = (_frame(chunk, added, ending) for chunk, added in parts)
     (_save_workbook if ending == ".xlsx" else _save_parquet)(frames, file)
 
 
-def _frame(chunk: Chunk, added: pd.DataFrame, as_written: bool) -> pd.DataFrame:
+def _frame(chunk: Chunk, added: pd.DataFrame, ending: str) -> pd.DataFrame:
     """A sheet's own cells, or the rows as they were read. Row names are kept, row numbers not."""
-    if as_written and chunk.written and not chunk.written.page.sep:
+    if ending != ".parquet" and chunk.written and not chunk.written.page.sep:
         rows = chunk.written.cells.set_axis(chunk.written.heading.headers, axis=1)
     else:
         rows = pd.DataFrame(chunk.rows)  # without its attrs
@@ -111,7 +111,7 @@ def _text(parts: Iterator[Part], ending: str) -> Iterator[Any]:
     def pieces() -> Iterator[tuple[Written | None, pd.DataFrame]]:
         for chunk, columns in chain([(first, added)], parts):
             written = chunk.written if dialect.page else None
-            frame = columns if written else _frame(chunk, columns, as_written=True)
+            frame = columns if written else _frame(chunk, columns, ending)
             for start in range(0, len(frame), _ROWS_AT_ONCE):
                 rows = slice(start, start + _ROWS_AT_ONCE)
                 yield written and written.part(rows), frame.iloc[rows]
@@ -133,7 +133,7 @@ class _Dialect:
     def header(self, chunk: Chunk, added: pd.DataFrame) -> Any:
         """The line of names."""
         if not (self.page and chunk.written):
-            return self.lines(None, pd.DataFrame([_frame(chunk, added, True).columns.map(str)]))
+            return self.lines(None, pd.DataFrame([_frame(chunk, added, ".csv").columns.map(str)]))
         heading = chunk.written.heading
         names = pd.DataFrame([_free_names(added.columns, heading.headers)])
         if heading.line is None:
@@ -190,7 +190,7 @@ class _Dialect:
 def _are_formulas(texts: Any) -> Any:
     found = np.array(pc.match_substring_regex(texts, _FORMULA))
     if found.any():
-        found[found] = ~np.asarray(pc.match_substring_regex(texts.filter(found), _NUMBER))
+        found[found] = ~np.asarray(pc.match_substring_regex(texts.filter(found), _NUMBER_OR_DASHES))
     return found
 
 

@@ -33,7 +33,7 @@ class SheetPage:
         rows, (top, self._left), self._merges = _load(file, options.sheet)
         lines = {line: row for line, row in enumerate(rows, top + 1) if not is_empty(row)}
         self._lines = pd.Series(lines, dtype=object)
-        self.comments = {n for n, row in lines.items() if is_comment(row) and not any(row[1:])}
+        self.comments = {n for n, row in lines.items() if is_comment(row)}
 
     def blocks(self) -> Iterator[Lines]:
         """The rows that hold anything, all at once."""

@@ -15,7 +15,7 @@ from formda.files.columns import Column, Converter, fractions_among
 from formda.files.footer import FOOT_ROWS, count_footnotes, count_statistics, refuse_subtotals
 from formda.files.heading import TOP_LINES, Heading, find_heading
 from formda.files.options import Options, described
-from formda.files.page import Fractions, Lines, Page
+from formda.files.page import Fractions, Lines, Page, Row, is_empty
 from formda.numerics.threads import ahead, in_threads
 
 
@@ -76,9 +76,20 @@ def find_cases(page: Page, options: Options) -> tuple[Heading, Iterator[Lines]]:
 
     def cases(lines: Lines) -> Lines:
         lines = lines.loc[heading.end + 1 :]
-        return lines[~lines.index.isin(page.comments)] if page.comments else lines
+        if not page.comments:
+            return lines
+        marked = lines[lines.index.isin(page.comments)]
+        rows = zip(marked.index, page.rows(marked), strict=True)
+        page.comments -= {n for n, row in rows if _spans(row, len(heading.names), page.sep)}
+        return lines[~lines.index.isin(page.comments)]
 
     return heading, _runs(page, map(cases, chain(top, blocks)), heading, options)
+
+
+def _spans(row: Row, width: int, sep: str | None) -> bool:
+    """Whether a line that starts with # is as wide as a case. A remark's words prove nothing."""
+    is_remark = (sep == " " and " " in row[0]) or (width > 1 and is_empty(row[1:]))
+    return not is_remark and len(row) >= width and is_empty(row[width:])
 
 
 def _runs(
@@ -105,23 +116,29 @@ def _runs(
 
 
 def read_table(page: Page, options: Options, keep_lines: bool) -> tuple[pd.DataFrame, Written]:
-    """The cases, less unnamed empty columns. Unnamed row names become the index."""
+    """The cases with their labels and doubts, and the same cases as they are written."""
     data, converter, written = typed_cases(_all_cases(page, options, keep_lines), options)
-    options.notes += sorted(converter.notes)
-    heading, data = written.heading, data.reset_index(drop=True)
-    names = heading.columns
+    options.notes += sorted(converter.notes.values())
+    data, names = with_names(data, written.heading), written.heading.columns
+    labels = {names[j]: text for j, text in written.heading.labels.items() if j < len(names)}
+    data = described(
+        data,
+        variable_labels={
+            name: text for name in data if (text := labels.get(str(name))) and text != name
+        },
+        doubts={name: converter.doubts[name] for name in data if name in converter.doubts},
+    )
+    return data, replace(written, decimal=converter.decimal)
+
+
+def with_names(data: pd.DataFrame, heading: Heading) -> pd.DataFrame:
+    """Typed columns, less unnamed empty ones. Unnamed row names become the index."""
+    data, names = data.reset_index(drop=True), heading.columns
     kept = [j for j, name in enumerate(heading.names) if name or data[j].notna().any()]
     unnamed = [j for j in kept if not heading.names[j]]
     if len(kept) > 1 and unnamed == kept[:1] and data[kept[0]].is_unique:
         data = _with_index(data, kept.pop(0))
-    data = described(
-        data[kept].set_axis([names[j] for j in kept], axis=1),
-        variable_labels={
-            names[j]: label for j in kept if (label := heading.labels.get(j)) and label != names[j]
-        },
-        doubts={names[j]: found for j in kept if (found := converter.doubts.get(names[j]))},
-    )
-    return data, replace(written, decimal=converter.decimal)
+    return data[kept].set_axis([names[j] for j in kept], axis=1)
 
 
 def _all_cases(page: Page, options: Options, keep_lines: bool, guess: bool = True) -> Written:

@@ -158,3 +158,18 @@ def test_codes_by_column(read):
     assert read(text, missing=["-99"]).count().tolist() == [1, 2]
     with pytest.raises(formda.FormdaError, match="no column 'z'"):
         read(text, missing={"z": [1]})
+
+
+def test_a_quoted_line_break_makes_no_case(read):
+    data = read('day,age,note\n1/1/24,30,ok\n1/2/24,41,"Doses:\n5, 10, 20"\n1/3/24,22,fine\n')
+    assert data["note"].tolist() == ["ok", "Doses:\n5, 10, 20", "fine"]
+    assert read('id,note\n1,ok\n2,"prices\n3,50 is much"\n3,fine\n')["id"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("sep", " \t,")
+@pytest.mark.parametrize("mark", ['\\"', '""'])
+def test_a_quote_inside_quotes_is_escaped_or_doubled(read, sep, mark):
+    notes = ["ok", 'a "q" z', '5" nail', '"hi"', "C:\\data\\", '5"', "ok"]
+    rows = [['"{}"'.format(note.replace('"', mark)), f"{i}.5"] for i, note in enumerate(notes)]
+    data = read("".join(sep.join(row) + "\n" for row in [['"t"', '"x"'], *rows]))
+    assert data["t"].tolist() == notes

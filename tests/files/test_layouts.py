@@ -122,7 +122,11 @@ def test_a_remark_with_as_many_words_as_there_are_columns(read):
 
 def test_cases_that_start_with_a_hash(read):
     data = read('g,x\n#1,1\n"# of cats",5\n# old,3\n####,2\n')
-    assert data["g"].tolist() == ["#1", "# of cats", "####"]
+    assert data["g"].tolist() == ["#1", "# of cats", "# old", "####"]
+    data = read("# by, me\nt,x\n# 1 fan,2\nhi,1\n# a remark\n# padded,\nho,4\n##wow,7\n")
+    assert data.to_dict("list") == {"t": ["# 1 fan", "hi", "ho", "##wow"], "x": [2, 1, 4, 7]}
+    assert read('"t"\n"good"\n"#metoo"\n#no\n"bad"\n')["t"].tolist()[1:3] == ["#metoo", "#no"]
+    assert read("x y\n1 2\n# run two\n3 5\n4 1\n")["y"].tolist() == [2, 5, 1]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

@@ -45,7 +45,7 @@ SAVED = {
     "padded cells": TEXT.replace(",", " , ").replace("Adelie", "Adelie\xa0"),
     "row names": CLEAN.to_csv(),
     "row names without a heading": CLEAN.to_csv(sep="\t", index_label=False),
-    "comments": "# site, year\n#x\n" + TEXT.replace("2008\n", "2008\n# a,b,c,d,e,f,g,h\n", 2),
+    "comments": "# site, year\n#x\n" + TEXT.replace("2008\n", "2008\n# a,b,c\n", 2),
     "names as a comment": "# made by savetxt\n# " + TEXT,
     "tabs among spaces": CLEAN.to_csv(index=False, sep=" ", na_rep="NA").replace(" 2", "\t 2"),
     "spaces and decimal commas": CLEAN.to_csv(index=False, sep=" ", decimal=",", na_rep="?"),
@@ -95,11 +95,14 @@ def test_a_guessed_encoding_is_named_and_never_touches_the_numbers(read, word):
     assert guessed.select_dtypes("number").equals(named.select_dtypes("number"))
 
 
-def test_a_legacy_letter_far_down_asks_for_the_encoding(read):
-    raw = ("g,x\n" + "a,1\n" * 60_000 + "Müller,2\n").encode("cp1252")
-    with pytest.raises(formda.FormdaError, match="encoding="):
-        read(raw)
-    assert read(raw, encoding="cp1252")["g"].iloc[-1] == "Müller"
+@pytest.mark.parametrize("n", [3_000, 60_000])
+def test_a_legacy_letter_far_down(read, n):
+    rows = f"{'a' * 80},1\n" * n
+    raw = f"g,x\n{rows}café,2\n{rows[:83_000]}".encode("cp1252")
+    with pytest.warns(formda.FormdaWarning, match="encoding="):
+        assert read(raw)["g"][n] == "café"
+    with pytest.raises(formda.FormdaError, match=r"not Unicode text throughout.*encoding="):
+        read("é".encode() + raw)
 
 
 def test_what_first_appears_late_in_a_file_is_still_read(read):

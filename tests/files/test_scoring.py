@@ -148,3 +148,75 @@ def test_a_rule_is_saved_with_the_other_outputs_or_not_at_all():
         formda.load("r.json").predict(homes).tolist() == pd.read_csv("o.csv")["predicted"].tolist()
     )
     assert "Cases" in pd.ExcelFile("r.xlsx").sheet_names
+
+
+def rule_and_rows(formula, text, data=DATA):
+    (fit := formda.lda(formula, data)).save("rule.json")
+    Path("new.csv").write_text(text)
+    return fit
+
+
+def test_a_line_number_is_for_one_file(capsys):
+    DATA[:60].to_csv("old.csv", index=False)
+    DATA[:9].to_csv("new.csv", index=False)
+    flags = ["--skip", "3", "--predict", "new.csv", "--output", "o.csv", "--save", "r.json"]
+    assert main(["lda", "g ~ x", "old.csv", *flags]) == 0
+    assert "--skip is for 'old.csv' alone" in capsys.readouterr().err
+    expected = formda.lda("g ~ x", DATA[:60].drop(1)).predict_proba(DATA[:9])
+    np.testing.assert_allclose(pd.read_csv("o.csv")[["p_a", "p_b"]], expected)
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet"])
+def test_the_saved_cells_are_those_that_were_scored(capsys, ending):
+    data = DATA.assign(c=np.resize(["1.1", "1.10", "2a", "1.1"], N))
+    rule_and_rows("g ~ x + factor(c) + site", "c,site,x\n1.1,NA,1\n1.10,007,NA\n1.10,007,2\n", data)
+    name = f"out.{ending}"
+    assert score(output=name) == 0
+    as_stored = {"dtype": object, "na_filter": False}
+    saved = pd.read_excel(name, **as_stored) if ending == "xlsx" else pd.read_parquet(name)
+    assert saved.iloc[:2, :2].to_numpy().tolist() == [["1.1", "NA"], ["1.10", "007"]]
+    assert "note" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("label", ["NA", "007"])
+def test_a_bare_na_among_quoted_labels_is_missing(label):
+    fit = rule_and_rows("g ~ x + site", f'"site","x"\nNA,0.5\n"{label}",0.5\n')
+    assert score() == 0
+    expected = fit.predict_proba(pd.DataFrame({"site": [None, label], "x": 0.5}))
+    np.testing.assert_allclose(pd.read_csv("out.csv")[["p_a", "p_b"]], expected)
+
+
+def test_one_decimal_mark_holds_for_a_scored_file(capsys):
+    rule_and_rows("g ~ x", text := "x;t\n" + "1;-Inf\n2;--\n" * 2000 + "1,5;--\n")
+    assert score() == 0
+    assert not {".", "'"} & set(Path("out.csv").read_text())
+    for mixed in (text + "1.5;--\n", "x;t\n1;a\n1,5;a\n1.5;a\n"):
+        Path("new.csv").write_text(mixed)
+        assert score() == 2
+        assert "'1.5' in 'x', while the decimal mark is ','" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("flags", [["--test", "0.3"], ["--subset", "n > 3"]])
+def test_a_repeated_index_changes_no_score(flags):
+    for name, index in {"a": np.arange(200) % 7, "b": range(200)}.items():
+        DATA[:200].set_axis(index).to_parquet("in.parquet")
+        assert main(["lda", "g ~ x", "in.parquet", *flags, "--output", f"{name}.csv"]) == 0
+    assert pd.read_csv("a.csv").iloc[:, 1:].equals(pd.read_csv("b.csv"))
+
+
+def test_an_unseen_code_is_named_as_written(capsys):
+    rule_and_rows("g ~ x + factor(k)", "k,x\n1,1\n,3\n2,5\n", DATA.assign(k=DATA.index % 2))
+    assert score() == 2
+    assert "has 2 (first" in capsys.readouterr().err
+
+
+def test_codes_for_labels_are_refused_with_what_works(capsys):
+    data = DATA.assign(sex=pd.Categorical(np.resize(["m", "f"], N)))
+    data.attrs["value_labels"] = {"sex": {1: "m", 2: "f"}}
+    rule_and_rows("g ~ x + sex", text := "sex,x\n1,0.5\n2,1.5\n", data)
+    assert score() == 2
+    assert "fit with factor(sex)" in capsys.readouterr().err
+    fit = rule_and_rows("g ~ x + factor(sex)", text, data)
+    assert score() == 0
+    expected = fit.predict_proba(pd.DataFrame({"sex": ["m", "f"], "x": [0.5, 1.5]}))
+    np.testing.assert_allclose(pd.read_csv("out.csv")[["p_a", "p_b"]], expected)
