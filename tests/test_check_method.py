@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import formda
 from formda.plugin import ClassifierResults, FormdaError, Method, find_method, tune
@@ -59,6 +60,33 @@ class Overflows(Centroids):
 class CentersTheBatch(Centroids):
     def predict_proba(self, x):
         return super().predict_proba(x - x.mean(axis=0))
+
+
+class FirstThree(Centroids):
+    def predict_proba(self, x):
+        squares = ((x[:, None] - self.means)[:, :, :3] ** 2).sum(axis=2)
+        return softmax(np.log(self.shares) - squares, axis=1)
+
+
+class ChangesItsInput(Centroids):
+    """`decide` is then given rows that were doubled."""
+
+    def predict_proba(self, x):
+        x *= 2
+        return super().predict_proba(x / 2)
+
+    def decide(self, x):
+        return super().predict_proba(x).argmax(axis=1)
+
+
+class NearestMedian:
+    def __init__(self, sample):
+        self.medians = np.array(
+            [np.median(sample.x[sample.y == j], 0) for j in np.unique(sample.y)]
+        )
+
+    def predict_proba(self, x):
+        return np.eye(len(self.medians))[abs(x[:, None] - self.medians).sum(axis=2).argmin(axis=1)]
 
 
 class IgnoresWeights(Centroids):
@@ -131,6 +159,15 @@ def inverts(sample):
     return Centroids(sample)
 
 
+def needs_a_matrix(sample):
+    np.linalg.pinv(np.cov(sample.x.T))
+    return Centroids(sample)
+
+
+def whole_tree(sample):
+    return DecisionTreeRegressor(random_state=0).fit(sample.x, sample.y, sample.weights)
+
+
 def asserts_two(sample):
     assert len(sample.groups) == 2
     return Centroids(sample)
@@ -165,6 +202,9 @@ BROKEN = {
         crashes_when_wide
     ),
     "repeats another, or refuses it with a FormdaError. But it raised LinAlg": plugin(inverts),
+    "single predictor, or refuses it with a FormdaError. But it raised Lin": plugin(needs_a_matrix),
+    "after six of noise, or refuses so many. But no prediction": plugin(FirstThree),
+    "leaves `x` as it was. But it changes it": plugin(ChangesItsInput),
     "plain data. But it raised AssertionError": plugin(asserts_two),
     "far from the training rows. But 6 values are not finite": plugin(Overflows),
     "But a row's prediction moves by": plugin(CentersTheBatch),
@@ -191,7 +231,7 @@ def test_each_broken_promise_has_a_line():
     with pytest.raises(AssertionError, match="plugin breaks the contract") as caught:
         check_method(plugin(Mean, kind="regressor", weights=True))
     lines = str(caught.value).splitlines()[1:]
-    assert [line.split()[0] for line in lines] == ["It", "With", "Weights"]
+    assert [line.split()[0] for line in lines] == ["It", "It", "With", "Weights"]
 
 
 @pytest.mark.parametrize(
@@ -201,8 +241,21 @@ def test_each_broken_promise_has_a_line():
         (plugin(ridge, kind="regressor", weights=True), {}),
         ("cart", {"task": "regression", "cp": 0.01}),
         (LinearSVC(), {}),
+        ("knn", {"k": 1}),
+        (DecisionTreeClassifier(), {}),
+        (plugin(NearestMedian), {}),
+        (plugin(whole_tree, kind="regressor", weights=True), {}),
     ],
-    ids=["two groups only", "a wrapped regressor", "a regression tree", "no posteriors"],
+    ids=[
+        "two groups only",
+        "a wrapped regressor",
+        "a regression tree",
+        "no posteriors",
+        "one neighbour",
+        "a whole tree",
+        "a nearest median",
+        "a whole regression tree",
+    ],
 )
 def test_an_honest_method_passes(method, options):
     check_method(method, **options)

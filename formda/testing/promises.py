@@ -65,6 +65,34 @@ def _learns_groups(t: Trial, n_groups: int) -> None:
 
 
 @_promise
+def _one_column(t: Trial) -> None:
+    """It takes a single predictor, or refuses it with a FormdaError."""
+    if fit := t.fit_or_refusal(t.data[:60], "x"):
+        t.require_valid(fit, t.new)
+
+
+@_promise
+def _later_columns(t: Trial) -> None:
+    """It reads the columns that come after six of noise, or refuses so many."""
+    noise = pd.DataFrame(np.random.default_rng(4).standard_normal((200, 6)), t.new.index)
+    data, new = (d.join(noise.add_prefix("w")) for d in (t.data, t.new))
+    if fit := t.fit_or_refusal(data, " + ".join([*data.filter(like="w"), NUMBERS])):
+        gap = abs(t.answers(fit, new) - t.answers(fit, new.assign(x=0, y=0, z=0))).max()
+        require(gap > 1e-6, "no prediction depends on them")
+
+
+@_promise
+def _input(t: Trial) -> None:
+    """With a `decide`, which is given the same array next, predict_proba leaves `x` as it was."""
+    fitted = t.base.fitted_model
+    decides = t.classifies and getattr(fitted.parameters, "decide", None)
+    if decides and t.spec.method.encoding != "design":
+        given = fitted.encoder.read(fitted.design(t.new)).T
+        fitted.parameters.predict_proba(x := given.copy())
+        require(np.array_equal(x, given), "it changes it")
+
+
+@_promise
 def _wide_data(t: Trial) -> None:
     """It takes more columns than rows, or refuses them with a FormdaError."""
     noise = np.random.default_rng(2).standard_normal((40, 30))
@@ -137,7 +165,10 @@ def _priors_and_costs(t: Trial) -> None:
     for name, value in settings.items():
         if fit := t.fit_or_refusal(t.data, None, **{name: value}):
             after = (fit.predict(t.new) == t.last).sum()
-            require(after > before, f"with such {name} it gets {after} cases, and without {before}")
+            require(
+                after > before or t.is_certain,
+                f"with such {name} it gets {after} cases, and without {before}",
+            )
 
 
 @_promise
@@ -149,7 +180,7 @@ def _weights(t: Trial) -> None:
         heavy = t.fit(data, weights=np.where(high, 20, 1))
         after, before = (t.answers(fit)[:, -1].mean() for fit in (heavy, t.base))
         text = f"heavy cases move the mean prediction from {before:.3f} only to {after:.3f}"
-        require(after > before + 1e-9, text)
+        require(after > before + 1e-9 or t.is_certain, text)
 
 
 @_promise

@@ -92,6 +92,16 @@ class Trial:
         """The fit that others are held against."""
         return self.fit(self.data)
 
+    @cached_property
+    def is_certain(self) -> bool:
+        """Whether its posteriors are all 0 or 1, or its numbers just repeat the training cases'.
+
+        No prior, cost or weight need move such answers, as with one nearest neighbour.
+        """
+        if self.classifies:
+            return bool((np.asarray(self.base.predict_proba(self.new)).max(axis=1) > 0.999).all())
+        return np.allclose(self.base.predict(self.data), self.data["amount"])
+
     @property
     def last(self) -> str:
         """The smallest group."""
