@@ -31,6 +31,9 @@ def learning_curve(
 ) -> pd.DataFrame:
     """A row for each training size; of the default ones, for each that can be fitted."""
     check_choice("measure", measure, SIGNS)
+    apparent = Assessment(fitted, TRAINING, [Predictions.by(fitted, sample.frame)])
+    if np.isnan(apparent.metrics[measure]) and np.isnan(apparent.metrics["brier"]):
+        raise FormdaError(f"This method gives no probabilities, so it has no {measure}.")
     scheme = Scheme.in_pairs(sample, 10)
     folds, most = list(scheme.splits()), sample.n_cases * (1 - 1 / scheme.size)
     shares = SHARES if sizes is None else _shares(sizes, most)
