@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from formda.checks import check_choice
-from formda.design.columns import Column
 from formda.design.matrix import Design
 from formda.design.model_frame import ModelFrame
 from formda.errors import FormdaError
@@ -24,6 +23,7 @@ from formda.numerics.distributions import t_critical
 from formda.validation import metrics
 from formda.validation.resampling import fitting_folds, resample
 from formda.validation.schemes import Scheme
+from formda.validation.shuffling import Hierarchy, Shuffled
 from formda.validation.uncertainty import FOLD_INFLATION
 
 Loss = Literal["brier", "log_loss", "accuracy", "expected_cost"]
@@ -37,33 +37,11 @@ CHANGES = {
 # For one term in one fold: the most cases that are scored, and the pairs that shuffles make up.
 MAX_CASES, PAIRS = 2000, 400
 MAX_SHUFFLES = 20
+MAX_BASIS = 5000  # the most rows on which an interaction is regressed on its margins
 # The work grows with the square of the terms, so beyond this many the pairs are fewer.
 MANY_TERMS = 100
 # Set by simulation: the jackknife overstates the variance of trees and of tuned methods.
 JACKKNIFE_SHARE = 0.6
-
-
-@dataclass(frozen=True, eq=False)
-class Shuffled(Design):
-    """Rows that each take one term's columns from another row."""
-
-    donors: Array
-    terms: Array  # each row's, as a position among `names`
-    names: Sequence[str]
-
-    def take(self, rows: Array | slice) -> Shuffled:
-        """Some of the rows, by position."""
-        own = self.positions[rows]
-        return replace(self, rows=own, donors=self.donors[rows], terms=self.terms[rows])
-
-    def read(self, columns: Sequence[Column]) -> Array:
-        """A fresh (columns, rows) array."""
-        block, moved = super().read(columns), {self.names[t]: t for t in np.unique(self.terms)}
-        for out, column in zip(block, columns, strict=True):
-            if column.term in moved:
-                at = self.terms == moved[column.term]
-                out[at] = Design(self.frame, self.values, self.donors[at]).read([column])[0]
-        return block
 
 
 class _Pairs(NamedTuple):
@@ -101,12 +79,15 @@ def importance_table(
     scheme, rng = Scheme.in_pairs(sample, n_folds), np.random.default_rng(sample.seed)
     size = max(PAIRS * MANY_TERMS // max(len(names), MANY_TERMS), PAIRS // 10)
     probes = _pairs(sample, sample.frame, size, size, rng)
+    hierarchy, basis = Hierarchy.of(sample.blueprint), _basis(sample)
 
     def in_fold(job: tuple[splits.Split, _Pairs]) -> tuple[_Pairs, Array, Array]:
         (fold, held_out), own = sample.split(*job[0]), job[1]
         with fitting_folds():
             fitted = train(spec, fold)
-        tested, probed = (_rises(fitted, held_out, p, names, measure) for p in (own, probes))
+        tested, probed = (
+            _rises(fitted, held_out, p, hierarchy, basis, measure) for p in (own, probes)
+        )
         return own, tested, np.average(probed, 1, probes.weights)
 
     jobs = (
@@ -132,6 +113,14 @@ def _pairs(
     return _Pairs(among.take(rows), weights, np.array(donors))
 
 
+def _basis(sample: Sample) -> tuple[Array, Array]:
+    """Rows of the frame with their weights under the priors: all, or a fair draw from many."""
+    rows, weights = sample.design.positions, sample.frequencies * sample.class_weights[sample.y]
+    if len(rows) <= MAX_BASIS:
+        return rows, weights
+    return rows[_evenly(weights, MAX_BASIS, np.random.default_rng(sample.seed))], np.ones(MAX_BASIS)
+
+
 def _evenly(weights: Array, size: int, rng: np.random.Generator) -> Array:
     """Positions in a random order, each as nearly its due number of times as can be."""
     order = rng.permutation(len(weights))
@@ -141,21 +130,31 @@ def _evenly(weights: Array, size: int, rng: np.random.Generator) -> Array:
 
 
 def _rises(
-    fitted: FittedModel, learned: Design, pairs: _Pairs, names: Sequence[str], measure: Loss
+    fitted: FittedModel,
+    learned: Design,
+    pairs: _Pairs,
+    hierarchy: Hierarchy,
+    basis: tuple[Array, Array],
+    measure: Loss,
 ) -> Array:
     """Each case's mean rise in loss, (terms, cases). `learned` has the fold's own variables."""
     rows, y = pairs.cases.design.positions, pairs.cases.strata
     intact = _losses(fitted, replace(learned, rows=rows), y, measure)
     if np.isnan(intact).all():
         raise FormdaError(f"This method gives no probabilities, so it has no {measure}.")
-    read = {column.term for column in fitted.encoder.columns}
+    names = fitted.blueprint.formula.term_names
+    read = {term for column in fitted.encoder.columns for term in hierarchy.moving(column)}
     used, donors = np.flatnonzero([name in read for name in names]), rows[pairs.donors].ravel()
     rises, n = np.zeros((len(names), len(rows))), len(pairs.donors)
     for batch in blocks(len(used), len(donors)):
         terms = used[batch]
-        parts = np.tile(rows, n * len(terms)), np.tile(donors, len(terms))
-        design = Shuffled(learned.frame, learned.values, *parts, terms.repeat(len(donors)), names)
-        losses = _losses(fitted, design, np.tile(y, n * len(terms)), measure)
+        parts = (
+            np.tile(rows, n * len(terms)),
+            np.tile(donors, len(terms)),
+            terms.repeat(len(donors)),
+        )
+        design = Shuffled(learned.frame, learned.values, *parts, fitted.blueprint, hierarchy, basis)
+        losses = _losses(fitted, design.among_seen_cells(), np.tile(y, n * len(terms)), measure)
         # A case that the shuffle leaves with no values has no answer, and counts for nothing.
         rises[terms] = np.nan_to_num(losses.reshape(len(terms), n, -1) - intact).mean(axis=1)
     return np.where(abs(rises) < 1e-12, 0, rises)

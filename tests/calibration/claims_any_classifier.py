@@ -96,6 +96,32 @@ def importance(rng, sizes, method="lda", delta=1.5, rows=0, proxy=0, weighted=Fa
 
 @simulate(
     {
+        "two numbers": {"term": "x:z"},
+        "two numbers, unequal groups": {"term": "x:z", "intercept": -2},
+        "two numbers, unequal groups, LDA": {"term": "x:z", "intercept": -2, "method": "lda"},
+        "two factors, LDA": {"term": "f:h", "method": "lda"},
+        "a square, unequal groups": {"term": "I(x^2)", "intercept": -2},
+        "two numbers, signal": {"term": "x:z", "effect": 1.5},
+        "two factors, LDA, signal": {"term": "f:h", "effect": 1.2, "method": "lda"},
+        "a square, unequal groups, signal": {"term": "I(x^2)", "intercept": -3, "effect": 1.2},
+    },
+    runs=100,
+    quick=2,
+)
+def interaction(rng, term, intercept=0, effect=0, method="logistic", n=300):
+    """Both predictors are real and far from 0. Their product adds `effect` to the log odds."""
+    x, z = rng.standard_normal((2, n))
+    data = {"x": x + 5, "z": z + 5, "f": x > 0, "h": z > 0}
+    a, b = {"x:z": (x, z), "f:h": np.sign([x, z]), "I(x^2)": (x, x)}[term]
+    data["g"] = rng.logistic(size=n) < intercept + 0.8 * (a + b) + effect * a * b
+    terms = f"x + {term}" if term == "I(x^2)" else term.replace(":", "*")
+    _, lower, upper = formda.fit(method, f"g ~ {terms}", data).permutation_importance().loc[term]
+    name = "Importance: an interaction or a square"
+    yield power(name, lower > 0, 0.75) if effect else size(name, lower > 0 or upper < 0)
+
+
+@simulate(
+    {
         "50 + 50": {"sizes": (50, 50), "delta": 1.5},
         "80 + 20": {"sizes": (80, 20), "delta": 1.5},
         "50 + 50, noise": {"sizes": (50, 50), "delta": 0},

@@ -14,6 +14,7 @@ from sklearn.svm import SVC, LinearSVC
 import formda
 from formda import FormdaError, progress
 from formda.plugin import Method
+from formda.validation.importance import importance_table
 from tests.support import simulate, with_gaps
 
 rng = np.random.default_rng(0)
@@ -92,6 +93,54 @@ def test_the_columns_of_a_term_move_together_and_no_others():
     assert 0.3 < np.mean(x[:, 4] != 2 * x[:, 0]) < 2 / 3
 
 
+@pytest.mark.parametrize(
+    ("terms", "recoded"),
+    [
+        ("x0 * x1 * kind", None),
+        ("kind * half", "C(kind, Sum) * half"),
+        ("kind * lopsided", None),
+        ("kind / x0", None),
+        ("x0 + I(x0^2) + I(x0^3)", None),
+        ("(x0 + I(x0^2)) * x1", None),
+        ("x0 * x1", "x0 + x1 + I((x0 - 3) * x1)"),
+        ("x0 + I(x0^2)", "scale(x0) + I(scale(x0)^2)"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+def test_importance_does_not_depend_on_reference_levels_or_origins(terms, recoded):
+    data = DATA.assign(half=np.tile([*"pq"], 45))
+    data["lopsided"] = data["half"].where(data["kind"] != "u", "p")  # so that one cell is empty
+    other = data.assign(
+        x0=data["x0"] + 2000,
+        x1=5 - 3 * data["x1"],
+        kind=pd.Categorical(data["kind"], [*"wuv"]),
+        half=pd.Categorical(data["half"], [*"qp"]),
+    )
+    fits = formda.lda(f"group ~ {terms}", data), formda.lda(f"group ~ {recoded or terms}", other)
+    one, two = (importance_table(fit.fitted_model.spec, fit.sample, "brier", 2) for fit in fits)
+    assert one.to_numpy().all()
+    assert_allclose(one, two, atol=1e-5)
+
+
+def test_a_variable_moves_in_its_products_and_a_product_keeps_what_its_margins_explain():
+    seen = []
+
+    class Spy(Threshold):
+        def predict_proba(self, x):
+            seen.append(x)
+            return super().predict_proba(x)
+
+    formda.fit(Method("spy", Spy), "group ~ x0 * x1", DATA).permutation_importance()
+    x0, x1, product = np.vstack(seen).T
+    broken = ~np.isclose(product, x0 * x1)
+    assert 0.2 < broken.mean() < 1 / 3
+    margins = np.column_stack([np.ones(90), DATA["x0"], DATA["x1"]])
+    slopes = np.linalg.lstsq(margins, DATA["x0"] * DATA["x1"])[0]
+    residuals = (DATA["x0"] * DATA["x1"]).to_numpy() - margins @ slopes
+    given = (product - slopes[0] - slopes[1] * x0 - slopes[2] * x1)[broken]
+    assert abs(given[:, None] - residuals).min(axis=1).max() < 1e-9
+
+
 def test_importance_with_splines_gaps_and_selection():
     data = with_gaps(DATA, 0.1)
     fit = formda.stepwise("group ~ bs(x0, df=3) + x1 + kind", data, missing="keep", f_enter=10)
@@ -142,6 +191,8 @@ def test_the_learning_curve_draws_whole_subjects_and_single_copies():
         (lambda fit: fit.learning_curve(measure="speed"), "measure must be"),
         (lambda fit: fit.permutation_importance("auc"), "measure must be"),
         (lambda fit: fit.permutation_importance("brier"), "no probabilities"),
+        (lambda fit: fit.learning_curve(measure="brier"), "no probabilities"),
+        (lambda fit: fit.learning_curve(measure="log_loss"), "no probabilities"),
         (lambda fit: fit.permutation_test(0), "n must be"),
         (lambda fit: fit.without_data().permutation_importance(), "needs the rows"),
         (lambda fit: fit.plot("calibration"), "no probabilities"),
