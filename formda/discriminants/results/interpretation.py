@@ -83,7 +83,7 @@ class Interpretation:
 
     @property
     def _is_rotated(self) -> bool:
-        return self.fitted.parameters.is_rotated
+        return bool(self.fitted.parameters.is_rotated)
 
     def _functions_table(self, tests: Table | None) -> Table | None:
         data = self.strength.filter([k for k in HEADINGS if k != "share" or len(self.shares) > 1])
