@@ -83,6 +83,7 @@ def benchmark_of(scores, control=None, labels=None, criterion="accuracy"):
     }
     facts = {"cases": 50, "predictors": 2, "groups": 2, "draws": 0, "dropped": 0, "notes": ()}
     facts |= {"is_plain": True, "validation": "10-fold cross-validation"}
+    facts |= {"lost_incomplete": False, "lost_weightless": False}
     sets = pd.DataFrame([facts] * len(cells), list(cells))
     specs = dict.fromkeys(labels, Spec.of(find_method("lda")))
     return Benchmark(Study(sets, specs, cells, criterion, control))

@@ -7,30 +7,27 @@ import json
 import os
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from formda import registry
-from formda.comparison.candidates import Candidate
-from formda.comparison.fingerprint import Fingerprint
+from formda.benchmarking.fingerprint import Fingerprint
+from formda.comparison.folds import fit_all, in_folds
+from formda.comparison.task import Task
 from formda.errors import FormdaError, Remark
-from formda.model.method import Method, Spec
-from formda.model.sample import Sample
+from formda.model.method import Spec
 from formda.numerics.threads import one_thread
-from formda.validation.assessing import validate
 from formda.validation.case_scores import SIGNS
-from formda.validation.schemes import Scheme
 
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Every measure, so that a stored cell serves any `rank_by`. After a failure there are none."""
+    """A stored cell has every measure, to serve any `rank_by`. After a failure there are none."""
 
     measures: dict[str, float] = field(default_factory=dict)
     seconds: float = float("nan")
@@ -38,17 +35,14 @@ class Cell:
     notes: list[str] = field(default_factory=list)
 
     @staticmethod
-    def of(spec: Spec, named: Mapping[str, Method], sample: Sample, scheme: Scheme) -> Cell:
-        """Validate as `compare` does. A worker learns here of the methods that the spec names."""
-        import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
-
-        registry.adopt(named)
-        with one_thread():  # the number of threads changes the rounding, and so some fits
-            assess = partial(validate, sample=sample, scheme=scheme)
-            tried = Candidate.fit(spec, sample).assessed(assess, held_out=False)
-            if tried.assessment is None or tried.fitted is None:
-                return Cell(status=tried.status)
-            measures = {name: tried.assessment.measure(name) for name in SIGNS}
+    def of(spec: Spec, task: Task, wanted: Collection[str]) -> Cell:
+        """Validate as `compare` does with one process."""
+        sample = task.sample
+        (tried,) = in_folds(fit_all({"": spec}, sample, n_jobs=1), task, n_jobs=1).values()
+        if tried.assessment is None or tried.fitted is None:
+            return Cell(status=tried.status)
+        with one_thread():  # after leave-one-out, the AUC takes fits of its own
+            measures = {name: tried.assessment.measure(name) for name in wanted}
         notes = [n for n in tried.fitted.notes if not (n in sample.notes or isinstance(n, Remark))]
         return Cell(measures, tried.seconds, notes=notes)
 

@@ -4,19 +4,37 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from formda.checks import check_names
 from formda.comparison.task import Task
-from formda.errors import FormdaError, for_caller
+from formda.errors import FormdaError, Remark, for_caller
+from formda.model.sample import Sample
 from formda.options import SHARED
 
 FORM = "(formula, data), or (formula, data, options)"
 REFUSED = {"seed": "Give it to benchmark() itself.", "test": "A benchmark validates by folds."}
+
+
+class Reading(NamedTuple):
+    """What came of reading a table or a draw."""
+
+    lost_incomplete: bool
+    lost_weightless: bool  # rows were dropped, and none for a gap
+    notes: list[str]
+
+    @staticmethod
+    def of(sample: Sample) -> Reading:
+        """It keeps none of the data."""
+        counts, notes = sample.frame.case_counts, sample.notes
+        weightless = bool(counts.dropped.total()) and not counts.gaps
+        return Reading(
+            bool(counts.gaps), weightless, [n for n in notes if not isinstance(n, Remark)]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +44,14 @@ class DataSet:
     first: Task
     draw: Callable[[int], Task] | None = None  # of a simulation, by the draw's number from 0
     n_draws: int = 1
+    readings: list[Reading] = field(default_factory=list)  # of the tasks given out so far
 
     def tasks(self) -> Iterator[Task]:
         """The table's, or each draw's when it is wanted."""
-        yield self.first
-        if self.draw:
-            yield from map(self.draw, range(1, self.n_draws))
+        for i in range(self.n_draws):
+            task = self.draw(i) if i and self.draw else self.first
+            self.readings.append(Reading.of(task.sample))
+            yield task
 
 
 def read_data_sets(datasets: Any, cv: Any, repeats: int, seed: int) -> dict[Any, DataSet]:

@@ -7,11 +7,12 @@ from formda.comparison.ranking import CRITERIA, format_of
 from formda.errors import FormdaError
 from formda.plots import Axes, Figure, benchmark_plots
 from formda.plots.canvas import draw
+from formda.report.wording import series
 
 
 def _scores(study: Study, ax: Axes | None) -> Figure:
-    if study.table.isna().all(axis=None):
-        raise FormdaError("No method could be fitted, so there is nothing to draw.")
+    if study.ranked.empty:
+        raise FormdaError(f"There is nothing to draw. {study.left_out[0]}")
     notes = ["Bars reach one Monte Carlo standard error."] if study.errors.any(axis=None) else []
     notes += ["† No point where it failed."] if study.failures else []
     drawing = partial(
@@ -43,14 +44,16 @@ def _critical_difference(study: Study, ax: Axes | None) -> Figure:
     else:
         cliques = study.cliques
         note = f"A bar joins methods of which no two were shown to differ {test}."
-    failed = study.table.isna().any()
+    failed = study.ranked.isna().any()
+    if absent := [label for label in study.specs if label not in study.ranked.columns]:
+        note += f"\nLeft out, with no figure on any data set: {series(absent)}."
     drawing = partial(
         benchmark_plots.critical_difference,
         methods=study.ranks.index.tolist(),
         marks=["*" * (k in starred) + "†" * bool(failed[k]) for k in study.ranks.index],
         ranks=study.ranks.to_numpy(),
         cliques=cliques,
-        title=f"Mean rank by {CRITERIA[study.criterion]} over {len(study.sets):,} data sets",
+        title=f"Mean rank by {CRITERIA[study.criterion]} over {len(study.ranked):,} data sets",
         note=note + ("\n† Ranked last where it failed." if failed.any() else ""),
     )
     return draw(drawing, ax)

@@ -9,7 +9,7 @@ import numpy as np
 
 from formda.benchmarking import tables
 from formda.benchmarking.study import Study
-from formda.comparison.candidates import titles_of
+from formda.comparison.candidates import described
 from formda.comparison.ranking import CRITERIA, format_of
 from formda.plots import Figure
 from formda.report.blocks import Picture
@@ -25,14 +25,13 @@ def sections(study: Study) -> tuple[list[Passage], list[Passage]]:
 
 def _method_section(study: Study) -> list[Passage]:
     sets, table = study.sets, tables.data_sets(study)
-    methods = [
-        title if title == str(label) else f"{label} ({title.replace(' (', '; ').rstrip(')')})"
-        for label, title in titles_of(study.specs).items()
-    ]
+    methods = [described(label, spec) for label, spec in study.specs.items()]
     blind = [label for label, spec in study.specs.items() if spec.method.unsupervised]
     sizes = {k: spec.options.get("sample_size") for k, spec in study.specs.items()}
     sampled = [f"{k} to {n:,}" for k, n in sizes.items() if n and n < sets["cases"].max()]
     own = sets.index[~sets["is_plain"]].tolist()
+    incomplete = sets.index[sets["lost_incomplete"]].tolist()
+    weightless = sets.index[sets["lost_weightless"]].tolist()
     return [
         paragraph(
             say(
@@ -45,7 +44,8 @@ def _method_section(study: Study) -> list[Passage]:
             f"The group labels were withheld when fitting {series(blind)}." if blind else "",
             f"Random samples limited the training cases of {series(sampled)}." if sampled else "",
             f"Priors or costs were specified for {series(own)}." if own else "",
-            "Incomplete rows were dropped." if sets["dropped"].any() else "",
+            f"Incomplete rows were dropped from {series(incomplete)}." if incomplete else "",
+            f"Rows of zero weight were left out of {series(weightless)}." if weightless else "",
             _simulations(study),
         ),
         table,
@@ -70,9 +70,8 @@ def _simulations(study: Study) -> str:
 def _scores(study: Study) -> list[Passage]:
     table, errors, what = tables.scores(study), tables.errors(study), CRITERIA[study.criterion]
     picture = Picture(f"Validated {what} on each data set", partial(_draw, study, "scores"))
-    said: list[str] = [
-        say("{} gives the {} of each method{}.", table, what, say(", and {} plots it", picture))
-    ]
+    plotted = "" if study.ranked.empty else say(", and {} plots it", picture)
+    said: list[str] = [say("{} gives the {} of each method{}.", table, what, plotted)]
     if study.errors.notna().any(axis=None):
         largest = float(np.nanmax(study.errors))
         figure = say("{:4}", largest)
@@ -84,14 +83,14 @@ def _scores(study: Study) -> list[Passage]:
         if blank.any():
             failed.setdefault(series(blank.index[blank].tolist()), []).append(label)
     said += [f"We could not validate {series(by)} on {where}." for where, by in failed.items()]
-    said += [tables.FAILED] if failed else []
-    reasons = study.notes[: len(study.failures)]
-    return [paragraph(*said), table.noting(*reasons), *errors, picture]
+    said += [*study.left_out, tables.FAILED if study.ranks_failures else ""]
+    pictures = [] if study.ranked.empty else [picture]
+    return [paragraph(*said), table.noting(*study.reasons), *errors, *pictures]
 
 
 def _ranks(study: Study) -> list[Passage]:
     if study.untestable:
-        return [_leader(study)] if len(study.specs) > 1 else []
+        return [_leader(study)] if len(study.ranks) > 1 else []
     table, pairs = tables.ranks(study), tables.pairs(study)
     picture = Picture("Critical-difference diagram of the mean ranks", partial(_draw, study, "cd"))
     said = paragraph(
@@ -106,13 +105,11 @@ def _ranks(study: Study) -> list[Passage]:
 
 def _leader(study: Study) -> str:
     leaders = study.ranks.index[study.ranks == study.ranks.min()].tolist()
-    if study.table.isna().all(axis=None):
-        return "No method could be fitted."
-    if len(leaders) == len(study.specs):
+    if len(leaders) == len(study.ranks):
         every = "Both" if len(leaders) == 2 else f"All {number_word(len(leaders))}"
         return f"{every} methods had the same mean rank."
     if len(study.sets) == 1:
-        best = study.table.iloc[0][leaders[0]]
+        best = study.ranked.iloc[0][leaders[0]]
         text = f"The best {{}} was that of {{}}, {{:{format_of(study.criterion)}}}."
         return say(text, CRITERIA[study.criterion], series(leaders), best)
     text = "The best mean rank was that of {}, {:statistic}."

@@ -18,11 +18,11 @@ def summary(study: Study, full: bool) -> Summary:
         "Ranked by": CRITERIA[study.criterion],
     }
     shown = [tables.data_sets(study), tables.scores(study), *tables.errors(study)]
-    if study.untestable:
-        shown.append(tables.ranks(study))
-    else:
+    if not study.untestable:
         shown.append(tables.ranks(study, tables.friedman_verdict(study)))
         shown.append(tables.pairs(study, tables.pairs_verdict(study)))
+    elif not study.ranked.empty:
+        shown.append(tables.ranks(study))
     notes = [
         f"The figures are from {study.validation}. On each data set all methods had the same cases "
         "and folds, and were scaled and tuned on training cases only.",

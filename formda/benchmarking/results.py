@@ -62,7 +62,10 @@ class Benchmark:
 
     @property
     def ranks(self) -> pd.Series[float]:
-        """Each method's mean rank, 1 the best, in that order. Where a method failed, it is last."""
+        """Each method's mean rank, 1 the best, in that order.
+
+        Where a method failed, it is last. One with no figure on any data set is left out.
+        """
         return self._study.ranks.copy()
 
     @property

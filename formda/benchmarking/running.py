@@ -10,15 +10,15 @@ from typing import Any
 from formda import registry
 from formda.benchmarking.cells import Cache, Cell
 from formda.benchmarking.data_sets import DataSet, read_data_sets
+from formda.benchmarking.fingerprint import Fingerprint
 from formda.benchmarking.results import Benchmark
 from formda.benchmarking.study import Study
 from formda.checks import check_count, check_seed, checked
 from formda.comparison.candidates import read_candidates
-from formda.comparison.fingerprint import Fingerprint, registered_in
 from formda.comparison.task import read_criterion
 from formda.errors import FormdaError, suggestion, warn
 from formda.model.method import Spec
-from formda.validation.case_scores import Measure
+from formda.validation.case_scores import SIGNS, Measure
 from formda.validation.resampling import resample
 from formda.validation.workers import check_jobs
 
@@ -33,7 +33,7 @@ def benchmark(
     datasets: Mapping[Any, Any],
     methods: Any,
     *,
-    cv: Any = 10,
+    cv: Any = None,
     repeats: int = 1,
     rank_by: Measure | None = None,
     control: Any = None,
@@ -51,7 +51,7 @@ def benchmark(
         as in ``{"subject": "id"}``.
     methods : list or mapping
         As for `compare`.
-    cv : int, "loo" or a scikit-learn splitter
+    cv : int, "loo" or a scikit-learn splitter, optional
         As for `compare`.
     repeats : int
         How often to cut new folds of a table, and how many tables a simulation draws.
@@ -107,7 +107,7 @@ def benchmark(
     store = None if cache is None else Cache.of(cache)
     cells: dict[Any, dict[Any, list[Cell]]] = {name: {k: [] for k in specs} for name in sets}
     notes: list[str] = []
-    jobs = _jobs(sets, specs, store, notes)
+    jobs = _jobs(sets, specs, criterion, store, notes)
     for (name, label, key), cell in resample(_done, jobs, "Benchmark", size, n_jobs):
         cells[name][label].append(cell)
         if store and key:
@@ -118,11 +118,14 @@ def benchmark(
 
 
 def _jobs(
-    sets: Mapping[Any, DataSet], specs: Mapping[Any, Spec], cache: Cache | None, notes: list[str]
+    sets: Mapping[Any, DataSet],
+    specs: Mapping[Any, Spec],
+    criterion: str,
+    cache: Cache | None,
+    notes: list[str],
 ) -> Iterator[tuple[Place, Cell | partial[Cell]]]:
     """Each cell from the cache, or the call that makes it. Draws are made here, once for all."""
     prints = {k: Fingerprint(spec, registry.names()) for k, spec in specs.items()} if cache else {}
-    named = {label: registered_in(spec) for label, spec in specs.items()}
     for name, data_set in sets.items():
         for task in data_set.tasks():
             own = Fingerprint((task.sample, task.scheme) if cache else None)
@@ -136,8 +139,8 @@ def _jobs(
                 if cache and key and (cell := cache.load(key)):
                     yield (name, label, None), cell
                 else:
-                    call = partial(Cell.of, spec, named[label], task.sample, task.scheme)
-                    yield (name, label, key), call
+                    wanted = [*SIGNS] if key else [criterion, "brier"]  # which tells of posteriors
+                    yield (name, label, key), partial(Cell.of, spec, task, wanted)
 
 
 def _done(job: tuple[Place, Cell | partial[Cell]]) -> tuple[Place, Cell]:

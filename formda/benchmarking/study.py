@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from formda.benchmarking import rank_tests
 from formda.benchmarking.cells import Cell
 from formda.benchmarking.data_sets import DataSet
 from formda.comparison.ranking import CRITERIA
-from formda.errors import FormdaError, Remark
+from formda.errors import FormdaError
 from formda.model.method import Spec
 from formda.numerics.arrays import Array
 from formda.numerics.distributions import holm
@@ -28,7 +29,7 @@ from formda.validation.case_scores import SIGNS
 class Study:
     """What each method scored on each data set. It holds none of the data."""
 
-    sets: pd.DataFrame  # a row of facts for each; of a simulation, those of its first draw
+    sets: pd.DataFrame  # a row of facts for each; a simulation's sizes are those of its first draw
     specs: Mapping[Any, Spec]
     cells: Mapping[Any, Mapping[Any, Sequence[Cell]]]  # by data set, method and draw
     criterion: str
@@ -113,27 +114,63 @@ class Study:
             (k, name, why) for k, column in columns for name, why in column.items() if why != "ok"
         ]
 
+    @property
+    def reasons(self) -> list[str]:
+        """A sentence for each failure."""
+        return [f"On {name}, {label} {why}" for label, name, why in self.failures]
+
     @cached_property
     def notes(self) -> list[str]:
-        """The failures, and what each data set, or its first draw, and each fit had to say."""
-        notes = [f"On {name}, {label} {why}" for label, name, why in self.failures]
+        """The failures, what they leave unranked, and what each data set and fit had to say."""
+        notes = [*self.reasons, *self.left_out]
         for (name, row), own in zip(self.cells.items(), self.sets["notes"], strict=True):
             notes += [f"{name}: {note}" for note in own]
             by_note: dict[str, list[Any]] = {}
             for label, cells in row.items():
-                for note in cells[0].notes:
+                for note in _over_draws([cell.notes for cell in cells]):
                     by_note.setdefault(note, []).append(label)
             notes += [f"{name}, for {series(by)}: {note}" for note, by in by_note.items()]
         return notes
 
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """The table without any method or data set that has no figure, and so is no evidence."""
+        known = self.table.notna()
+        return self.table.loc[known.any(axis=1), known.any()]
+
+    @property
+    def left_out(self) -> list[str]:
+        """What is in no rank or test, and why."""
+        what = CRITERIA[self.criterion]
+        if self.ranked.empty:
+            if any(
+                cell.measures for row in self.cells.values() for c in row.values() for cell in c
+            ):
+                return [f"No method had a validated {what} on any data set, so none was ranked."]
+            return ["No method could be fitted."]
+        said, rest = [], "left out of the ranks, the tests and the diagram."
+        if labels := [label for label in self.specs if label not in self.ranked.columns]:
+            was = "was" if len(labels) == 1 else "were"
+            said.append(f"With no {what} on any data set, {series(labels)} {was} {rest}")
+        if names := [name for name in self.cells if name not in self.ranked.index]:
+            was = "was" if len(names) == 1 else "were"
+            said.append(f"With no {what} for any method, {series(names)} {was} {rest}")
+        return said
+
+    @property
+    def ranks_failures(self) -> bool:
+        """Whether some method ranks last somewhere for having failed."""
+        return bool(self.ranked.isna().any(axis=None))
+
     @property
     def _gains(self) -> Array:
-        return np.asarray(SIGNS[self.criterion] * self.table.to_numpy())
+        return np.asarray(SIGNS[self.criterion] * self.ranked.to_numpy())
 
     @cached_property
     def ranks_by_set(self) -> pd.DataFrame:
         """Each method's rank on each data set; one that failed there is last."""
-        return pd.DataFrame(rank_tests.ranks_of(self._gains), self.sets.index, self.labels)
+        ranks = rank_tests.ranks_of(self._gains)
+        return pd.DataFrame(ranks, self.ranked.index, self.ranked.columns)
 
     @cached_property
     def ranks(self) -> pd.Series[float]:
@@ -148,7 +185,13 @@ class Study:
                 "Friedman's and Wilcoxon's tests need at least two data sets, and the draws of a "
                 "simulation count as one."
             )
-        return "There is no test of a single method." if len(self.specs) < 2 else ""
+        if len(self.specs) < 2:
+            return "There is no test of a single method."
+        if min(self.ranked.shape) < 2:
+            return "The tests need figures for at least two methods and two data sets."
+        if self.control is not None and self.control not in self.ranked.columns:
+            return f"There are no tests, since the control, {self.control}, has no figure."
+        return ""
 
     @cached_property
     def friedman(self) -> rank_tests.Friedman:
@@ -161,15 +204,15 @@ class Study:
     def pairs(self) -> list[tuple[Any, Any]]:
         """Those that are tested."""
         if self.control is None:
-            return list(combinations(self.specs, 2))
-        return [(self.control, label) for label in self.specs if label != self.control]
+            return list(combinations(self.ranked.columns, 2))
+        return [(self.control, label) for label in self.ranked if label != self.control]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
         """Wilcoxon's test of each pair, with Holm's adjustment."""
         if self.untestable:
             raise FormdaError(self.untestable)
-        gains = dict(zip(self.specs, self._gains.T, strict=True))
+        gains = dict(zip(self.ranked.columns, self._gains.T, strict=True))
         rows = [rank_tests.signed_ranks(gains[a], gains[b]) for a, b in self.pairs]
         table = pd.DataFrame(rows, pd.MultiIndex.from_tuples(self.pairs, names=["first", "second"]))
         gaps = [SIGNS[self.criterion] * np.mean(gains[a] - gains[b]) for a, b in self.pairs]
@@ -181,7 +224,7 @@ class Study:
         """That no pair could have been significant, whatever the figures, if that is so."""
         if self.untestable:
             return self.untestable
-        n, m = len(self.sets), len(self.pairs)
+        n, m = len(self.ranked), len(self.pairs)
         if n >= (needed := rank_tests.sets_needed(m)):
             return ""
         return (
@@ -229,7 +272,29 @@ def _facts(data_set: DataSet) -> dict[str, Any]:
         "groups": len(sample.groups),
         "draws": data_set.n_draws if data_set.draw else 0,
         "dropped": sample.frame.case_counts.dropped.total(),
+        "lost_incomplete": any(reading.lost_incomplete for reading in data_set.readings),
+        "lost_weightless": any(reading.lost_weightless for reading in data_set.readings),
         "is_plain": sample.decision_rule.is_plain,
         "validation": data_set.first.scheme.phrase,
-        "notes": [note for note in sample.notes if not isinstance(note, Remark)],
+        "notes": _over_draws([reading.notes for reading in data_set.readings]),
     }
+
+
+def _over_draws(notes: Sequence[Sequence[str]]) -> list[str]:
+    """The notes of all draws. Of those that differ only in their figures, the first draw's."""
+    kinds: dict[str, dict[int, list[str]]] = {}
+    for draw, own in enumerate(notes, 1):
+        for note in own:
+            kind = re.sub(r"\b\d[\d.,]*(?:e-?\d+)?", "", note)
+            kinds.setdefault(kind, {}).setdefault(draw, []).append(note)
+    said = []
+    for by_draw in kinds.values():
+        first, own = next(iter(by_draw.items()))
+        if list(by_draw.values()) == [own] * len(notes):
+            said += own
+        else:
+            where = (
+                f"(Draw {first:,}; such a note came in {len(by_draw):,} of {len(notes):,} draws.)"
+            )
+            said += [f"{note} {where}" for note in own]
+    return said

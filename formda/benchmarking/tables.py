@@ -35,8 +35,8 @@ def data_sets(study: Study) -> Table:
 
 def scores(study: Study) -> Table:
     """The criterion of each method on each data set."""
-    best = np.argwhere((study.ranks_by_set.min(axis=1) == study.ranks_by_set.T).T.to_numpy())
-    starred = [(i, j) for i, j in best.tolist() if study.table.notna().iloc[i, j]]
+    ranks = study.ranks_by_set.reindex_like(study.table)
+    starred = [(i, j) for i, j in np.argwhere(ranks.eq(ranks.min(axis=1), axis=0)).tolist()]
     notes = ["* The best on this data set."] if len(study.specs) > 1 else []
     title = f"Validated {CRITERIA[study.criterion]}"
     data = study.table.astype(object).where(study.table.notna(), "failed")
@@ -76,14 +76,14 @@ def ranks(study: Study, *notes: str) -> Table:
     """Each method's mean rank, mean figure and time."""
     columns: Mapping[str, Any] = {
         "mean_rank": study.ranks,
-        "mean": study.table.mean(skipna=False),
-        "seconds": study.seconds.sum(skipna=False),
+        "mean": study.ranked.mean(skipna=False),
+        "seconds": study.seconds.reindex_like(study.ranked).sum(skipna=False),
     }
     data = pd.DataFrame(columns).reindex(study.ranks.index).rename_axis("Method")
     headings = {"mean_rank": "Mean rank", "mean": f"Mean {CRITERIA[study.criterion]}"}
     headings |= {"seconds": "Seconds", "failures": "Failures"}
-    if study.failures:
-        data["failures"], notes = study.table.isna().sum(), (*notes, FAILED)
+    if study.ranks_failures:
+        data["failures"], notes = study.ranked.isna().sum(), (*notes, FAILED)
     formats: dict[str, Format] = {"mean_rank": "statistic", "seconds": "statistic"}
     return Table(
         "Mean ranks", data, formats | {"mean": format_of(study.criterion)}, notes, headings
@@ -109,7 +109,7 @@ def pairs(study: Study, *notes: str) -> Table:
 
 def friedman_verdict(study: Study) -> str:
     """Whether the mean ranks differ."""
-    (n, k), test = study.table.shape, study.friedman
+    (n, k), test = study.ranked.shape, study.friedman
     if not rank_tests.friedman_can_reject(n, k):
         sets = in_words(n, "data set").capitalize()
         return f"{sets} are too few for Friedman's test to reach significance."

@@ -12,7 +12,7 @@ from formda.discriminants.regularization import is_wide
 from formda.errors import FormdaError
 from formda.method_list import read_methods
 from formda.model.fitted_model import FittedModel
-from formda.model.method import Method, OpenOption, Spec
+from formda.model.method import Method, OpenOption, Spec, setting_text
 from formda.model.sample import Sample
 from formda.model.training import Constant, train
 from formda.report.wording import in_sentence
@@ -66,13 +66,35 @@ def titles_of(specs: Mapping[Any, Spec]) -> dict[Any, str]:
         if not own and is_code:
             options = {k: v for k, v in spec.options.items() if v != method.defaults[k]}
             options.pop("sample_size", None)
-            settings = [
-                f"{k.removeprefix('n_').replace('_', ' ')}: {_setting(v)}"
-                for k, v in options.items()
-            ]
+            settings = [f"{_in_words(k)}: {_setting(v)}" for k, v in options.items()]
             titles[label] += f" ({', '.join(settings)})" if settings else ""
     uses = Counter(titles.values())
     return {label: title if uses[title] == 1 else label for label, title in titles.items()}
+
+
+def described(label: Any, spec: Spec) -> str:
+    """A label with what it does not tell: the method, its grids and the options that were set."""
+    method, name = spec.method, str(label)
+    title = method.name if method.title in {"", None, method.name} else in_sentence(method.title)
+    if type(guest := getattr(method.fit, "estimator", None)).__name__ == method.name:
+        from sklearn.base import BaseEstimator
+
+        whole = BaseEstimator.__repr__(guest, N_CHAR_MAX=100_000)
+        title = f"scikit-learn estimator {' '.join(whole.split())}"
+    parts = [] if name == title or name.startswith(f"{title} (") else [title]
+    for option, value in spec.options.items():
+        is_told = any(words in name for words in (f"{option}=", f"{_in_words(option)}: "))
+        if isinstance(value, OpenOption):
+            by = f" by {by.replace('_', ' ')}" if (by := getattr(value, "by", "")) else ""
+            parts.append(f"{option} tuned{by} over {', '.join(map(setting_text, value.values))}")
+        elif repr(value) != repr(method.defaults[option]) and not is_told:
+            is_implied = (option, repr(value)) == ("sample_size", repr(SAMPLE_SIZE))
+            parts += [] if is_implied else [f"{option} = {' '.join(setting_text(value).split())}"]
+    return f"{name} ({'; '.join(parts)})" if parts else name
+
+
+def _in_words(option: str) -> str:
+    return option.removeprefix("n_").replace("_", " ")
 
 
 def _setting(value: object) -> str:

@@ -25,7 +25,7 @@ def compare(
     data: Any,
     methods: Any = None,
     *,
-    cv: Any = 10,
+    cv: Any = None,
     repeats: int = 1,
     rank_by: Measure | None = None,
     n_jobs: int | None = None,
@@ -42,9 +42,9 @@ def compare(
         classifier. By default lda, qda, logistic, cart, mlp, knn, kmeans, kmedoids, hierarchical
         and mds; or, with more than half as many predictors as cases, shrunk lda, plsda, pca_lda,
         sparse, kernel, ridge logistic, cart and knn.
-    cv : int, "loo" or a scikit-learn splitter
-        The number of stratified folds. A small table of counts is left out case by case instead.
-        With `test`, the held-out rows judge in place of folds.
+    cv : int, "loo" or a scikit-learn splitter, optional
+        The number of stratified folds. By default 10, but a small table of counts is left out case
+        by case. With `test`, the held-out rows judge in place of folds.
     repeats : int
         How often to cut new folds.
     rank_by : str, optional
@@ -78,7 +78,7 @@ def compare(
     task = Task.of(formula, data, cv, repeats, options)
     sample = task.sample
     specs, criterion = read_specs(methods, sample), read_criterion(rank_by, [task])
-    tried = fit_all(specs, sample)
+    tried = fit_all(specs, sample, n_jobs)
     if tried["baseline"].fitted is None:
         raise FormdaError(tried["baseline"].status.removeprefix("failed: "))
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from formda import registry
 from formda.comparison.candidates import BASELINE, Candidate, reason
-from formda.comparison.fingerprint import registered_in
 from formda.comparison.task import Task
 from formda.model.method import Spec
 from formda.model.sample import Sample
@@ -36,11 +35,9 @@ class Trial(NamedTuple):
     seconds: float
 
 
-def fit_all(specs: Mapping[str, Spec], sample: Sample) -> dict[str, Candidate]:
-    """Each method on all the cases. On modest data, BLAS's threads only wait for each other."""
-    import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
-
-    with one_thread() if _is_portable(specs, sample) else nullcontext():
+def fit_all(specs: Mapping[str, Spec], sample: Sample, n_jobs: int | None) -> dict[str, Candidate]:
+    """Each method on all the cases, which gives its notes, its refusals and any shortcut."""
+    with _threads(_on_one_thread(sample, n_jobs)):
         return {k: Candidate.fit(spec, sample) for k, spec in progress(specs.items(), "Fitting")}
 
 
@@ -54,15 +51,30 @@ def in_folds(
         for label, c in tried.items()
         if c.fitted and not (scheme.leaves_one_out and c.spec.method.leave_one_out)
     }
-    is_portable = _is_portable(specs, sample)
-    jobs: Jobs = n_jobs or ("auto" if is_portable else 1)
-    named = registered_in(specs) if jobs != 1 else {}
-    each = partial(_trial, specs, named, sample, is_portable)
+    jobs: Jobs = n_jobs or ("auto" if _is_portable(specs, sample) else 1)
+    on_one_thread = _on_one_thread(sample, n_jobs)
+    each = partial(_trial, specs, sample, on_one_thread)
     pairs = ((label, split) for split in scheme.splits() for label in specs)
     trials: dict[str, list[Trial]] = {label: [] for label in tried}
     for trial in resample(each, pairs, "Comparing", len(specs) * scheme.size, jobs):
         trials[trial.label].append(trial)
-    return {label: _assessed(c, trials[label], task, n_jobs or 1) for label, c in tried.items()}
+    with _threads(on_one_thread):
+        return {k: _assessed(c, trials[k], task, n_jobs or 1) for k, c in tried.items()}
+
+
+def _on_one_thread(sample: Sample, n_jobs: int | None) -> bool:
+    """Threads change the rounding, and on modest data they only wait for each other."""
+    return n_jobs is not None or _is_modest(sample)
+
+
+def _threads(on_one_thread: bool) -> AbstractContextManager[object]:
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded to be limited
+
+    return one_thread() if on_one_thread else nullcontext()
+
+
+def _is_modest(sample: Sample) -> bool:
+    return len(sample) * sample.n_asked <= MAX_SHARED_CELLS
 
 
 def _is_portable(specs: Mapping[str, Spec], sample: Sample) -> bool:
@@ -73,25 +85,19 @@ def _is_portable(specs: Mapping[str, Spec], sample: Sample) -> bool:
         return plain and (spec.method is BASELINE or registry.is_bundled(spec))
 
     return (
-        len(sample) * sample.n_asked <= MAX_SHARED_CELLS
+        _is_modest(sample)
         and not any(variable.scope for variable in sample.blueprint.formula.variables)
         and all(map(is_ours, specs.values()))
     )
 
 
 def _trial(
-    specs: Mapping[str, Spec],
-    named: Mapping[str, Any],
-    sample: Sample,
-    on_one_thread: bool,
-    pair: tuple[str, Split],
+    specs: Mapping[str, Spec], sample: Sample, on_one_thread: bool, pair: tuple[str, Split]
 ) -> Trial:
-    """The number of threads changes the rounding, so it must not depend on where this runs."""
     (label, split), start = pair, time.perf_counter()
-    registry.adopt(named)
     found: Answers | str
     try:
-        with one_thread() if on_one_thread else nullcontext():
+        with _threads(on_one_thread):
             found = refit(specs[label], sample, answers, split)
     except Exception as error:  # a plugin's own fault must not sink the others
         found = reason(error)

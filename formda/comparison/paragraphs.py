@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.comparison.candidates import titles_of
+from formda.comparison.candidates import described, titles_of
 from formda.comparison.ranking import CRITERIA, Ranking, format_of
 from formda.errors import FormdaError
 from formda.plots import Figure
@@ -115,10 +115,11 @@ def _method_section(ranking: Ranking) -> list[Passage]:
     if imputing and ranking.sample.frame.case_counts.n_incomplete:
         learned = f"imputation (for {series(imputing)}), {learned}"
     count = in_words(len(methods), "method")
+    listed = [described(label, ranking.candidates[label].spec) for label in methods]
     return [
         paragraph(
             say("We compared {} for classifying {}", count, prose.cases_phrase(baseline)),
-            f"The {'methods were' if len(methods) > 1 else 'method was'} {series([*methods])}.",
+            f"The {'methods were' if len(methods) > 1 else 'method was'} {series(listed)}.",
             f"The group labels were withheld when fitting {series(blind)}." if blind else "",
             prose.priors_sentence(ranking.sample.decision_rule),
             prose.costs_sentence(baseline),

@@ -27,11 +27,12 @@ class Task:
     @staticmethod
     def of(formula: str, data: Any, cv: Any, repeats: int, shared: Mapping[str, Any]) -> Task:
         """Read the data, and check the way of validating."""
-        is_default = (cv, repeats) == (10, 1)
+        is_default = cv is None and repeats == 1
         if shared["test"] is not None and not is_default:
             raise FormdaError("Give test, or cv and repeats, not both.")
         split = read_split(formula, data, "classifier", shared)
         sample = read_sample(formula, split, "classifier", shared)
+        cv = 10 if cv is None else cv
         scheme = Scheme.default(sample) if is_default else Scheme.of(sample, cv, repeats)
         check_refits(scheme)
         return Task(split, sample, scheme)

@@ -1,6 +1,5 @@
 """Hand the items of the resampling loop to other processes, through joblib."""
 
-import pickle
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from formda.checks import check_count
-from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 from formda.numerics.threads import one_thread
 
@@ -33,11 +31,14 @@ def in_workers(task: Callable[[T], R], items: Iterable[T], n_jobs: int | None) -
     """Map in order. Each worker unpacks the task once, since it may hold all the data."""
     from joblib import Parallel, delayed, effective_n_jobs
 
+    from formda.validation.parcels import pack
+
     if effective_n_jobs(n_jobs) == 1:
         return map(task, items)
+    # Packed here, since Dask would wait for ever if its own pickling failed.
     # joblib shares a large array among its workers, where it would copy bytes for each item.
-    name, packed = uuid.uuid4().hex, np.frombuffer(_packed(task), np.uint8)
-    calls = (delayed(_serve)(name, packed, _packed(item)) for item in items)
+    name, packed = uuid.uuid4().hex, np.frombuffer(pack(task), np.uint8)
+    calls = (delayed(_serve)(name, packed, pack(item)) for item in items)
     found: Iterable[R] = Parallel(n_jobs, return_as="generator")(calls)
     return found
 
@@ -60,18 +61,10 @@ def in_workers_if_long(task: Callable[[T], R], items: Iterable[T], size: int) ->
             yield from in_workers(task, rest, min(cores, cpu_count()))
 
 
-def _packed(value: object) -> bytes:
-    """Dask would pickle it again on the way, and wait for ever if that failed."""
-    import cloudpickle
-
-    try:
-        return bytes(cloudpickle.dumps(value))
-    except (TypeError, pickle.PicklingError) as error:
-        raise FormdaError(f"This cannot go to other processes ({error}). Use n_jobs=1.") from error
-
-
 def _serve(name: str, packed: Array, item: bytes) -> Any:
+    from formda.validation.parcels import unpack
+
     if (task := _tasks.get(name)) is None:
         _tasks.clear()
-        task = _tasks[name] = pickle.loads(packed.tobytes())
-    return task(pickle.loads(item))
+        task = _tasks[name] = unpack(packed.tobytes())
+    return task(unpack(item))

@@ -1,5 +1,6 @@
 """Running a benchmark: its figures, simulations, failures, workers and cache."""
 
+import importlib
 import json
 import sys
 
@@ -15,7 +16,7 @@ from sklearn.svm import LinearSVC
 import formda
 from formda import FormdaError, FormdaWarning, registry
 from formda.benchmarking.cells import Cell
-from formda.comparison.fingerprint import Fingerprint
+from formda.benchmarking.fingerprint import Fingerprint
 from formda.plugin import Spec, find_method
 from tests.support import code_blocks, simulate
 
@@ -118,12 +119,12 @@ def test_methods_share_the_draws_and_other_cells_do_not_move_them():
 def test_a_failure_in_one_draw_or_a_missing_measure_is_shown():
     sizes = iter([30, 6, 30])
     sets = SETS | {"x": ("group ~ .", lambda rng: simulate(next(sizes), 3, 2))}
-    with pytest.warns(FormdaWarning, match="failed"):
+    with pytest.warns(FormdaWarning, match="failed|left out"):
         result = formda.benchmark(sets, ["qda", LinearSVC()], cv=2, repeats=3, rank_by="brier")
     assert result.table["qda"].isna().tolist() == [False, False, True]
     assert result.status.loc["x", "qda"].startswith("failed in 1 of 3 draws; draw 2 failed: Sep")
     assert "gives no probabilities" in result.status.loc["a", "LinearSVC"]
-    assert result.ranks.to_dict() == {"qda": 3.5 / 3, "LinearSVC": 5.5 / 3}
+    assert result.ranks.to_dict() == {"qda": 1}
     assert "On x, qda failed in 1 of 3 draws" in str(result.summary())
 
 
@@ -155,7 +156,7 @@ def test_bad_input_is_refused_before_any_work(changes, message, computed):
 def test_workers_give_the_same_table_and_know_registered_methods(own_registry):
     from distributed import Client
 
-    formda.register(plugin(NOTEBOOK.replace("@functools.cache", "")))
+    formda.register(plugin())
     sets = SETS | {"x": ("group ~ bend(x0)", draw)}
     methods = ["mine", ("ensemble", {"methods": ["mine", "lda"]})]
     options = {"cv": 2, "repeats": 2, "rank_by": "brier"}
@@ -173,6 +174,65 @@ def test_workers_give_the_same_table_and_know_registered_methods(own_registry):
     with Client(**cluster) as client, joblib.parallel_config(backend="dask"):
         assert serial.equals(formda.benchmark(sets, methods, **options).draws)
         assert client.cluster.scheduler.n_tasks
+
+
+def test_workers_run_the_users_modules_as_they_are_in_memory(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    source = NOTEBOOK.replace("means * 1", "means * __aide.SCALE")
+    source = source.replace("calls.append(1)", "import my_aide as __aide")
+    (tmp_path / "my_aide.py").write_text("SCALE = 1")
+    (file := tmp_path / "my_plugin.py").write_text(source)
+    mine, aide = map(importlib.import_module, ["my_plugin", "my_aide"])
+    found = set()
+    for change in [
+        lambda: None,
+        lambda: (file.write_text(source.replace("0.001", "0.5")), importlib.reload(mine)),
+        lambda: mine.SETTINGS.update(power=1),
+        lambda: setattr(aide, "SCALE", 2),
+    ]:
+        change()
+        options = {"methods": [mine.METHOD], "cv": 2, "rank_by": "brier"}
+        truth = formda.benchmark(SETS, **options).table
+        assert truth.equals(formda.benchmark(SETS, **options, n_jobs=2, cache=tmp_path).table)
+        compared = formda.compare(*SETS["a"], **options, n_jobs=2).table.loc["mine", "brier"]
+        assert compared == truth.loc["a", "mine"]
+        found.add(compared)
+    assert len(found) == 4
+    del sys.modules["my_plugin"], sys.modules["my_aide"]
+
+
+def test_the_report_tells_which_rows_were_lost_and_the_notes_of_every_draw():
+    tables = iter([A, A.assign(x0=A["x0"].mask(A.index == 3)), A.assign(x1=1.0)])
+    sets = {"drawn": ("group ~ .", lambda rng: next(tables))}
+    sets["counted"] = "group ~ .", B, {"weights": np.arange(50) % 5}
+    with pytest.warns(FormdaWarning):
+        result = formda.benchmark(sets, ["lda"], cv=2, repeats=3)
+    assert "Incomplete rows were dropped from drawn." in result.describe()
+    assert "Rows of zero weight were left out of counted." in result.describe()
+    assert "every row. (Draw 3; such a note came in 1 of 3 draws.)" in " ".join(result.notes)
+
+
+def test_the_method_section_says_what_each_label_stands_for():
+    methods = {"near": ("knn", {"k": formda.tune([1, 9])}), "nb": GaussianNB(var_smoothing=0.1)}
+    methods["shrunk"] = "lda", {"shrinkage": 0.2}
+    for result in formda.benchmark(SETS, methods, cv=2), formda.compare(*SETS["a"], methods, cv=2):
+        text = result.describe()
+        assert "; k tuned over 1, 9)" in text and "GaussianNB(var_smoothing=0.1)" in text
+        assert "shrunk (linear discriminant analysis; shrinkage = 0.2)" in text
+
+
+def test_a_measure_that_no_method_has_is_not_called_a_failure_to_fit():
+    with pytest.warns(FormdaWarning):
+        result = formda.benchmark(SETS, {k: LinearSVC() for k in "pq"}, cv=2, rank_by="log_loss")
+    for text in result.report().as_markdown(), str(result.summary()):
+        assert "No method had a validated log loss" in text and "could be fitted" not in text
+
+
+def test_ten_folds_that_are_asked_for_are_ten_folds():
+    table = pd.DataFrame({"group": [*"aabb"], "x": [*"uvuv"], "n": [20, 9, 8, 21]})
+    for cv, phrase in [(None, "leave-one-out"), (10, "10-fold")]:
+        assert phrase in formda.compare("group ~ x", table, ["lda"], weights="n", cv=cv).describe()
 
 
 def test_an_interrupted_or_extended_study_computes_only_what_is_new(tmp_path, computed):
@@ -250,6 +310,42 @@ def test_an_edit_to_a_module_that_the_fit_imports_shows(use, tmp_path, monkeypat
     exec("def f(): return 2", vars(sys.modules["aide"]))
     assert digest(method) != before
     del sys.modules["aide"]
+
+
+@pytest.mark.parametrize(
+    ("use", "counts"),
+    [
+        ("calls.append(1)", False),
+        ("calls[0] += 1", False),
+        ("global calls; calls += 1", False),
+        ("calls.append(1); print(calls)", True),
+        ("calls[0] += 1; print(calls)", True),
+        ("global calls; calls += 1; print(calls)", True),
+        ("Settable()", True),
+    ],
+)
+def test_a_global_counts_unless_it_is_only_added_to(use, counts):
+    source = NOTEBOOK.replace("calls.append(1)", use)
+    source += "class Settable: k = property(None, lambda self, k: calls)\n"
+    assert (digest(plugin(source)) != digest(plugin(f"{source}calls = [5]"))) == counts
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "globals()['floor']",
+        "eval('floor')",
+        "import sys; getattr(sys.modules['math'], 'floor')",
+        "import importlib; importlib.import_module('math')",
+    ],
+)
+def test_code_that_is_found_by_name_is_neither_cached_nor_sent(use, tmp_path):
+    method = plugin(NOTEBOOK.replace("calls.append(1)", use))
+    with pytest.warns(FormdaWarning, match="mine are not cached: .* finds through"):
+        formda.benchmark(SETS, [method], cv=2, cache=tmp_path)
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(FormdaError, match="fit finds code through"):
+        formda.compare(*SETS["a"], [method], cv=2, n_jobs=2)
 
 
 def test_what_cannot_be_read_is_not_cached(tmp_path):

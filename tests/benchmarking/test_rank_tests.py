@@ -89,6 +89,19 @@ def test_a_failure_ranks_last_and_is_the_greatest_loss():
     assert "It broke." in result.report().as_markdown()
 
 
+def test_a_method_or_data_set_without_any_figure_changes_no_rank_or_test(rng):
+    scores = rng.uniform(0.6, 0.9, (10, 3))
+    padded = np.pad(scores, (0, 1), constant_values=np.nan)
+    result, without = benchmark_of(padded), benchmark_of(scores)
+    assert result.ranks.equals(without.ranks) and result.tests().equals(without.tests())
+    assert result.friedman().equals(without.friedman())
+    for text in result.describe(), " ".join(str(result.summary()).split()):
+        assert "m3 was left out" in text and "set 10 was left out" in text
+        assert "than m3" not in text and "ranks last" not in text
+    assert "m3" not in {text.get_text() for text in result.plot("cd").findobj(Text)}
+    assert "the control, m3, has no figure" in benchmark_of(padded, "m3").describe()
+
+
 def test_the_diagram_joins_only_methods_that_were_not_shown_to_differ(rng):
     labels = ["$a$", "_b*c*", "{c}", "d"]
     scores = np.array([0.9, 0.9, 0.7, 0.7]) + rng.normal(0, 0.01, (12, 4))

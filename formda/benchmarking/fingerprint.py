@@ -11,14 +11,11 @@ import copyreg
 import dataclasses
 import dis
 import hashlib
-import importlib
-import importlib.util
-import re
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
-from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -26,16 +23,18 @@ import numpy as np
 import pandas as pd
 
 from formda.errors import FormdaError
-from formda.model.method import Method
-from formda.registry import find_method, own_packages, registered
+from formda.registry import find_method
+from formda.validation.own_code import (
+    imported_by,
+    instructions,
+    is_installed,
+    loads_outer_name,
+    locations,
+    lookup_by_name,
+)
 
-_INSTALLED = {"site-packages", "dist-packages"}
+_ADDERS = ("append", "extend", "add")
 _PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes, range}
-_LOAD = r"LOAD_(?:GLOBAL|DEREF) (\w+);"
-# In bytecode: ``name.append``, ``name += x`` and ``name[key] += x``.
-_APPENDS = re.compile(_LOAD + r"LOAD_(?:METHOD|ATTR) (?:append|extend|add);")
-_INCREMENTS = re.compile(_LOAD + r"LOAD_\w+ [^;]*;BINARY_OP \+=;STORE_\w+ \1;")
-_TALLIES = re.compile(_LOAD + r"LOAD_\w+ [^;]*;COPY 2;COPY 2;BINARY_\w+ [^;]*;[^;]*;BINARY_OP \+=;")
 
 
 class Fingerprint:
@@ -43,14 +42,11 @@ class Fingerprint:
 
     Attributes
     ----------
-    methods : dict
-        The methods that it names, as an ensemble does its members.
     obstacle : str
         The kind of thing that could not be read, if there was one; the digest then proves nothing.
     """
 
     def __init__(self, value: object, method_names: Collection[str] = ()) -> None:
-        self.methods: dict[str, Method] = {}
         self.obstacle = ""
         self._hash, self._method_names = hashlib.sha256(), set(method_names)
         self._packages: set[str] = set()
@@ -70,10 +66,9 @@ class Fingerprint:
         kind = type(value)
         if kind in _PLAIN:
             self._hash.update(f"{value!a};".encode())
-            if kind is str and value in self._method_names and value not in self.methods:
+            if kind is str and value in self._method_names:
                 with suppress(FormdaError):
-                    self.methods[value] = find_method(value)
-                    self._add(self.methods[value])
+                    self._add(find_method(value))
         elif kind is np.ndarray and not value.dtype.hasobject:
             self._add((str(value.dtype), value.shape))
             self._hash.update(value.tobytes())
@@ -117,7 +112,7 @@ class Fingerprint:
             case ModuleType():
                 return [value.__name__, self._is_installed(value.__name__) or _members(value)]
             case property():
-                return [value.fget]
+                return value.fget, value.fset, value.fdel
             case cached_property():
                 return [value.func]
             case staticmethod() | classmethod():
@@ -150,12 +145,10 @@ class Fingerprint:
         own = function.__defaults__, function.__kwdefaults__, vars(function)
         if self._is_installed(module := scope.get("__name__", "__main__")):
             return module, code.co_qualname, code.co_firstlineno, own, known
-        steps = list(_instructions(code))
-        read = (step.argval for step in steps if step.opname in {"LOAD_GLOBAL", "LOAD_NAME"})
-        known = {name: scope[name] for name in read if name in scope} | known
-        logs = _logs(steps, known)
-        imports = [self._imported(name, scope) for name in _imports(steps)]
-        return code, own, {k: v for k, v in known.items() if k not in logs}, imports
+        if means := lookup_by_name(function):
+            self.obstacle = f"code, which it finds through {means},"
+        imports = [(k, self._is_installed(k) or m) for k, m in imported_by(function).items()]
+        return code, own, _names_read(instructions(code), scope | known), imports
 
     def _class(self, kind: type) -> Collection[Any]:
         is_public = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
@@ -164,29 +157,12 @@ class Fingerprint:
             return kind.__module__, kind.__qualname__
         return kind.__qualname__, kind.__bases__, _members(kind)
 
-    def _imported(self, name: str, scope: Mapping[str, Any]) -> ModuleType | str:
-        """The module of an import inside a function, which may not have run yet."""
-        with suppress(ImportError):
-            name = importlib.util.resolve_name(name, scope.get("__package__"))
-            if not self._is_installed(name):
-                return importlib.import_module(name)
-        return name
-
     def _is_installed(self, module: str) -> bool:
         """If it is, its package goes into the digest."""
         package = module.partition(".")[0]
-        if package in sys.stdlib_module_names:
-            return True
-        folders = {part for path in _locations(package) for part in path.parts}
-        is_installed = package in own_packages() or bool(folders & _INSTALLED)
-        if is_installed:
+        if (found := is_installed(package)) and package not in sys.stdlib_module_names:
             self._packages.add(package)
-        return is_installed
-
-
-def registered_in(specs: object) -> dict[str, Method]:
-    """The methods that some specs name and that a worker would not know, for `registry.adopt`."""
-    return Fingerprint(specs, names).methods if (names := registered()) else {}
+        return found
 
 
 def _members(owner: type | ModuleType) -> dict[str, Any]:
@@ -194,63 +170,35 @@ def _members(owner: type | ModuleType) -> dict[str, Any]:
     return {
         name: value
         for name, value in vars(owner).items()
-        if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
+        if isinstance(value, FunctionType | staticmethod | classmethod | property)
+        or not name.startswith(("__", "_abc_"))
     }
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from (step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG")
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-
-
-def _imports(steps: list[dis.Instruction]) -> Iterator[str]:
-    """The modules that the code imports, and the names that may be submodules of them."""
-    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":
-            yield (module := "." * level.argval + step.argval)
-            if not step.argval:
-                yield from (module + name for name in names.argval)
-            else:
-                yield from (f"{module}.{name}" for name in names.argval or ())
-                yield from [] if names.argval else [module.partition(".")[0]]
-
-
-def _logs(steps: list[dis.Instruction], known: Mapping[str, Any]) -> set[str]:
-    """What a function itself appends to or counts up is a record of its calls, and no setting."""
-    text = "".join(
-        f"{s.opname} {s.argrepr if s.opname == 'BINARY_OP' else _word(s.argval)};" for s in steps
-    )
-    loads, tallies = re.findall(_LOAD, text), _TALLIES.findall(text)
-    return {
-        *(name for name in _APPENDS.findall(text) if isinstance(known.get(name), list | set)),
-        *_INCREMENTS.findall(text),
-        *(name for name in tallies if tallies.count(name) == loads.count(name)),
-    }
-
-
-def _word(argument: object) -> object:
-    return argument if isinstance(argument, int) or str(argument).isidentifier() else ""
-
-
-@cache
-def _locations(package: str) -> list[Path]:
-    try:
-        spec = None if package == "__main__" else importlib.util.find_spec(package)
-    except ValueError:  # a module that was made in memory
-        return []
-    if spec is None:
-        return []
-    return [
-        Path(place) for place in spec.submodule_search_locations or [spec.origin or ""] if place
+def _names_read(steps: list[dis.Instruction], known: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that the code reads. One that it only adds to is a record, and no setting."""
+    loads = [
+        (i, s.argval) for i, s in enumerate(steps) if loads_outer_name(s) and s.argval in known
     ]
+    return {k: known[k] for i, k in loads if not _adds_to(k, known[k], steps[i + 1 : i + 4])}
+
+
+def _adds_to(name: str, value: object, following: list[dis.Instruction]) -> bool:
+    """Where a version of Python compiles these otherwise, the value counts, which is safe."""
+    match [(step.opname.partition("_")[0], step.argrepr or step.arg) for step in following]:
+        case [("LOAD", _), ("BINARY", "+="), ("STORE", target)]:
+            return target == name
+        case [("LOAD", _), ("COPY", 2), ("COPY", 2)]:  # name[key] += x
+            return type(value) in {list, dict, Counter}
+    use = following[0]
+    is_adding = use.opname in {"LOAD_ATTR", "LOAD_METHOD"} and use.argval in _ADDERS
+    return is_adding and type(value) in {list, set}
 
 
 @cache
 def _sources(package: str) -> str:
     digest = hashlib.sha256()
-    for place in _locations(package):
+    for place in locations(package):
         for path in sorted(place.rglob("*.py")) if place.is_dir() else [place]:
             digest.update(path.read_bytes())
     return digest.hexdigest()
