@@ -53,11 +53,13 @@ def in_folds(
     }
     jobs: Jobs = n_jobs or ("auto" if _is_portable(specs, sample) else 1)
     on_one_thread = _on_one_thread(sample, n_jobs)
-    each = partial(_trial, specs, sample, on_one_thread)
+    # Setting the limit takes time, so it is set for each trial only where workers may do them.
+    each = partial(_trial, specs, sample, on_one_thread and jobs != 1)
     pairs = ((label, split) for split in scheme.splits() for label in specs)
     trials: dict[str, list[Trial]] = {label: [] for label in tried}
-    for trial in resample(each, pairs, "Comparing", len(specs) * scheme.size, jobs):
-        trials[trial.label].append(trial)
+    with _threads(on_one_thread and jobs == 1):
+        for trial in resample(each, pairs, "Comparing", len(specs) * scheme.size, jobs):
+            trials[trial.label].append(trial)
     with _threads(on_one_thread):
         return {k: _assessed(c, trials[k], task, n_jobs or 1) for k, c in tried.items()}
 
