@@ -13,6 +13,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from types import FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cloudpickle
 
@@ -22,6 +23,7 @@ from formda.validation.own_code import imported_by, is_installed, lookup_by_name
 
 _PROCESS = uuid.uuid4().hex
 _CACHED = type(functools.cache(abs))
+_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
 _lock = threading.Lock()  # cloudpickle has one list of the modules that go by value
 
 
@@ -61,6 +63,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self.undo, self.imported = undo, dict[str, ModuleType]()
 
     def reducer_override(self, value: Any) -> Any:
+        if type(value) in _LOCKS:  # as in a cached_property
+            return _LOCKS[type(value)], ()
+        if type(value) is WeakKeyDictionary:  # as in a singledispatch
+            return WeakKeyDictionary, (dict(value),)
         if isinstance(value, ModuleType):
             self._send_by_value(value.__name__)
         elif isinstance(value, (type, FunctionType, _CACHED)):

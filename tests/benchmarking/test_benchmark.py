@@ -202,6 +202,13 @@ def test_workers_run_the_users_modules_as_they_are_in_memory(tmp_path, monkeypat
     del sys.modules["my_plugin"], sys.modules["my_aide"]
 
 
+def test_cached_properties_and_dispatch_go_to_workers():
+    source = NOTEBOOK.replace("def distances", "@functools.singledispatch\ndef distances")
+    source = source.replace("class Model:", "class Model:\n    k = functools.cached_property(id)")
+    one, two = (formda.benchmark(SETS, [plugin(source)], cv=2, n_jobs=n).table for n in (1, 2))
+    assert one.notna().all(axis=None) and one.equals(two)
+
+
 def test_the_report_tells_which_rows_were_lost_and_the_notes_of_every_draw():
     tables = iter([A, A.assign(x0=A["x0"].mask(A.index == 3)), A.assign(x1=1.0)])
     sets = {"drawn": ("group ~ .", lambda rng: next(tables))}
