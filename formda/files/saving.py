@@ -106,7 +106,7 @@ def _text(parts: Iterator[Part], ending: str) -> Iterator[Any]:
     first, added = next(parts)
     dialect = _Dialect(first.written, ending)
     yield "\ufeff".encode()  # without which Excel does not read UTF-8
-    yield dialect.header(first, added)
+    yield from dialect.header(first, added)
 
     def pieces() -> Iterator[tuple[Written | None, pd.DataFrame]]:
         for chunk, columns in chain([(first, added)], parts):
@@ -116,7 +116,7 @@ def _text(parts: Iterator[Part], ending: str) -> Iterator[Any]:
                 rows = slice(start, start + _ROWS_AT_ONCE)
                 yield written and written.part(rows), frame.iloc[rows]
 
-    yield from ahead(lambda piece: dialect.lines(*piece), pieces())
+    yield from chain.from_iterable(ahead(lambda piece: dialect.lines(*piece), pieces()))
 
 
 class _Dialect:
@@ -141,10 +141,10 @@ class _Dialect:
         return self.lines(Written.of(self.page, heading, heading.line), names)
 
     def lines(self, written: Written | None, added: pd.DataFrame) -> Any:
-        """The bytes of some rows: any lines of the input, and then these columns."""
+        """Buffers with some rows: any lines of the input, and then these columns."""
         cells = [*([self._own(written)] if written else []), *self._cells(added)]
         cells[-1] = _join([cells[-1], _string(self.newline)], "")
-        return joined(_join(cells, self.sep))
+        return [*map(joined, pa.chunked_array(_join(cells, self.sep)).chunks)]
 
     def _own(self, written: Written) -> Any:
         """The input's lines. Only another separator, or a formula, has them joined anew."""
