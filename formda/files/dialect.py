@@ -72,7 +72,12 @@ def _swallows(found: re.Match[str], start: int, sep: str, width: int) -> bool:
     assert rest
     lines = filter(None, re.split(r"[\r\n]", found.string[start : rest.end()]))
     rows = [line.split(None if sep == " " else sep) for line in lines]
-    return all(len(row) == width for row in rows) and '"' in rows[0] and '"' in rows[-1]
+    if any(len(row) != width for row in rows):
+        return False
+    opens_alone, closes_alone = '"' in rows[0], '"' in rows[-1]
+    # One line of a remark may pass for a row by chance, but hardly two whole ones in between.
+    has_numbers = any(all(map(is_number, cells)) for cells in zip(*rows, strict=True))
+    return (opens_alone and closes_alone) or (has_numbers and (opens_alone or len(rows) > 3))
 
 
 class _Cut:

@@ -160,6 +160,12 @@ def test_codes_by_column(read):
         read(text, missing={"z": [1]})
 
 
+@pytest.mark.parametrize("first", ['"', '"so he said'])
+def test_an_inch_mark_does_not_close_an_earlier_stray_quote(read, first):
+    data = read(f'id,note\n1,ok\n2,{first}\n3,a\n4,b\n5,nail 5"\n6,c\n')
+    assert data["note"].tolist() == ["ok", first, "a", "b", 'nail 5"', "c"]
+
+
 def test_a_quoted_line_break_makes_no_case(read):
     data = read('day,age,note\n1/1/24,30,ok\n1/2/24,41,"Doses:\n5, 10, 20"\n1/3/24,22,fine\n')
     assert data["note"].tolist() == ["ok", "Doses:\n5, 10, 20", "fine"]
