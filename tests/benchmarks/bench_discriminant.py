@@ -28,7 +28,7 @@ def million_rows(rng):
     assert abs(fit.predict_proba(data[:1000]) - peer.predict_proba(x[:1000])).max(axis=None) < 1e-4
     ours = best(lambda: discriminant(ALL, data).eigenvalues)
     yield Timing(
-        "`discriminant`, to its eigenvalues", shape, ours, "scikit-learn", fastest_lda(x, y), 4
+        "`discriminant`, to its eigenvalues", shape, ours, "scikit-learn", fastest_lda(x, y), 7
     )
     ours = best(lambda: discriminant(ALL, data, covariance="separate").eigenvalues)
     yield Timing(
