@@ -57,10 +57,11 @@ def thresholds(
     """The rates at each cut-off on the positive group's posterior, from the lowest."""
     parts = [(run.y == positive, run.proba[:, positive], run.frequencies) for run in runs]
     member, score, w = map(np.concatenate, zip(*parts, strict=True))
+    score = roc.with_ties(score)
     found, false = (counts[::-1] for counts in roc.ranked_counts(member, score, w))
     levels, sizes = np.unique(score), np.array([false[0], found[0]])
-    # Halfway between two neighbouring floats may round to the lower.
-    between = np.maximum((levels[:-1] + levels[1:]) / 2, np.nextafter(levels[:-1], 2))
+    # Halfway between 0 and the least float rounds to 0.
+    between = np.maximum((levels[:-1] + levels[1:]) / 2, np.nextafter(0, 1))
     order = [1 - positive, positive]
     tables = np.array([[sizes[0] - false, false], [sizes[1] - found, found]])  # true, assigned, cut
     rates = ratio(tables, sizes[:, None, None])

@@ -10,7 +10,14 @@ from formda.numerics.arrays import Array
 def odds(proba: Array, group: int) -> Array:
     """A group's posterior odds, which still rank cases whose posteriors round to 1."""
     with np.errstate(divide="ignore", over="ignore"):
-        return np.asarray(proba[:, group] / (proba @ (np.arange(proba.shape[1]) != group)))
+        return with_ties(proba[:, group] / (proba @ (np.arange(proba.shape[1]) != group)))
+
+
+def with_ties(scores: Array) -> Array:
+    """To twelve significant digits, so that rounding does not put equal cases in an order."""
+    fraction, exponent = np.frexp(scores)
+    with np.errstate(over="ignore"):
+        return np.asarray(np.ldexp(np.rint(fraction * 2.0**40), exponent - 40))
 
 
 def ranked_counts(member: Array, score: Array, w: Array) -> tuple[Array, Array]:

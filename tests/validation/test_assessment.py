@@ -12,6 +12,14 @@ from formda.model.splits import deal
 from tests.support import simulate
 
 
+def test_cases_with_the_same_votes_tie_however_the_other_votes_are_divided():
+    data = simulate(900, 3, 5, effect=0.5)
+    found = formda.knn("group ~ .", data[:300], k=10).assess(data[300:])
+    votes = (10 * found.proba).round()
+    aucs = [metrics.roc_auc_score(data["group"][300:] == g, votes[g]) for g in votes]
+    assert found.metrics["auc"] == pytest.approx(np.mean(aucs), abs=1e-12)
+
+
 @pytest.mark.parametrize("g", [2, 4])
 def test_measures_equal_scikit_learns(g):
     data = simulate(300, 3, g, effect=0.5).round(0).assign(w=np.arange(300) % 3 + 1)
