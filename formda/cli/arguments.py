@@ -237,8 +237,7 @@ def _analysis_parser(command: str, function: Callable[..., Any], optional: bool)
         predict=None, output=None, min_posterior=None, assumptions=False, bootstrap=None
     )
     parser.set_defaults(profile=None, stability=None, vectors=None, attributes=None, save=[])
-    parser.set_defaults(others=[], equation=False)
-    parser.set_defaults(permutations=None, importance=False, learning_curve=False)
+    parser.set_defaults(permutations=None, importance=False, learning_curve=False, equation=False)
     count: dict[str, Any] = {"nargs": "?"} if optional else {}
     parser.add_argument(
         "formula", metavar="FORMULA", help='such as "group ~ a + b" or "group ~ . - id"', **count

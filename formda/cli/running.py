@@ -133,7 +133,8 @@ def _score(
 def _analyze(name: str, args: argparse.Namespace) -> None:
     options = _prefixed(args, "option_")
     matrices = [path for option in MATRICES for path in options.get(option, [])]
-    named = (args.data, *matrices, args.predict, options.get("test"), args.attributes, *args.others)
+    others = args.others if name == "benchmark" else []
+    named = (args.data, *matrices, args.predict, options.get("test"), args.attributes, *others)
     inputs = [path for path in named if path]
     _check_paths(args, inputs)
     sources = Sources(inputs, _prefixed(args, "read_"))
@@ -152,7 +153,7 @@ def _analyze(name: str, args: argparse.Namespace) -> None:
         options["test"] = _test(options["test"], data, sources)
     results: Any
     if name == "benchmark":
-        results = _benchmark(args, [data, *(sources.whole(s).data for s in args.others)], options)
+        results = _benchmark(args, [data, *(sources.whole(s).data for s in others)], options)
     elif name == "compare":
         results = compare(args.formula, data, **options)
     else:
