@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -55,6 +56,12 @@ class Column:
     levels: tuple[Any, ...] | None = None
     ordered: bool = False
     origins: tuple[float, ...] = ()
+
+    @cached_property
+    def plain(self) -> int | None:
+        """The number of the formula's variable that the column simply is, if it is one."""
+        (i, take), *others = self.parts
+        return None if others or take is not None or self.origins else i
 
     @property
     def from_factor(self) -> bool:

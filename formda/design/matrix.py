@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -60,15 +60,19 @@ class Design:
     def take(self, rows: Array | slice) -> Design:
         """Some of the rows, by position."""
         if isinstance(rows, slice):
-            return replace(self, rows=self.rows[rows])
-        if isinstance(self.rows, range):
-            return replace(self, rows=rows + self.rows.start if self.rows.start else rows)
-        return replace(self, rows=self.rows[rows])
+            return Design(self.frame, self.values, self.rows[rows])
+        if not isinstance(self.rows, range):
+            rows = self.rows[rows]
+        elif self.rows.start:
+            rows = rows + self.rows.start
+        return Design(self.frame, self.values, rows)
 
     def read(self, columns: Sequence[Column]) -> Array:
         """A fresh (columns, rows) array of floats, NaN where a value is missing."""
-        block = np.empty((len(columns), len(self)))
-        if not len(self):
+        block, left = np.empty((len(columns), len(self))), list(range(len(columns)))
+        if len(self.frame) <= SHORT:
+            left = self._read_plain(columns, block)
+        if not (left and len(self)):
             return block
         if isinstance(self.rows, range):
             window, order = slice(self.rows.start, self.rows.stop), None
@@ -84,9 +88,7 @@ class Design:
             out = out if values.dtype == np.float64 else None
             return np.asarray(values[window].take(order, out=out, mode="clip"))
 
-        for j in (
-            self._read_plain(columns, block) if len(self.frame) <= SHORT else range(len(block))
-        ):
+        for j in left:
             out, column = block[j], columns[j]
             for k, (i, take) in enumerate(column.parts):
                 if isinstance(take, np.ndarray):
@@ -106,12 +108,12 @@ class Design:
 
     def _read_plain(self, columns: Sequence[Column], block: Array) -> list[int]:
         """Fill in at once the columns that are just a variable; give the places of the others."""
-        plain, others = {}, []
-        for j, column in enumerate(columns):
-            if len(parts := column.parts) == 1 and parts[0][1] is None and not column.origins:
-                plain[j] = self.values[parts[0][0]]
-            else:
-                others.append(j)
-        if plain:
-            block[list(plain)] = np.array(list(plain.values()), dtype=float)[:, self.positions]
-        return others
+        plain = [self.values[c.plain] for c in columns if c.plain is not None]
+        if not plain:
+            return list(range(len(columns)))
+        whole = np.concatenate(plain, dtype=float).reshape(len(plain), -1)
+        if len(plain) == len(columns):
+            whole.take(self.positions, axis=1, out=block, mode="clip")
+            return []
+        block[[c.plain is not None for c in columns]] = whole[:, self.positions]
+        return [j for j, column in enumerate(columns) if column.plain is None]

@@ -20,6 +20,8 @@ NOTHING_VARIES = "Every predictor is constant, so there is nothing to analyse."
 
 # The imputer has so few parameters that more cases than this would only slow it.
 MAX_IMPUTER_ROWS = 4000
+# Enough to show of most columns that they vary.
+FIRST_ROWS = 32
 
 
 def preprocess(spec: Spec, sample: Sample) -> Sample:
@@ -151,16 +153,22 @@ def _constant_columns(sample: Sample) -> Array:
     if not sample.has_rows:
         moments = sample.moments
         return is_constant(_total_squares(moments), moments.mean, moments.n)
-    constant = np.ones(len(sample.columns), dtype=bool)
-    low, high = np.full((2, len(constant)), np.nan)
-    for block in [slice(0, 32), *sample.blocks()] if len(sample) > 32 else [slice(None)]:
+    first = sample.read(slice(0, FIRST_ROWS))
+    low, high = np.fmin.reduce(first, axis=1), np.fmax.reduce(first, axis=1)
+    constant = _are_alike(low, high)
+    for block in sample.blocks() if len(sample) > FIRST_ROWS and constant.any() else []:
         if not len(suspects := np.flatnonzero(constant)):
             break
-        x = (sample if constant.all() else sample.select(suspects)).read(block)
+        x = sample.select(suspects).read(block)
         low[suspects] = np.fmin(low[suspects], np.fmin.reduce(x, axis=1))
         high[suspects] = np.fmax(high[suspects], np.fmax.reduce(x, axis=1))
-        constant = is_constant((high - low) ** 2, low, 1) | np.isnan(low)
+        constant = _are_alike(low, high)
     return constant
+
+
+def _are_alike(low: Array, high: Array) -> Array:
+    """Whether values between these differ by no more than rounding, or are all missing."""
+    return np.asarray(is_constant((high - low) ** 2, low, 1) | np.isnan(low))
 
 
 def _keeps_constants(spec: Spec, varying: Sample) -> bool:

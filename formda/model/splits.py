@@ -37,7 +37,13 @@ class Part(np.ndarray[Any, Any]):
 
 def take(cases: ModelFrame, positions: Array) -> ModelFrame:
     """The cases on one side of a split."""
-    return cases.take(np.asarray(positions), getattr(positions, "weights", None))
+    return cases.take(np.asarray(positions), weights_of(cases, positions))
+
+
+def weights_of(cases: ModelFrame, positions: Array) -> Array | None:
+    """The weights of the cases on one side of a split."""
+    own: Array | None = getattr(positions, "weights", None)
+    return cases.weights[positions] if own is None and cases.weights is not None else own
 
 
 def by_weight(weights: Array) -> Part:

@@ -99,7 +99,7 @@ def _tested(spec: Spec, sample: Sample, read: Any, split: Split) -> tuple[Array,
 
 def held_out_weights(sample: Sample, test: Array) -> Array:
     """The cases that each of a fold's test positions stands for."""
-    weights = splits.take(sample.frame, test).weights
+    weights = splits.weights_of(sample.frame, test)
     return np.ones(len(test)) if weights is None else weights
 
 

@@ -86,8 +86,10 @@ def grow(sample: Sample, parts: Sequence[Array], limits: Limits, for_gaps: bool 
         last.children[parents] = first + len(last) + np.arange(2 * k).reshape(2, k).T
         last.column[opened], last.cut[opened] = found.column, found.cut
         last.slack[opened], last.gain[opened] = found.slack, found.score * layer.impurity
-        owner, level = np.divmod(found.left_levels, LEVELS)
-        layers[-1] = replace(last, left_levels=np.sort((first + opened[owner]) * LEVELS + level))
+        if len(found.left_levels):
+            owner, level = np.divmod(found.left_levels, LEVELS)
+            keys = np.sort((first + opened[owner]) * LEVELS + level)
+            layers[-1] = replace(last, left_levels=keys)
         moved, first = layer.nodes.spread(made), first + len(last)
         members, right = found.members[moved], found.right[moved]
         node = np.arange(k).repeat(layer.nodes.sizes[made]) + k * right
@@ -135,18 +137,21 @@ class _Columns:
             order = np.ascontiguousarray(self.order[block])
             if self.tied[block].any() or self.gaps[block].any():
                 values = self._values(np.arange(p)[block, None], order)
-                best[block] = nodes.max(_scores(layer, order, values, self.gaps[block]))
+                scores = _scores(layer, order, values, self.gaps[block])
             else:
-                best[block] = nodes.max(layer.scores(order))
+                scores = layer.scores(order)
+            best[block] = nodes.max(scores)
         divisions = {j: divide(layer, self.order[j], self.x[j]) for j in self.factors}
         for j, division in divisions.items():
             best[j] = division.scores
-        # Scoring the winners again is cheaper than keeping every column's scores.
         column, places = first_best(best), np.arange(n)
         winner = nodes.spread(column)
         members = self.order[winner, places]
         values = self._values(winner, members)
-        at = nodes.first_best(_scores(layer, members, values, self.gaps[column]))
+        if len(scores) == p:
+            at = nodes.first_best(scores[winner, places])
+        else:  # scoring the winners again is cheaper than keeping every block's scores
+            at = nodes.first_best(_scores(layer, members, values, self.gaps[column]))
         cut, slack = midpoints(values[at], values[at + 1])
         right, keys = places > nodes.spread(at), [np.zeros(0, dtype=np.int64)]
         for j, division in divisions.items():

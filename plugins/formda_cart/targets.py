@@ -6,6 +6,7 @@ simplex, a node's sum of squares is its Gini impurity.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -58,14 +59,13 @@ class Groups(Target):
         super().__init__(sample, parts)
         self.class_weights = sample.class_weights
         # What a case costs even at best is nothing that a tree can change.
-        self.costs = sample.costs - sample.costs.min(axis=1, keepdims=True)
+        self.costs = (costs := sample.costs) - costs.min(axis=1, keepdims=True)
         g = len(self.costs)
         # Breiman's altered priors: a group weighs more the dearer it is to miss.
         altered = self.class_weights * self.costs.sum(axis=1) / (g - 1)
         if (altered != 1).any():
             self.pull = self.weigh(np.arange(len(self.y)), altered[self.y])
-        helmert = np.tri(g - 1, g) - np.eye(g)[1:] * np.arange(1, g)[:, None]
-        self.corners = helmert / np.linalg.norm(helmert, axis=1, keepdims=True)
+        self.corners = _simplex(g)
 
     def points(self, rows: Array) -> Array:
         """The corner of each row's group."""
@@ -76,7 +76,7 @@ class Groups(Target):
         g, weights = len(self.costs), None if self.counts is None else self.counts[rows]
         counts = np.bincount(node * g + self.y.take(rows), weights, n_nodes * g).reshape(-1, g)
         mass = counts * self.class_weights
-        total = np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        total = np.maximum(mass.sum(axis=1, keepdims=True), 1e-300)
         return counts.sum(axis=1), mass / total, (mass @ self.costs).min(axis=1)
 
     def predictions(self, values: Array) -> Array:
@@ -88,6 +88,13 @@ class Groups(Target):
         """The cost of the assignment, under the priors."""
         y = self.y[rows]
         return np.asarray(self.class_weights[y] * self.costs[y, predicted])
+
+
+@cache
+def _simplex(g: int) -> Array:
+    """The corners of a regular simplex, as columns: Helmert's contrasts."""
+    helmert = np.tri(g - 1, g) - np.eye(g)[1:] * np.arange(1, g)[:, None]
+    return np.asarray(helmert / np.linalg.norm(helmert, axis=1, keepdims=True))
 
 
 class Numbers(Target):

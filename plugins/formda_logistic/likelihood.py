@@ -45,11 +45,6 @@ class Likelihood:
         """The weighted number of cases."""
         return float(self.counts.sum())
 
-    @cached_property
-    def least_error(self) -> float:
-        """The least loss that a misclassified case can cause."""
-        return float(np.log(2) * (1 if self.weights is None else self.weights.min()))
-
     def take(self, cases: Array, weights: Array | None) -> Likelihood:
         """The likelihood of some of the cases, with these weights."""
         return Likelihood(self.z.take(cases, axis=1), self.y[cases], self.n_groups, weights)
@@ -180,10 +175,10 @@ class Point:
         weights = None if cases.weights is None else cases.weights[part]
         return stride * cases.take(part, weights).information(self.proba[:, part])
 
-    @property
+    @cached_property
     def is_perfect(self) -> bool:
-        """Whether the loss is so small that every case must be on its own group's side."""
-        return self.loss < 0.99 * self.likelihood.least_error
+        """Whether every case is clearly on its own group's side, which proves separation."""
+        return bool(self.proba.take(self.likelihood.own_cells).min() > 0.51)
 
 
 def null_loss(counts: Array) -> float:
