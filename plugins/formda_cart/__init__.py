@@ -33,9 +33,9 @@ def fit(
     ----------
     cp : "cv" or float
         The price of a split, as a share of the root's error: a branch stays only if it saves more
-        than this for each of its splits. ``"cv"`` takes the tree of least 10-fold error. For
-        groups it flattens posteriors that were too sure in the folds, and takes the root if they
-        were hardly better there than the priors.
+        than this for each of its splits. ``"cv"`` takes the tree of least error in ten
+        folds, or in five above 2,000 cases. For groups it flattens posteriors that were too sure in
+        the folds, and takes the root if they were hardly better there than the priors.
     min_split : int
         The fewest cases in a node that may split.
     min_leaf : int

@@ -92,13 +92,13 @@ def _wrap(text: str, width: int) -> str:
     return "\n".join(lines if len(lines) <= 3 else [*lines[:2], lines[2][: width - 1] + "…"])
 
 
-def draw_pruning(ax: Axes, table: pd.DataFrame, chosen: int, cp: float) -> None:
+def draw_pruning(ax: Axes, table: pd.DataFrame, chosen: int, cp: float, folds: str) -> None:
     """The error of each subtree by its size, on the training rows and cross-validated."""
     leaves, error, se = table["nsplit"].to_numpy() + 1, table["xerror"], table["xstd"]
     size = 4 if len(table) < 40 else 0
     ax.plot(leaves, table["rel error"], **drawing.line(1), marker="^", ms=size, label="Training")
     if error.notna().all():
-        label = "10-fold, ± 1 SE" if se.notna().all() else "10-fold"
+        label = f"{folds}, ± 1 SE" if se.notna().all() else folds
         ax.plot(leaves, error, **drawing.line(0), marker="o", ms=size, label=label)
         ax.fill_between(leaves, error - se, error + se, color=drawing.color(0), alpha=0.15, lw=0)
     label = f"Chosen, cp = {cp:.3g}"

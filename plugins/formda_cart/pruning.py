@@ -13,6 +13,7 @@ from formda_cart.tree import TIE, Tree
 
 # The trees of several folds grow together while they have no more cells than this.
 BATCH = 600_000
+MAX_IN_TEN = 2000
 
 
 class Subtrees(NamedTuple):
@@ -85,9 +86,14 @@ class Forest(NamedTuple):
         return np.arange(len(self.tests)).repeat([len(test) for test in self.tests])
 
 
+def count_folds(counts: Array) -> int:
+    """For groups of these sizes. Of many cases, five folds choose as well as ten."""
+    return 10 if counts.sum() <= MAX_IN_TEN else 5
+
+
 def grow_folds(sample: Sample, limits: Limits) -> list[Forest]:
-    """A tree for each of ten folds."""
-    folds, forests = sample.folds(part_copies=True), []
+    """A tree for each fold."""
+    folds, forests = sample.folds(count_folds(sample.counts), part_copies=True), []
     step = max(BATCH // sample.x.size, 1)
     for start in range(0, len(folds), step):
         trains, tests = zip(*folds[start : start + step], strict=True)

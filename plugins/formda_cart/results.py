@@ -27,7 +27,7 @@ from formda.plugin import (
 )
 from formda_cart import reporting
 from formda_cart.model import Cart
-from formda_cart.pruning import cross_validate, grow_folds
+from formda_cart.pruning import count_folds, cross_validate, grow_folds
 from formda_cart.wording import Branch, branches, decimal, fitting_depth, surrogate_rule
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class TreeResults(Results[Cart], ABC):
     def cp_table(self) -> pd.DataFrame:
         """A row for each best subtree: `CP`, `nsplit`, `rel error`, `xerror` and `xstd`.
 
-        `CP` is the least cp that gives the subtree. The errors on the training rows and in ten
+        `CP` is the least cp that gives the subtree. The errors on the training rows and in the
         folds, and the latter's standard error, are relative to the root's error.
         """
         nested, root = self.model.subtrees, self.model.tree.risk[0]
@@ -160,8 +160,12 @@ class TreeResults(Results[Cart], ABC):
     def _own_tuning(self) -> pd.DataFrame:
         return self.cp_table
 
+    @property
+    def _folds(self) -> str:
+        return f"{count_folds(self.fitted_model.counts)}-fold"
+
     def _header(self) -> dict[str, str]:
-        how = " (10-fold)" if self.options["cp"] == "cv" else ""
+        how = f" ({self._folds})" if self.options["cp"] == "cv" else ""
         own = {"No. leaves": show(self.n_leaves, "count"), "cp": f"{self.cp:.3g}{how}"}
         return super()._header() | own
 
@@ -238,7 +242,7 @@ class TreeResults(Results[Cart], ABC):
             notes.append(f"Some of {len(data):,} subtrees; cp_table has all.")
             spaced = np.geomspace(1, len(data), MAX_ROWS - 1).round().astype(int) - 1
             data = data.iloc[np.union1d(spaced, [chosen])]
-        headings = {"CP": "cp", "rel error": "Training error", "xerror": "10-fold error"}
+        headings = {"CP": "cp", "rel error": "Training error", "xerror": f"{self._folds} error"}
         formats: dict[str, Format] = dict.fromkeys(["rel error", "xerror", "xstd"], "fixed")
         data = data.set_index("nsplit").rename_axis("Splits")
         return Table("Pruning", data, formats, notes, headings | {"xstd": "SE"})
@@ -292,7 +296,7 @@ class TreeResults(Results[Cart], ABC):
     def _draw_cp(self, ax: Axes) -> None:
         from formda_cart.plots import draw_pruning
 
-        draw_pruning(ax, self._printed_cp_table, self.model.chosen, self.cp)
+        draw_pruning(ax, self._printed_cp_table, self.model.chosen, self.cp, self._folds)
 
 
 class ClassificationTreeResults(TreeResults, ClassifierResults[Cart]):
