@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from formda import registry
 from formda.comparison.candidates import BASELINE, Candidate, reason
 from formda.comparison.task import Task
 from formda.model.method import Spec
@@ -20,10 +19,8 @@ from formda.numerics.threads import one_thread
 from formda.progress import progress
 from formda.validation.assessing import validate
 from formda.validation.predictions import Answers, answers
-from formda.validation.resampling import Jobs, in_passes, refit, resample
-
-# Larger data is not copied to other processes unasked, and gains from BLAS's own threads.
-MAX_SHARED_CELLS = 2_000_000
+from formda.validation.resampling import in_passes, refit, resample
+from formda.validation.workers import IdleCores, is_modest, jobs_for
 
 
 class Trial(NamedTuple):
@@ -51,13 +48,13 @@ def in_folds(
         for label, c in tried.items()
         if c.fitted and not (scheme.leaves_one_out and c.spec.method.leave_one_out)
     }
-    jobs: Jobs = n_jobs or ("auto" if _is_portable(specs, sample) else 1)
-    on_one_thread = _on_one_thread(sample, n_jobs)
-    # Setting the limit takes time, so it is set for each trial only where workers may do them.
-    each = partial(_trial, specs, sample, on_one_thread and jobs != 1)
+    jobs = jobs_for(
+        [spec for spec in specs.values() if spec.method is not BASELINE], sample, n_jobs
+    )
+    each, on_one_thread = partial(_trial, specs, sample), _on_one_thread(sample, n_jobs)
     pairs = ((label, split) for split in scheme.splits() for label in specs)
     trials: dict[str, list[Trial]] = {label: [] for label in tried}
-    with _threads(on_one_thread and jobs == 1):
+    with _threads(on_one_thread and not isinstance(jobs, IdleCores)):
         for trial in resample(each, pairs, "Comparing", len(specs) * scheme.size, jobs):
             trials[trial.label].append(trial)
     with _threads(on_one_thread):
@@ -66,7 +63,7 @@ def in_folds(
 
 def _on_one_thread(sample: Sample, n_jobs: int | None) -> bool:
     """Threads change the rounding, and on modest data they only wait for each other."""
-    return n_jobs is not None or _is_modest(sample)
+    return n_jobs is not None or is_modest(sample)
 
 
 def _threads(on_one_thread: bool) -> AbstractContextManager[object]:
@@ -75,32 +72,11 @@ def _threads(on_one_thread: bool) -> AbstractContextManager[object]:
     return one_thread() if on_one_thread else nullcontext()
 
 
-def _is_modest(sample: Sample) -> bool:
-    return len(sample) * sample.n_asked <= MAX_SHARED_CELLS
-
-
-def _is_portable(specs: Mapping[str, Spec], sample: Sample) -> bool:
-    """Whether the data is modest, and nothing of the user's own would run in another process."""
-
-    def is_ours(spec: Spec) -> bool:
-        plain = all(isinstance(v, str | int | float | None) for v in spec.options.values())
-        return plain and (spec.method is BASELINE or registry.is_bundled(spec))
-
-    return (
-        _is_modest(sample)
-        and not any(variable.scope for variable in sample.blueprint.formula.variables)
-        and all(map(is_ours, specs.values()))
-    )
-
-
-def _trial(
-    specs: Mapping[str, Spec], sample: Sample, on_one_thread: bool, pair: tuple[str, Split]
-) -> Trial:
+def _trial(specs: Mapping[str, Spec], sample: Sample, pair: tuple[str, Split]) -> Trial:
     (label, split), start = pair, time.perf_counter()
     found: Answers | str
     try:
-        with _threads(on_one_thread):
-            found = refit(specs[label], sample, answers, split)
+        found = refit(specs[label], sample, answers, split)
     except Exception as error:  # a plugin's own fault must not sink the others
         found = reason(error)
     return Trial(label, split[1], found, time.perf_counter() - start)

@@ -92,13 +92,13 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         return list((pool.map if allowed > 1 else map)(function, items))
 
 
-def ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Map on threads while the next items are made, with only a few of them held at once."""
+def ahead(function: Callable[[T], R], items: Iterable[T], n: int = MAX_THREADS) -> Iterator[R]:
+    """Map on n threads while the next items are made, with only a few of them held at once."""
     waiting = deque[Future[R]]()
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
+    with ThreadPoolExecutor(n) as pool:
         for item in items:
             waiting.append(pool.submit(function, item))
-            if len(waiting) > MAX_THREADS:
+            if len(waiting) > 2 * n:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
 

@@ -144,7 +144,7 @@ class ClassifierResults(Results[Model]):
         return assessing.validate(self.fitted_model, self.sample, scheme)
 
     def permutation_test(
-        self, n: int = 200, seed: int | None = None, *, n_jobs: int = 1
+        self, n: int = 200, seed: int | None = None, *, n_jobs: int | None = None
     ) -> pd.DataFrame:
         """Test the validated hit rate against n shuffles of the groups, which respect subjects.
 
@@ -153,7 +153,7 @@ class ClassifierResults(Results[Model]):
         return self._permutation_test(HIT_RATE, n, seed, n_jobs)
 
     def permutation_importance(
-        self, measure: Loss | None = None, *, seed: int | None = None, n_jobs: int = 1
+        self, measure: Loss | None = None, *, seed: int | None = None, n_jobs: int | None = None
     ) -> pd.DataFrame:
         """What held-out cases lose when a term is shuffled: `importance`, `lower` and `upper`.
 
@@ -165,7 +165,7 @@ class ClassifierResults(Results[Model]):
             By default the Brier score, or the expected cost if there are costs or no posteriors.
         seed : int, optional
             For the folds and shuffles; by default the fit's.
-        n_jobs : int
+        n_jobs : int, optional
 
         References
         ----------
@@ -191,7 +191,7 @@ class ClassifierResults(Results[Model]):
         measure: Measure | None = None,
         *,
         seed: int | None = None,
-        n_jobs: int = 1,
+        n_jobs: int | None = None,
     ) -> pd.DataFrame:
         """A row for each number of training cases: `training`, `validated`, `lower` and `upper`.
 
@@ -207,7 +207,7 @@ class ClassifierResults(Results[Model]):
             are costs or other priors than proportional.
         seed : int, optional
             For the folds and draws; by default the fit's.
-        n_jobs : int
+        n_jobs : int, optional
         """
         measure = measure or ("accuracy" if self.decision_rule.is_plain else "expected_cost")
         sample = replace(self.sample, seed=self._seed(seed))
@@ -217,7 +217,11 @@ class ClassifierResults(Results[Model]):
         return self.fitted_model.seed if seed is None else check_seed(seed)
 
     def _permutation_test(
-        self, statistics: dict[str, Statistic], n: int, seed: int | None = None, n_jobs: int = 1
+        self,
+        statistics: dict[str, Statistic],
+        n: int,
+        seed: int | None = None,
+        n_jobs: int | None = None,
     ) -> pd.DataFrame:
         spec, seed = self.fitted_model.spec, self._seed(seed)
         return permutation_test(spec, self.sample, statistics, n, seed, check_jobs(n_jobs))

@@ -71,7 +71,7 @@ def validate(
     fitted: FittedModel,
     sample: Sample,
     scheme: Scheme | None = None,
-    n_jobs: int = 1,
+    n_jobs: int | None = None,
     known: Callable[[], list[Predictions]] | None = None,
 ) -> Assessment:
     """Over the folds of a scheme; by default by leave-one-out, if the method has a shortcut.

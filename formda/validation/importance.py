@@ -25,6 +25,7 @@ from formda.validation.resampling import fitting_folds, resample
 from formda.validation.schemes import Scheme
 from formda.validation.shuffling import Hierarchy, Shuffled
 from formda.validation.uncertainty import FOLD_INFLATION
+from formda.validation.workers import jobs_for
 
 Loss = Literal["brier", "log_loss", "accuracy", "expected_cost"]
 CHANGES = {
@@ -53,7 +54,7 @@ class _Pairs(NamedTuple):
 
 
 def importance_table(
-    spec: Spec, sample: Sample, measure: Loss, n_folds: int = 10, n_jobs: int | None = 1
+    spec: Spec, sample: Sample, measure: Loss, n_folds: int = 10, n_jobs: int | None = None
 ) -> pd.DataFrame:
     """Each term's `importance`, largest first, with its 95% `lower` and `upper`.
 
@@ -65,7 +66,7 @@ def importance_table(
         The importance is the rise in a loss, or the fall in the hit rate.
     n_folds : int
         There are fewer if a fold would not hold two cases or subjects for each group.
-    n_jobs : int
+    n_jobs : int, optional
 
     Examples
     --------
@@ -90,11 +91,11 @@ def importance_table(
         )
         return own, tested, np.average(probed, 1, probes.weights)
 
-    jobs = (
+    folds = (
         (split, _pairs(sample, splits.take(sample.frame, split[1]), MAX_CASES, size, rng))
         for split in scheme.splits()
     )
-    found = resample(in_fold, jobs, "Importance", scheme.size, n_jobs)
+    found = resample(in_fold, folds, "Importance", scheme.size, jobs_for([spec], sample, n_jobs))
     pairs, tested, probed = zip(*found, strict=True)
     figures = _with_limits(pairs, np.hstack(tested), np.array(probed))
     columns = pd.Index(["importance", "lower", "upper"], name=measure)

@@ -22,6 +22,7 @@ from formda.validation.predictions import Answers, Predictions, answers
 from formda.validation.procedure import TRAINING, Procedure
 from formda.validation.resampling import in_passes, resample
 from formda.validation.schemes import Scheme
+from formda.validation.workers import jobs_for
 
 SHARES = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
@@ -38,8 +39,9 @@ def learning_curve(
     folds, most = list(scheme.splits()), sample.n_cases * (1 - 1 / scheme.size)
     shares = SHARES if sizes is None else _shares(sizes, most)
     cuts = (_smaller(sample, s, share, k) for share in shares for k, s in enumerate(folds))
-    jobs = (partial(_both_sides, fitted.spec, sample, split) for split in cuts)
-    found = resample(attempt, jobs, "Learning curve", len(shares) * len(folds), n_jobs)
+    calls = (partial(_both_sides, fitted.spec, sample, split) for split in cuts)
+    jobs = jobs_for([fitted.spec], sample, n_jobs)
+    found = resample(attempt, calls, "Learning curve", len(shares) * len(folds), jobs)
     procedure, rows = Procedure("cross-validation", scheme.label, scheme.phrase), {}
     for share in shares:
         fits = list(islice(found, len(folds)))

@@ -19,6 +19,7 @@ from formda.model.training import train
 from formda.numerics.arrays import Array
 from formda.validation.bootstrapping import one_row_each, unit_numbers
 from formda.validation.resampling import by_shortcut, cross_predict, resample
+from formda.validation.workers import jobs_for
 
 # Evidence that is less by TIE is a tie. A shortcut's may be off by ROUNDING, and then is no guide.
 TIE, ROUNDING = 1e-12, 1e-7
@@ -36,7 +37,7 @@ def permutation_test(
     statistics: Mapping[str, Statistic],
     n: int,
     seed: int,
-    n_jobs: int | None = 1,
+    n_jobs: int | None = None,
 ) -> pd.DataFrame:
     """Each named `statistic`, and its `pvalue` from n shuffles."""
 
@@ -53,6 +54,7 @@ def permutation_test(
         return np.asarray((evidence >= observed - TIE).sum(axis=0))
 
     n, rng = check_count("n", n, 1, 1_000_000), np.random.default_rng(seed)
+    jobs = jobs_for([spec], sample, n_jobs)
     sample = replace(one_row_each(sample), in_fold=True)
     fit, shortcut = cache(partial(train, spec, sample)), spec.method.permutations
     figures, observed = measure(sample, fit)
@@ -64,7 +66,7 @@ def permutation_test(
     )
     starts = range(0, n, size)
     batches = (np.array([*islice(drawn, min(size, n - start))]) for start in starts)
-    as_large = sum(resample(count_as_large, batches, "Permutations", len(starts), n_jobs))
+    as_large = sum(resample(count_as_large, batches, "Permutations", len(starts), jobs))
     pvalues = (as_large + 1) / (n + 1)
     return pd.DataFrame({"statistic": figures, "pvalue": pvalues}, list(statistics))
 

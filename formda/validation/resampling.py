@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,15 +20,12 @@ from formda.numerics.arrays import Array
 from formda.progress import progress, quietly
 from formda.validation.predictions import Answers, Predictions, answers
 from formda.validation.schemes import Scheme
-from formda.validation.workers import in_workers, in_workers_if_long
+from formda.validation.workers import IdleCores, Jobs, in_workers, jobs_for, on_idle_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_REFITS = 20_000
-
-# As joblib takes it; "auto" starts workers only if the work turns out to be long.
-Jobs = int | Literal["auto"] | None
 
 
 class FoldError(FormdaError):
@@ -46,8 +43,8 @@ def resample(
     task = partial(quietly, task) if title else task
     size = len(resamples) if isinstance(resamples, Sized) else size
     found: Iterable[R] = map(task, resamples)
-    if n_jobs == "auto":
-        found = in_workers_if_long(task, resamples, size or 0)
+    if isinstance(n_jobs, IdleCores):
+        found = on_idle_cores(task, resamples, size or 0, n_jobs.on_threads)
     elif n_jobs != 1:
         found = in_workers(task, resamples, n_jobs)
     return iter(progress(found, title, size) if title else found)
@@ -64,15 +61,16 @@ def over_folds(
     sample: Sample,
     folds: Scheme | Iterable[Split],
     read: Callable[[FittedModel, Design], R],
-    n_jobs: int = 1,
+    n_jobs: int | None = None,
 ) -> list[tuple[Array, R]]:
     """The test positions of each fold, with what is read from its fit."""
     title, size = "", None
     if isinstance(folds, Scheme):
         check_refits(folds)
         title, size, folds = folds.label, folds.size, folds.splits()
+    task, jobs = partial(_tested, spec, sample, read), jobs_for([spec], sample, n_jobs)
     with fitting_folds():
-        return list(resample(partial(_tested, spec, sample, read), folds, title, size, n_jobs))
+        return list(resample(task, folds, title, size, jobs))
 
 
 @contextmanager
@@ -104,7 +102,7 @@ def held_out_weights(sample: Sample, test: Array) -> Array:
 
 
 def cross_predict(
-    spec: Spec, sample: Sample, folds: Scheme | Iterable[Split], n_jobs: int = 1
+    spec: Spec, sample: Sample, folds: Scheme | Iterable[Split], n_jobs: int | None = None
 ) -> list[Predictions]:
     """Predict each case from a classifier that was trained without it.
 
@@ -114,7 +112,8 @@ def cross_predict(
     sample : Sample
     folds : iterable of (train, test) positions
         Such as ``sample.folds()``.
-    n_jobs : int
+    n_jobs : int, optional
+        As for `compare`.
 
     Returns
     -------

@@ -1,6 +1,7 @@
 """How well each cluster is found again in resamples of the cases."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from formda.model.unsupervised import without_groups
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import cross_table
 from formda.validation.resampling import resample
+from formda.validation.workers import jobs_for
 
 # The share of the cases that a bootstrap sample holds. Repeats would pass for small clusters.
 SHARE = 1 - np.exp(-1)
@@ -37,7 +39,8 @@ def best_jaccards(fitted: FittedModel, sample: Sample, n: int, seed: int) -> Arr
         return np.asarray((shared / either).max(axis=1))
 
     seeds = np.random.default_rng(seed).integers(2**31, size=n).tolist()
-    tried = list(resample(lambda s: attempt(lambda: match(s)), seeds, "Resamples"))
+    calls = [partial(match, draw_seed) for draw_seed in seeds]
+    tried = list(resample(attempt, calls, "Resamples", n_jobs=jobs_for([spec], sample)))
     failed = [each for each in tried if isinstance(each, Unavailable)]
     if 2 * len(failed) > n:
         raise FormdaError(f"Most resamples cannot be clustered: {failed[0].reason}")

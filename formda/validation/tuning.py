@@ -137,6 +137,7 @@ def choose_temperature(y: Array, proba: Array, weights: Array, priors: Array) ->
     >>> choose_temperature(y, proba, np.ones(4), np.array([0.5, 0.5]))
     2.0
     """
+    proba = np.asfortranarray(proba)  # in which sums over a few groups are several times as fast
     losses = (weights @ metrics.log_loss(y, tempered(proba, t, priors)) for t in TEMPERATURES)
     # The loss is convex in 1 / temperature, so it is least where it first fails to fall.
     falls = (later < loss * (1 - 1e-9) for loss, later in pairwise(losses))

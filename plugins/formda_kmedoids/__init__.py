@@ -76,7 +76,11 @@ def _search_all(
 ) -> tuple[Array, float]:
     """The best medoids of several starts, and their weighted total."""
     d = objects.among(candidates if len(candidates) < len(w) else slice(None), slice(None))
-    medoids, total = min((faster_pam(d, w, k, rng) for _ in range(n_init)), key=lambda run: run[1])
+    runs: dict[frozenset[int], tuple[Array, float]] = {}
+    for _ in range(n_init):
+        medoids, total = faster_pam(d, w, k, rng, optima=runs)
+        runs.setdefault(frozenset(medoids.tolist()), (medoids, total))
+    medoids, total = min(runs.values(), key=lambda run: run[1])
     return candidates[medoids], total
 
 

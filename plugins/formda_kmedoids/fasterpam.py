@@ -10,6 +10,8 @@ can help unless its whole gain on the second nearest, Σ (d2 − min(d, d2)), ex
 removing some medoid, Σ over its cluster of (d2 − d1).
 """
 
+from collections.abc import Container
+
 import numpy as np
 
 from formda.plugin import Array
@@ -21,11 +23,17 @@ LEAST_GAIN = 1e-12
 
 
 def faster_pam(
-    d: Array, w: Array, k: int, rng: np.random.Generator, start: Array | None = None
+    d: Array,
+    w: Array,
+    k: int,
+    rng: np.random.Generator,
+    start: Array | None = None,
+    optima: Container[frozenset[int]] = (),
 ) -> tuple[Array, float]:
     """From a start, random by default, medoids that no swap improves, and their weighted total.
 
-    The candidates are the rows of d, and the objects its columns.
+    The candidates are the rows of d, and the objects its columns. At any of the known `optima` the
+    search ends without the sweep that would confirm it.
     """
     n = len(d)
     if k == 1:
@@ -39,6 +47,8 @@ def faster_pam(
             batch = queue[first : first + search.batch]
             totals[batch] = search.try_swaps(batch)
             priced_at[batch] = search.swaps
+            if frozenset(search.medoids.tolist()) in optima:
+                return search.medoids, search.total
         # Prices from before the last swap are stale. The near misses among them go first, so that
         # the remaining swaps come early and one more sweep confirms the optimum.
         stale = np.flatnonzero(priced_at < search.swaps)

@@ -336,7 +336,7 @@ def test_slow_bundled_methods_share_the_cores_with_the_same_result(iris, threads
         return found.table.drop(columns="seconds")
 
     monkeypatch.setattr(workers, "WATCH_SECONDS", 0)
-    monkeypatch.setattr(workers, "START_SECONDS", 0)
+    monkeypatch.setattr(workers, "START_SECONDS", -1)
     serial, _ = table(n_jobs=1), table(["lda", LogisticRegression()])
     assert not asked
     pd.testing.assert_frame_equal(table(), serial, check_exact=True)

@@ -247,7 +247,7 @@ class DiscriminantResults(CanonicalResults[Discriminant]):
         return Bootstrap(self, n, self._seed(seed))
 
     def permutation_test(
-        self, n: int = 2000, seed: int | None = None, *, n_jobs: int = 1
+        self, n: int = 2000, seed: int | None = None, *, n_jobs: int | None = None
     ) -> pd.DataFrame:
         """Test Wilks' lambda and the validated hit rate against n shuffles of the groups.
 
