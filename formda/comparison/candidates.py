@@ -28,7 +28,7 @@ WIDE = {
     **{name: name for name in ("cart", "knn")},
 }
 # Methods that cost n² are fitted on a sample of this size, unless their options say otherwise.
-SAMPLE_SIZE = 2000
+SAMPLE_SIZE = 1000
 
 
 def _fit_baseline(sample: Sample) -> Constant:
