@@ -23,8 +23,9 @@ START_SECONDS, WATCH_SECONDS = 1.0, 0.3
 MAX_UNASKED = 8  # each process holds its own libraries and data
 # Larger problems are not held several times over unasked, and gain from BLAS's own threads.
 MAX_CELLS, MAX_OBJECTS = 2_000_000, 3000
-# A smaller one is mostly Python's own work, for which threads would only take turns.
-MIN_THREADED_CELLS = 15_000
+# Threads cost nothing to start, but only take turns at Python's own work. So they are for a few
+# fits that are not small.
+MIN_THREADED_CELLS, MAX_THREADED_ITEMS = 15_000, 20
 
 # In a worker, the task of the loop that it is serving.
 _tasks: dict[str, Callable[[Any], Any]] = {}
@@ -113,7 +114,8 @@ def on_idle_cores(
 
     with one_thread() as allowed:
         cores = min(allowed, MAX_UNASKED)
-        threads, first_items = min(cores, MAX_THREADS) if on_threads else 1, until_long(cores)
+        threads = min(cores, MAX_THREADS) if on_threads and size <= MAX_THREADED_ITEMS else 1
+        first_items = until_long(cores)
         for found in ahead(task, first_items, threads) if threads > 1 else map(task, first_items):
             done += 1
             yield found
