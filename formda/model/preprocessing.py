@@ -152,7 +152,7 @@ def _constant_columns(sample: Sample) -> Array:
     """Most columns vary in their first rows; only the others are read to the end."""
     if not sample.has_rows:
         moments = sample.moments
-        return is_constant(_total_squares(moments), moments.mean, moments.n)
+        return is_constant(moments.total_squares, moments.mean, moments.n)
     first = sample.read(slice(0, FIRST_ROWS))
     low, high = np.fmin.reduce(first, axis=1), np.fmax.reduce(first, axis=1)
     constant = _are_alike(low, high)
@@ -227,7 +227,7 @@ def _standardized(sample: Sample, constant: Array) -> Sample:
 def _means_and_variances(sample: Sample) -> tuple[Array, Array]:
     """From rows, these cost far less than the moments, which have every product too."""
     if not sample.has_rows:
-        return sample.moments.mean, _total_squares(sample.moments) / sample.moments.n
+        return sample.moments.mean, sample.moments.total_squares / sample.moments.n
     if sample.has_gaps:
         return observed_moments(sample.x.T, sample.frequencies)
     w, origin = sample.frequencies, sample.read(slice(0, 1))
@@ -237,7 +237,3 @@ def _means_and_variances(sample: Sample) -> tuple[Array, Array]:
         sums += x @ w[block]
         squares += x**2 @ w[block]
     return origin[:, 0] + sums / w.sum(), squares / w.sum() - (sums / w.sum()) ** 2
-
-
-def _total_squares(moments: Moments) -> Array:
-    return np.asarray(moments.squares.sum(axis=0) + (moments.between_root**2).sum(axis=0))

@@ -53,9 +53,10 @@ def train(spec: Spec, sample: Sample) -> FittedModel:
         parameters = (cluster if method.kind == "clusterer" else embed)(spec, seen)
     else:
         parameters = method.fit(seen, **spec.arguments)
+    blueprint, response = seen.blueprint, sample.blueprint.response
     return FittedModel(
         spec,
-        replace(seen.blueprint, response=sample.blueprint.response),
+        blueprint if blueprint.response is response else replace(blueprint, response=response),
         sample.rule,
         parameters,
         sample.counts,

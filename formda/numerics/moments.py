@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, partial, reduce
+from itertools import pairwise
 from operator import add
 
 import numpy as np
@@ -71,6 +72,11 @@ class Moments:
         """The diagonals of the scatter matrices, (g, p)."""
         return np.diagonal(self._scatters, axis1=1, axis2=2)
 
+    @property
+    def total_squares(self) -> Array:
+        """The diagonal of T."""
+        return np.asarray(self.squares.sum(axis=0) + (self.between_root**2).sum(axis=0))
+
     @cached_property
     def within(self) -> Array:
         """W, the pooled sums of squares and products."""
@@ -105,10 +111,13 @@ class Moments:
 
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""
-        if np.array_equal(columns, np.arange(self.means.shape[1])):
+        if self._has_just(columns):
             return self
         scatters = self._scatters[:, columns[:, None], columns]
         return Moments(self.counts, self.means[:, columns], scatters)
+
+    def _has_just(self, columns: Array) -> bool:
+        return bool(columns.tolist() == list(range(self.means.shape[1])))
 
     def project(self, matrix: Array, origin: Array | float = 0.0) -> Moments:
         """The moments of (x − origin) @ matrix."""
@@ -212,7 +221,7 @@ class WideMoments(Moments):
 
     def select(self, columns: Array) -> Moments:
         """The moments of some columns."""
-        if np.array_equal(columns, np.arange(self.means.shape[1])):
+        if self._has_just(columns):
             return self
         return _from_roots(
             self.counts, self.means[:, columns], [r[:, columns] for r in self._roots]
@@ -272,21 +281,22 @@ def _accumulate_blocks(
     counts, shifts = np.zeros(g), np.zeros((g, p))
     sums, products = np.zeros((g, p)), np.zeros((g, p, p))
     for block in cuts:
-        order = np.argsort(codes[block], kind="stable")
-        edges = np.searchsorted(codes[block][order], np.arange(g + 1)).tolist()
+        order = codes[block].argsort(kind="stable")
+        edges = codes[block][order].searchsorted(np.arange(g + 1)).tolist()
         x = read(order + block.start)
         w = np.ones(len(order)) if weights is None else weights[block][order]
-        for j in np.flatnonzero(np.diff(edges)).tolist():
-            rows = slice(edges[j], edges[j + 1])
-            part = x[:, rows]
+        for j, (start, stop) in enumerate(pairwise(edges)):
+            if start == stop:
+                continue
+            part, own = x[:, start:stop], w[start:stop]
             if not counts[j]:
                 first = np.sort(part[:, :5], axis=1)
                 shifts[j] = first[:, first.shape[1] // 2]
             part -= shifts[j, :, None]
-            counts[j] += w[rows].sum()
-            sums[j] += part @ w[rows]
+            counts[j] += stop - start if weights is None else own.sum()
+            sums[j] += part @ own
             if weights is not None:
-                part *= np.sqrt(w[rows])
+                part *= np.sqrt(own)
             products[j] += part @ part.T
         del x, part  # before the next block is read
     offsets = sums / np.where(counts > 0, counts, 1)[:, None]

@@ -24,7 +24,7 @@ def around_far_cases(fit: Callable[[Sample], Fit], sample: Sample) -> Fit:
     far = _far_cases(sample)
     while len(far):
         rest = sample.take(np.delete(np.arange(len(sample)), far))
-        if not (rest.counts.all() and rest.moments.total.diagonal().all()):
+        if not (rest.counts.all() and rest.moments.total_squares.all()):
             break
         model = fit(rest := replace(rest, in_fold=sample.in_fold))
         certain = log_loss(sample.y[far], model.predict_proba(sample.read(far).T)) < 1e-14
@@ -40,8 +40,8 @@ def _far_cases(sample: Sample) -> Array:
     low, median, high = np.sort(some)[:, some.shape[1] * np.arange(1, 4) // 4].T
     reach = np.where(high > low, FAR * (high - low), np.inf)
     # Only a column whose sum of squares could hold such a case is read again.
-    squares = sample.moments.squares.sum(axis=0) + (sample.moments.between_root**2).sum(axis=0)
-    columns = np.flatnonzero(squares > reach**2 * min(sample.frequencies.min(), 1) / 2)
+    least = reach**2 * min(sample.frequencies.min(), 1) / 2
+    columns = np.flatnonzero(sample.moments.total_squares > least)
     if not len(columns):
         return columns
     gaps = abs(sample.select(columns).read(slice(None)).T - median[columns])

@@ -7,6 +7,8 @@ from formda_logistic.curvature import Curvature, MostlyFaint, Ridge, curvature_a
 from formda_logistic.likelihood import Point
 
 MAX_STEPS = 300
+# An information matrix of fewer products costs less than the extra steps with an old one.
+CHEAP = 200_000
 
 
 def maximize(
@@ -27,7 +29,7 @@ def maximize(
     curvature: Curvature | MostlyFaint | None = (
         None if rough is None else Curvature.of(rough, penalty, basis)
     )
-    last_slope = np.inf
+    last_slope, is_cheap = np.inf, len(point.likelihood.y) * len(point.coef) ** 2 < CHEAP
     for _ in range(MAX_STEPS):
         if penalty is None and point.is_perfect:
             break
@@ -36,6 +38,7 @@ def maximize(
         # The information costs most, so an old one serves while the gradient falls quickly.
         if (
             curvature is None
+            or is_cheap
             or slope > last_slope / 50
             or (step := curvature.step(score, 1e-17 * n)) @ score < 1e-15 * n
         ):
