@@ -14,8 +14,8 @@ from formda_kmedoids.fasterpam import BATCH_CELLS, LEAST_GAIN, faster_pam
 MAX_WHOLE, MAX_WHOLE_PER_MEDOID = 3000, 150
 SAMPLED, SAMPLED_PER_MEDOID = 500, 30
 RANDOM_CANDIDATES = 200
-# How many of each kind are listed for each medoid: after any start, and after the best.
-SOME, MANY = 4, 16
+# How many of each kind are listed for each medoid: after any start, and after the two best.
+SOME, MANY = 8, 64
 
 
 def needs_shortlist(n: int, k: int) -> bool:
@@ -26,10 +26,17 @@ def needs_shortlist(n: int, k: int) -> bool:
 def search_shortlist(
     objects: Objects, candidates: Array, w: Array, k: int, n_init: int, rng: np.random.Generator
 ) -> tuple[Array, float]:
-    """The best medoids of several starts, and their weighted total."""
+    """The best medoids of several starts, and their weighted total.
+
+    Fresh starts share one sample and so end alike. As many again begin from a shaken best.
+    """
     shortlist = _Shortlist(objects, candidates, w, k, rng)
-    runs = [shortlist.search(shortlist.fresh_start(), SOME) for _ in range(n_init)]
-    medoids, total = shortlist.search(min(runs, key=lambda run: run[1])[0], MANY)
+    for _ in range(n_init):
+        shortlist.search(shortlist.fresh_start(), SOME)
+    for _ in range(n_init):
+        shortlist.search(shortlist.shaken(shortlist.ranked[0]), SOME)
+    runs = [shortlist.search(start, MANY) for start in shortlist.ranked[:2]]
+    medoids, total = min(runs, key=lambda run: run[1])
     return shortlist.candidates[shortlist.listed[medoids]], total
 
 
@@ -49,12 +56,18 @@ class _Shortlist:
         to_sampled /= to_sampled.max() or 1  # into the range of single precision, which is faster
         self.to_sampled = to_sampled.astype(np.float32)[distinct]
         self.listed, self._rows = np.zeros(0, np.intp), np.zeros((0, len(w)))
+        self._optima: dict[frozenset[int], float] = {}
         self._exhausted: set[tuple[float, int]] = set()
 
     @property
     def d(self) -> Array:
         """From each listed candidate to every object."""
         return self._rows[: len(self.listed)]
+
+    @property
+    def ranked(self) -> list[Array]:
+        """Where the searches have ended, the best first."""
+        return [np.array(sorted(m)) for m in sorted(self._optima, key=self._optima.__getitem__)]
 
     def fresh_start(self) -> Array:
         """The best medoids for the sample among some random candidates.
@@ -63,13 +76,20 @@ class _Shortlist:
         """
         some = self.rng.permutation(len(self.candidates))[: RANDOM_CANDIDATES + 2 * self.k]
         d = self.to_sampled[some].astype(float)
-        found = some[faster_pam(d, self.sampled_w, self.k, self.rng)[0]]
-        self._add(found)
-        return np.flatnonzero(np.isin(self.listed, found))
+        return self._places(some[faster_pam(d, self.sampled_w, self.k, self.rng)[0]])
+
+    def shaken(self, medoids: Array) -> Array:
+        """With half of them, and at least two, replaced by random candidates."""
+        kept = self.listed[self.rng.permutation(medoids)[max(2, self.k // 2) :]]
+        others = np.setdiff1d(np.arange(len(self.candidates)), kept)
+        drawn = self.rng.choice(others, self.k - len(kept), replace=False)
+        return self._places(np.append(kept, drawn))
 
     def search(self, start: Array, size: int) -> tuple[Array, float]:
         """Swap, and lengthen the list, until the newcomers bring no gain."""
-        medoids, total = faster_pam(self.d, self.w, self.k, self.rng, start)
+        medoids, total = faster_pam(
+            self.d, self.w, self.k, self.rng, start, self._optima if size == SOME else ()
+        )
         while (total, size) not in self._exhausted:
             self._exhausted.add((total, size))
             scores = np.vstack([self.d[medoids][:, self.candidates], self._rough_totals(medoids)])
@@ -78,6 +98,7 @@ class _Shortlist:
             swapped, less = faster_pam(self.d[few], self.w, self.k, self.rng, np.arange(self.k))
             if less < total * (1 - LEAST_GAIN):
                 medoids, total = faster_pam(self.d, self.w, self.k, self.rng, few[swapped])
+        self._optima[frozenset(medoids.tolist())] = total
         return medoids, total
 
     def _rough_totals(self, medoids: Array) -> Array:
@@ -89,6 +110,11 @@ class _Shortlist:
         others, parts = w - members, np.array_split(d, 1 + d.size // BATCH_CELLS)
         totals = [np.minimum(p, first) @ others + np.minimum(p, second) @ members for p in parts]
         return np.vstack(totals).T
+
+    def _places(self, wanted: Array) -> Array:
+        """Where some candidates are listed, once they all are."""
+        self._add(wanted)
+        return np.flatnonzero(np.isin(self.listed, wanted))
 
     def _add(self, wanted: Array) -> Array:
         """List those that are new, and give their places."""
