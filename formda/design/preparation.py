@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from formda.design.blueprint import Blueprint
-from formda.design.case_counts import CaseCounts
+from formda.design.case_counts import CaseCounts, WeightType
 from formda.design.formula import Formula, parse
 from formda.design.frames import Factor, Frame, Values, column_names, without_attrs, without_rows
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
@@ -281,18 +281,26 @@ def _no_cases(counts: CaseCounts) -> FormdaError:
     )
 
 
-def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "") -> ModelFrame:
+def labeled_rows(
+    blueprint: Blueprint, trained: CaseCounts, data: pd.DataFrame, missing: str = ""
+) -> ModelFrame:
     """New rows with their true groups or numbers."""
-    return new_cases(blueprint, data, blueprint.formula.require_response(), missing)
+    return new_cases(blueprint, trained, data, blueprint.formula.require_response(), missing)
 
 
 def new_cases(
-    blueprint: Blueprint, data: pd.DataFrame, label: Variable | None = None, missing: str = ""
+    blueprint: Blueprint,
+    trained: CaseCounts,
+    data: pd.DataFrame,
+    label: Variable | None = None,
+    missing: str = "",
 ) -> ModelFrame:
     """The new rows that the fit can take, with its weights and subjects if they are there."""
     own, names = blueprint.roles, column_names(data)
     weights, subject = (name if name in names else None for name in (own.weights, own.subject))
-    roles = Roles(weights, own.weight_type if weights else None, subject, missing or own.missing)
+    # Sampling weights may be whole by chance. Frequencies that were not stated may prove wrong.
+    kind: WeightType = "sampling" if trained.sampling else own.weight_type
+    roles = Roles(weights, kind if weights else None, subject, missing or own.missing)
     also = [*(label.columns if label else ()), *filter(None, [weights, subject])]
     frame = blueprint.frame(data, also)
     values = blueprint.design(frame).values

@@ -20,9 +20,9 @@ from formda.report.summary import Passage
 from formda.report.table import Table
 from formda.results.base import Model, Results
 from formda.results.prose import cases_sentences, named, predictors_phrase
-from formda.validation.overlap import overlap
+from formda.validation.new_rows import NewRows
 from formda.validation.performance_tables import ERRORS
-from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING
+from formda.validation.procedure import TRAINING
 from formda.validation.resampling import held_out_weights, over_folds
 from formda.validation.schemes import Scheme
 
@@ -48,14 +48,15 @@ class RegressionResults(Results[Model]):
 
         New rows are weighted if the fit's weights are a column that they have too.
         """
-        own = newdata is None
+        own, fitted, rows = newdata is None, self.fitted_model, self.model_frame
         table = pd.DataFrame() if own else as_pandas(newdata)
-        cases = self.sample.frame if own else labeled_rows(self.encoder, table)
+        cases = self.sample.frame if own else labeled_rows(self.encoder, fitted.case_counts, table)
         if cases.y is None or not len(cases):
             raise FormdaError("No new row has both a response and all the predictors.")
-        predicted = self.fitted_model.predict_numbers(cases.design)
-        shared = own or overlap(self.encoder, self.model_frame, cases, table)
-        procedure = TRAINING if own else NOT_HELD_OUT if shared else HOLD_OUT
+        predicted = fitted.predict_numbers(cases.design)
+        procedure = TRAINING
+        if not own:
+            procedure = NewRows.of(fitted, cases, rows, table).procedure(fitted, rows)
         return _errors(cases.y, predicted, cases.weights, procedure.label)
 
     def loo(self) -> pd.Series[float]:

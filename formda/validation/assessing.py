@@ -19,12 +19,11 @@ from formda.errors import FormdaError, Unavailable, quote_all
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.model.splits import units_by_group
-from formda.numerics.arrays import Array, blocks
 from formda.validation.assessment import Assessment
 from formda.validation.metrics import Tally
-from formda.validation.overlap import overlap
+from formda.validation.new_rows import NewRows
 from formda.validation.predictions import Predictions
-from formda.validation.procedure import HOLD_OUT, NOT_HELD_OUT, TRAINING, Procedure
+from formda.validation.procedure import TRAINING, Procedure
 from formda.validation.resampling import by_shortcut, cross_predict
 from formda.validation.schemes import Scheme
 
@@ -38,11 +37,10 @@ def assess_new(fitted: FittedModel, data: Any, training: ModelFrame | Unavailabl
     """On new rows, in memory or in chunks. They are a hold-out unless some are training rows."""
     if is_chunked(data):
         counted = _count_chunks(fitted, fitted.encoder, data, training)
-        return Assessment(fitted, _hold_out(fitted, counted, training), counted.tally)
-    cases = labeled_rows(fitted.encoder, table := as_pandas(data))
-    found = Predictions.by(fitted, cases)
-    procedure = _hold_out(fitted, _Count.of(fitted, cases, found, training, table), training)
-    return Assessment(fitted, procedure, [found], cases.design.index)
+        return Assessment(fitted, _hold_out(fitted, counted.rows, training), counted.tally)
+    cases = labeled_rows(fitted.encoder, fitted.case_counts, table := as_pandas(data))
+    procedure = _hold_out(fitted, NewRows.of(fitted, cases, training, table), training)
+    return assess_cases(fitted, cases, procedure)
 
 
 def assess_own_chunks(fitted: FittedModel, collection: Any) -> Assessment:
@@ -52,19 +50,10 @@ def assess_own_chunks(fitted: FittedModel, collection: Any) -> Assessment:
     return Assessment(own, TRAINING, counted.tally)
 
 
-def _hold_out(fitted: FittedModel, new: _Count, training: ModelFrame | Unavailable) -> Procedure:
-    if not new.tally.rows:
+def _hold_out(fitted: FittedModel, new: NewRows, training: ModelFrame | Unavailable) -> Procedure:
+    if not new.sizes.any():
         raise FormdaError("No new row has both a group and all the predictors.")
-    procedure = NOT_HELD_OUT.noting(f"{new.shared}.") if new.shared else HOLD_OUT
-    if fitted.means is not None:
-        means = fitted.means[fitted.used]
-        if len(means) and np.allclose(new.totals / new.tally.confusion.sum(), means, 1e-9, 1e-12):
-            procedure = NOT_HELD_OUT.noting("These are the rows that were fitted.")
-    if procedure is HOLD_OUT and isinstance(training, Unavailable):
-        procedure = HOLD_OUT.noting(
-            "The fit holds no rows, so it cannot tell if all these are new."
-        )
-    return procedure.noting(f"Incomplete rows left out: {new.lost:,}.") if new.lost else procedure
+    return new.procedure(fitted, training)
 
 
 def validate(
@@ -116,30 +105,10 @@ def _lone_members(sample: Sample) -> list[str]:
 @dataclass(frozen=True)
 class _Count:
     tally: Tally
-    lost: int
-    shared: str | None  # with the training rows
-    totals: Array  # of the columns, if the fit has only their means to know its data by
-
-    @staticmethod
-    def of(
-        fitted: FittedModel,
-        cases: ModelFrame,
-        found: Predictions,
-        training: ModelFrame | Unavailable,
-        table: pd.DataFrame,
-    ) -> _Count:
-        totals = np.zeros(len(fitted.encoder.columns))
-        if fitted.means is not None:
-            for block in blocks(len(cases), len(totals)):
-                totals += fitted.encoder.read(cases.design.take(block)) @ found.frequencies[block]
-        lost = cases.case_counts.dropped.total()
-        return _Count(found.tally, lost, overlap(fitted.encoder, training, cases, table), totals)
+    rows: NewRows
 
     def __add__(self, other: _Count) -> _Count:
-        shared = "Some of the test rows are training rows" if self.shared or other.shared else None
-        return _Count(
-            self.tally + other.tally, self.lost + other.lost, shared, self.totals + other.totals
-        )
+        return _Count(self.tally + other.tally, self.rows + other.rows)
 
 
 def _count_chunks(
@@ -157,5 +126,5 @@ def _count(
     training: ModelFrame | Unavailable,
     chunk: pd.DataFrame,
 ) -> _Count:
-    cases = labeled_rows(blueprint, chunk)
-    return _Count.of(fitted, cases, Predictions.by(fitted, cases), training, chunk)
+    cases = labeled_rows(blueprint, fitted.case_counts, chunk)
+    return _Count(Predictions.by(fitted, cases).tally, NewRows.of(fitted, cases, training, chunk))

@@ -19,6 +19,7 @@ from formda.model import splits
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
+from formda.validation.new_rows import with_notes
 from formda.validation.overlap import overlap
 from formda.validation.procedure import HOLD_OUT, Procedure
 
@@ -60,34 +61,33 @@ class Split:
         blueprint = replace(
             sample.blueprint, columns=tuple(columns.values()), unseen_as_missing=self.drawn
         )
-        found = labeled_rows(blueprint, self.test, self.roles.missing)
+        old = sample.frame.case_counts
+        found = labeled_rows(blueprint, old, self.test, self.roles.missing)
         cases = found.take(np.flatnonzero(~_unseen(blueprint, found)))
         if not len(cases):
             raise FormdaError("No test row has both a group and all the predictors.")
         if cases.case_counts.n_subjects == 1:
             raise FormdaError("The test rows are of one subject, which is too few to judge by.")
+        if sample.has_copies and cases.case_counts.sampling:
+            raise FormdaError(
+                "The training weights are whole numbers and some test weights are not, so it is "
+                "unclear if they count cases. Pass weight_type='sampling' or 'frequency'."
+            )
         # A draw parts the copies of a counted row, which are other cases though they look alike.
         shared = not self.drawn and overlap(
             blueprint, sample.frame, cases, self.test, self.training
         )
         if shared:
             raise FormdaError(f"{shared}, which would flatter the result. Take them out of one.")
-        absent, notes = sample.groups[cases.counts == 0], []
+        absent = [*sample.groups[cases.counts == 0]]
         if len(absent) > len(sample.groups) - 2:
             raise FormdaError(
                 f"The test rows have no case of {quote_all(absent)}, so they cannot judge."
             )
-        if gaps := cases.case_counts.dropped.total():
-            notes.append(f"Incomplete test rows left out: {gaps:,}.")
-        if unseen := len(found) - len(cases):
-            notes.append(f"Test rows left out for a level that no training row has: {unseen:,}.")
-        if len(absent):
-            notes.append(f"The test rows have no case of {quote_all(absent)}.")
-        if sample.frame.case_counts.weighted and not cases.case_counts.weighted:
-            notes.append("The test rows have no weights, so each counts once.")
         stratified = "stratified " * (sample.frame.trials is None)
         phrase = f"a {stratified}random hold-out sample" if self.drawn else HOLD_OUT.phrase
-        return cases, replace(HOLD_OUT, phrase=phrase, n_left_out=gaps + unseen).noting(*notes)
+        procedure, unseen = replace(HOLD_OUT, phrase=phrase), len(found) - len(cases)
+        return cases, with_notes(procedure, old, cases.case_counts, absent, unseen)
 
 
 def _with_role_columns(data: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:

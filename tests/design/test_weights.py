@@ -97,3 +97,34 @@ def test_sampling_weights_on_few_patterns_with_a_dropped_row():
     )
     with_gap, without = (formda.lda("g ~ x", d, weights="w") for d in (data, data[1:]))
     assert with_gap.params.equals(without.params)
+
+
+def nearly_whole(homes, row):
+    return homes.assign(w=np.where(homes.index == row, 100.5, 100), t=homes.index % 10 == 5)
+
+
+def test_new_rows_have_the_sampling_weights_of_the_fit(homes, tmp_path):
+    data = nearly_whole(homes, 0)
+    fit, new = formda.lda(FORMULA, data, weights="w", test="t"), data[data["t"]]
+    stated = formda.lda(FORMULA, data, weights="w", weight_type="sampling", test="t")
+    chunked = formda.lda(FORMULA, [data[~data["t"]]], weights="w")
+    fit.save(tmp_path / "rule.json")
+    assert fit.holdout.nobs == 20
+    assert_allclose(fit.holdout.chance, stated.holdout.chance)
+    for rule in (fit, chunked, formda.load(tmp_path / "rule.json")):
+        for rows in (new, [new]):
+            assert rule.assess(rows).nobs == 20
+            assert_allclose(rule.assess(rows).chance, stated.assess(rows).chance)
+
+
+def test_fractional_weights_among_the_new_rows_alone_are_not_passed_over(homes):
+    data = nearly_whole(homes, 5)
+    with pytest.raises(formda.FormdaError, match="Pass weight_type"):
+        formda.lda(FORMULA, data, weights="w", test="t")
+    new = data[data["t"]]
+    fit = formda.lda(FORMULA, data[~data["t"]], weights="w")
+    for found in (fit.assess(new), fit.assess([new[:9], new[9:]])):
+        assert found.nobs == 20
+        assert "taken for sampling weights" in found.notes[0]
+    counted = formda.lda(FORMULA, data, weights="w", weight_type="frequency", test="t")
+    assert counted.holdout.nobs == 2000.5

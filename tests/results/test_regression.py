@@ -28,3 +28,9 @@ def test_validation_without_a_left_side_says_so(iris):
     assert not hasattr(fit, "groups")
     with pytest.raises(formda.FormdaError, match="left side"):
         fit.cross_validate()
+
+
+def test_a_fit_without_its_rows_knows_them_again(homes):
+    fit = formda.cart("price ~ lot", homes[::2], task="regression", cp=0.01).without_data()
+    assert fit.assess(homes[::2]).name == "Training rows"
+    assert fit.assess(homes[1::2]).name == "Hold-out"

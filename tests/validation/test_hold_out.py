@@ -122,3 +122,12 @@ def test_only_classifiers_in_memory_take_a_test():
         formda.kmeans("~ x0 + x1", DATA, test=0.3)
     with pytest.raises(formda.FormdaError, match="in memory"):
         formda.lda("group ~ .", iter([DATA]), test=0.3)
+
+
+def test_new_rows_get_the_same_notes_by_every_route():
+    old, new = DATA[~MARKS].assign(w=2), DATA[MARKS & (DATA["group"] != "g2")]
+    new = new.assign(x0=new["x0"].mask(new.index == new.index[0]))
+    fit = formda.lda("group ~ .", old, weights="w", test=new)
+    assert (len(fit.holdout.procedure.notes), fit.holdout.procedure.n_left_out) == (3, 1)
+    for rows in (new, [new[:1], new[1:]]):
+        assert fit.assess(rows).procedure == fit.holdout.procedure

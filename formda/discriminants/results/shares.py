@@ -51,7 +51,7 @@ def group_shares(fit: Fit, newdata: Any, alpha: float = 0.05) -> pd.DataFrame:
     alpha, priors = check_alpha(alpha), fit.decision_rule.priors
     fit.model.with_functions()
     fitted = fit.fitted_model.with_missing("keep")
-    cases = new_cases(fitted.encoder, table := as_pandas(newdata))
+    cases = new_cases(fitted.encoder, fitted.case_counts, table := as_pandas(newdata))
     if len(cases) < 2 or not priors.all():
         raise FormdaError("Shares need at least two rows with predictors, and no prior of 0.")
     new = Predictions.by(fitted, cases)
