@@ -15,6 +15,7 @@ from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts
 from formda.design.categories import number_of
 from formda.design.chunks import add_up, is_dask, peek
+from formda.design.count_tables import MAX_TABLE_ROWS, refuse_fractional_table, row_keys
 from formda.design.formula import Formula
 from formda.design.frames import Factor, Values, composed
 from formda.design.group_statistics import Cell, GroupStatistics, cell_of, positions
@@ -24,6 +25,7 @@ from formda.design.ranges import Ranges, joined, ranges_of, rounded
 from formda.design.screening import FEW, screen_factors, screen_groups
 from formda.design.variables import Variable
 from formda.errors import FormdaError
+from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments, accumulate
 
 
@@ -50,6 +52,7 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
         pickle.dumps(formula)  # says plainly if it has a lambda, which no worker could get
     needed = [*formula.columns, *formula.require_response().columns, weights, roles.id]
     whole = add_up(partial(_Chunk.of, formula, roles), data, needed)
+    refuse_fractional_table(whole.counts, whole.keys)
     moments = whole.moments
     if moments is not None and whole.counts.sampling:
         scale = whole.counts.effective_scale
@@ -71,12 +74,14 @@ class _Chunk:
     moments: Moments | None  # None until a complete row has come
     numbering: list[str] | None  # columns like row numbers; None if too few rows to tell
     ranges: Ranges
+    keys: Array  # of the first rows, to know a table of counts by
 
     @staticmethod
     def of(formula: Formula, roles: Roles, data: pd.DataFrame) -> _Chunk:
         blueprint, cases = learn_blueprint(formula, data, roles)
+        keys = row_keys(blueprint, cases)
         if not len(cases):
-            return _Chunk(blueprint, cases.case_counts, [], None, None, {})
+            return _Chunk(blueprint, cases.case_counts, [], None, None, {}, keys)
         if blueprint.response is None or blueprint.response.by_batch or cases.trials is not None:
             name = formula.require_response().name
             raise FormdaError(f"In chunks, {name} must give each row a label by itself.")
@@ -95,7 +100,7 @@ class _Chunk:
             ranges_of(cases.design, blueprint.formula.variables),
             replace(blueprint, plans={}),
         )
-        return _Chunk(blueprint, cases.case_counts, cells, moments, numbering, ranges)
+        return _Chunk(blueprint, cases.case_counts, cells, moments, numbering, ranges, keys)
 
     def __add__(self, other: _Chunk) -> _Chunk:
         a, b, counts = self.blueprint, other.blueprint, self.counts + other.counts
@@ -120,9 +125,9 @@ class _Chunk:
         if numbering and other.numbering is not None:
             numbering = [name for name in numbering if name in other.numbering]
         moments = self._placed(groups, cells) + other._placed(groups, cells)
-        return _Chunk(
-            blueprint, counts, cells, moments, numbering, joined(self.ranges, other.ranges)
-        )
+        ranges = joined(self.ranges, other.ranges)
+        keys = np.vstack([self.keys, other.keys])[:MAX_TABLE_ROWS]
+        return _Chunk(blueprint, counts, cells, moments, numbering, ranges, keys)
 
     def _placed(self, groups: list[Any], cells: list[Cell]) -> Moments:
         """The moments among more groups and cells."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from formda.design.blueprint import Blueprint
 from formda.design.case_counts import CaseCounts, WeightType
+from formda.design.count_tables import refuse_fractional_table, row_keys
 from formda.design.formula import Formula, parse
 from formda.design.frames import Factor, Frame, Values, column_names, without_attrs, without_rows
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
@@ -30,8 +31,6 @@ from formda.design.tokens import as_written, tokenize
 from formda.design.variables import Variable
 from formda.errors import ColumnError, FormdaError, check_each, join_reasons, quote_all
 from formda.numerics.arrays import Array
-
-MAX_TABLE_ROWS = 10_000
 
 
 def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Formula:
@@ -90,11 +89,9 @@ def read_frame(
     if kind in {"classifier", "regressor"}:
         formula.require_response()
     blueprint, cases = learn_blueprint(formula, data, roles, kind == "regressor")
-    if cases.case_counts.sampling and roles.weight_type is None and _is_table(cases):
-        raise FormdaError(
-            "The rows are the cells of a table, but their weights are not whole numbers, so the "
-            "number of cases is unknown. If the weights sum to it, pass weight_type='frequency'."
-        )
+    if cases.case_counts.sampling:
+        keys = row_keys(blueprint, cases)
+        refuse_fractional_table(cases.case_counts, keys, cases.trials is not None)
     cases = cases.at_effective_size()
     notes = screen(blueprint, cases.case_counts, cases.counts, row_numbers(blueprint, cases))
     for shared in (cases.y, cases.weights, cases.subjects):
@@ -112,15 +109,6 @@ def cases_by_label(text: str, data: pd.DataFrame, roles: Roles) -> ModelFrame:
         return cases
     first = np.unique(cases.design.positions, return_index=True)[1]
     return replace(cases.take(first), y=None, has_copies=False)
-
-
-def _is_table(cases: ModelFrame) -> bool:
-    """Whether many rows have a twin in another group, and none has one in its own."""
-    if cases.trials is not None or not cases.n_groups or len(cases) > MAX_TABLE_ROWS:
-        return cases.trials is not None
-    cells = pd.DataFrame(np.column_stack([*cases.design.values.values()])[cases.design.positions])
-    twins = cells.duplicated(keep=False).mean()
-    return bool(twins > 0.5 and not cells.assign(group=cases.y).duplicated().any())
 
 
 def learn_blueprint(

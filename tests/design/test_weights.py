@@ -128,3 +128,14 @@ def test_fractional_weights_among_the_new_rows_alone_are_not_passed_over(homes):
         assert "taken for sampling weights" in found.notes[0]
     counted = formda.lda(FORMULA, data, weights="w", weight_type="frequency", test="t")
     assert counted.holdout.nobs == 2000.5
+
+
+@pytest.mark.parametrize("cut", [1, 3, 6])
+@pytest.mark.parametrize("formula", ["g ~ x", "g ~ z", "g ~ C(z)"])
+def test_a_table_of_fractional_counts_is_refused_in_chunks_too(formula, cut):
+    table = TABLE.assign(z=[0, 0, 1, 1, 2, 2], n=[100, 50, 20, 20, 50, 100.5])
+    pieces = [table[:cut], table[cut:].astype({"z": float})]
+    with pytest.raises(formda.FormdaError, match="cells of a table"):
+        formda.lda(formula, pieces, weights="n")
+    assert formda.lda(formula, pieces, weights="n", weight_type="frequency").nobs == 340.5
+    assert formda.lda(formula, pieces * 2, weights="n").nobs == 12
