@@ -8,7 +8,16 @@ from typing import Literal
 import pandas as pd
 
 Name = Literal[
-    "number", "fixed", "statistic", "count", "whole", "percent", "p", "correlation", "bounded"
+    "number",
+    "fixed",
+    "statistic",
+    "count",
+    "whole",
+    "percent",
+    "p",
+    "correlation",
+    "bounded",
+    "setting",
 ]
 Format = Name | int
 
@@ -49,6 +58,12 @@ def _p(value: float) -> str:
     return ">.999" if value >= 0.9995 else f"{value:.3f}".removeprefix("0")
 
 
+def _setting(value: float) -> str:
+    """A number that somebody typed is short, and keeps its digits; an estimate does not."""
+    short = f"{value:.7g}"
+    return short if math.isclose(float(short), value, rel_tol=1e-13) else f"{value:.3g}"
+
+
 def _rounded(value: float, form: Format, places: int) -> str:
     if form == "percent":
         text = f"{100 * value:z.1f}%"
@@ -74,6 +89,7 @@ _FORMATS: dict[Format, Callable[[float], str]] = {
     "whole": lambda value: f"{value:.0f}",
     "percent": _percent,
     "p": _p,
+    "setting": _setting,
 }
 
 
@@ -90,7 +106,8 @@ def show(value: object, form: Format = "number") -> str:
     value : object
     form : str or int
         "number", three significant digits or more; "fixed", three decimals; "statistic", two;
-        "count", a whole number where it is one; "whole", one without commas; "percent"; "p". For
+        "count", a whole number where it is one; "whole", one without commas; "percent"; "p";
+        "setting", an option's value as it was typed, or three digits of one that was computed. For
         reports, where a small value may round to zero: "correlation" and "bounded", two and three
         decimals without the leading 0; or a number of decimals.
 
@@ -116,7 +133,7 @@ def show(value: object, form: Format = "number") -> str:
 def show_alike(values: Sequence[float], form: Format, digits: int | None = None) -> list[str]:
     """Numbers of one format with one number of decimals: `digits`, or else what they need."""
     texts = [show(value, form) for value in values]
-    if form in {"p", "whole"} or isinstance(form, int):
+    if form in {"p", "whole", "setting"} or isinstance(form, int):
         return texts
     smallest = 10.0 ** (2 - MAX_PLACES) if form == "number" else 0
     plain = [i for i, v in enumerate(values) if v == 0 or smallest <= abs(v) < 1e12]

@@ -1,9 +1,13 @@
 """Small pieces of APA style."""
 
+import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from formda.errors import plural
+from formda.report.formats import show
 from formda.report.prose import say
 
 ALPHA = 0.05
@@ -58,12 +62,14 @@ def number_word(count: int) -> str:
 
 
 def bounded(value: float) -> str:
-    """A number that cannot pass 1: two decimals, or more to keep it from 0 and 1; no leading 0.
+    """A setting that cannot pass 1, with no leading 0: as it was typed, or to three decimals.
 
     Examples
     --------
-    >>> bounded(0.456), bounded(0.9991)
-    ('.46', '.999')
+    >>> bounded(0.5), bounded(0.0625), bounded(2 / 3)
+    ('.50', '.0625', '.667')
     """
-    places = next((k for k in range(2, 8) if 0.1 ** (k - 1) / 2 <= abs(value) < 1 - 0.1**k / 2), 2)
-    return f"{value:.{places}f}".replace("0.", ".", 1).replace("-", "−")
+    shown = float(show(value, "setting"))
+    if value > 0.001 and not math.isclose(shown, value):
+        return show(value, "bounded")
+    return np.format_float_positional(shown, min_digits=2).removeprefix("0")

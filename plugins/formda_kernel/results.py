@@ -85,7 +85,7 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
         header = {"Kernel": self._kernel, "No. landmarks": show(self.n_landmarks, "count")}
         for name, value in self.model.chosen.items():
             header[name.title()] = (
-                f"{value:.3g} ({'chosen' if name in self._own_tuned else 'given'})"
+                f"{show(value, 'setting')} ({'chosen' if name in self._own_tuned else 'given'})"
             )
         return super()._header() | header
 
@@ -115,9 +115,10 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
 
     def _method_sentences(self) -> list[str]:
         scaled = "standardized " if self.options["standardize"] else ""
+        width, penalty = show(self.width, "setting"), show(self.penalty, "setting")
         sentences = [
             f"The group indicators were fitted by ridge regression with a {self._kernel} kernel of "
-            f"the {scaled}predictors (width {self.width:.3g}, penalty {self.penalty:.3g}), and "
+            f"the {scaled}predictors (width {width}, penalty {penalty}), and "
             f"the {self._scheme} fitted values entered a linear discriminant analysis."
         ]
         if self.n_landmarks < self.model.n_distinct:
@@ -141,7 +142,7 @@ class KernelResults(CanonicalResults[KernelDiscriminant]):
         )
         table = Table(f"Choice of the {step}", tried, "bounded", [note], {"Q2": say("*Q*²")})
         text = say(
-            "{} shows how the {} of {} was chosen.", table, step, f"{self._own_tuned[step]:.3g}"
+            "{} shows how the {} of {:setting} was chosen.", table, step, self._own_tuned[step]
         )
         return [Heading("Tuning", 3), text, table, *super()._findings()]
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from formda.plugin import Axes, ClassifierResults, Drawing, Table, in_words
+from formda.plugin import Axes, ClassifierResults, Drawing, Table, in_words, show
 from formda_knn.model import Neighbors
 from formda_knn.tuning import choose_k
 
@@ -104,8 +104,10 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         return [*super()._tables(full), table]
 
     def _conventions(self) -> list[str]:
-        added = f", with {self.smoothing:.3g} added to the count and shared by the priors"
-        added = added if self.smoothing else ""
+        votes = show(self.smoothing, "setting")
+        added = (
+            f", with {votes} added to the count and shared by the priors" if self.smoothing else ""
+        )
         if self.temperature > 1:
             added += f", flattened by a temperature of {self.temperature:.3g} from leave-one-out"
         return [

@@ -37,7 +37,9 @@ def method_sentences(model: Logit, reference: object, units: str) -> list[str]:
         sentences.append("The likelihood had Firth's penalty.")
     elif model.penalty is not None:
         chosen = "" if model.tuning is None else ", chosen by an inner cross-validation"
-        sentences.append(f"The slopes had a ridge penalty of {model.penalty:.3g}{chosen}.")
+        sentences.append(
+            say("The slopes had a ridge penalty of {:setting}{}.", model.penalty, chosen)
+        )
     elif units:
         sentences.append(f"Standard errors were robust, from a jackknife over the {units}.")
     if model.divergence is not None:

@@ -59,7 +59,7 @@ class LogisticResults(Estimates):
             return header | {"Penalty": "Firth's"}
         if self.penalty is not None:
             chosen = "" if self.model.tuning is None else " (cross-validated)"
-            return header | {"Ridge penalty": f"{self.penalty:.3g}{chosen}"}
+            return header | {"Ridge penalty": f"{show(self.penalty, 'setting')}{chosen}"}
         if not np.isnan(self.aic):
             header["AIC"] = show(self.aic, "statistic")
         if self.model.divergence is not None:

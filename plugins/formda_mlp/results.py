@@ -19,6 +19,7 @@ from formda.plugin import (
     say,
     see,
     series,
+    show,
 )
 from formda_mlp.network import Network
 
@@ -148,7 +149,7 @@ class NetworkResults(ClassifierResults[Network]):
         return [
             f"The network had {inputs} inputs, {in_words(len(self.hidden), 'hidden layer')} of "
             f"{series(self.hidden)} hyperbolic tangent units, and a weight decay of "
-            f"{self.decay:.3g}{chosen}.",
+            f"{show(self.decay, 'setting')}{chosen}.",
             "" if self.converged else "Training was stopped before it had converged.",
         ]
 

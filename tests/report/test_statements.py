@@ -9,6 +9,7 @@ import pytest
 
 import formda
 from formda import FormdaError
+from formda.numerics.dissimilarities import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
 
@@ -170,3 +171,21 @@ def test_the_method_section_states_a_subset(homes):
         "a chosen subset" in formda.lda("group ~ price", homes, subset=homes["lot"] > 0).describe()
     )
     assert "The cases were" not in formda.lda("group ~ price", homes).describe()
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "words"),
+    [
+        ("lda", {"priors": [0.125, 0.4375, 0.4375]}, "set to .125, .4375, and .4375."),
+        ("lda", {"priors": [1 / 3, 1 / 6, 0.5]}, "set to .333, .167, and .50."),
+        ("stepwise", {"p_enter": 0.157}, "p to enter .157, p to remove .314"),
+        ("stepwise", {"p_enter": 1e-8}, "p to enter .00000001,"),
+        ("rda", {"pooling": 0.125, "shrinkage": 0.375}, "(weight .125)"),
+        ("lda", {"shrinkage": 0.375}, "(by .375)"),
+        ("logistic", {"penalty": 1250}, "penalty of 1250"),
+        ("kernel", {"width": 1.125, "penalty": 0.03125}, "width 1.125, penalty 0.03125"),
+        ("mlp", {"decay": 1.125, "hidden": 2}, "1.125"),
+    ],
+)
+def test_settings_are_reported_as_they_were_given(iris, method, options, words):
+    assert words in formda.fit(method, "species ~ .", iris[::2], **options).describe()

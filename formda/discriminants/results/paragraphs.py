@@ -131,7 +131,7 @@ def test_columns(fit: Fit) -> Table | None:
 def box_sentence(fit: Fit, box: pd.Series[float]) -> str:
     """Whether the covariances differ."""
     differ, permuted = verdicts.box_verdict(fit, box["pvalue"])
-    level = "" if fit.has_rows else f", judged at {bounded(verdicts.BOX_LEVEL).rstrip('0')},"
+    level = "" if fit.has_rows else f", judged at {bounded(verdicts.BOX_LEVEL)},"
     test = _f_test(box)
     if permuted is not None:
         shuffled = say("*p* = {:p} by permutation, which does not assume normality", permuted)

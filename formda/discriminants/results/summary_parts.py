@@ -27,7 +27,7 @@ def header(fit: Analysis) -> dict[str, str]:
     settings, shrinkage = fit.model.settings, fit.shrinkage
     found = {"Covariance": settings.covariance, "Rule": settings.rule}
     if settings.pooling:
-        found["Covariance"] = f"separate, {settings.pooling:.0%} pooled"
+        found["Covariance"] = f"separate, {show(100 * settings.pooling, 'setting')}% pooled"
     if shrinkage:
         amount = f"{shrinkage:.3g}" if shrinkage < 0.01 else show(shrinkage, "fixed")
         found["Shrinkage"] = amount + (" (Ledoit–Wolf)" if settings.shrinkage == "auto" else "")
