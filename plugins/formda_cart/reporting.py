@@ -35,7 +35,7 @@ def method_sentences(fit: Results[Cart], impurity: str, cp: float) -> list[str]:
     if fit.options["cp"] == "cv":
         sentences.append("The tree was pruned by cost-complexity, in an inner cross-validation.")
     elif cp:
-        sentences.append(f"The tree was pruned at a complexity of {cp:.3g}.")
+        sentences.append(say("The tree was pruned at a complexity of {:setting}.", cp))
     if fit.model.tree.surrogates is not None:
         sentences.append("Cases with missing values followed surrogate splits.")
     return sentences
