@@ -24,6 +24,15 @@ METRICS = {
     **{name: name for name in ("cityblock", "chebyshev", "sqeuclidean", "cosine", "correlation")},
     **{name: name for name in ("canberra", "braycurtis", "hamming", "jaccard")},
 }
+# Those that a sentence does not call "<Name> distance".
+_TITLES = {
+    "gower": "Gower's coefficient",
+    "cityblock": "Manhattan distance",
+    "sqeuclidean": "squared Euclidean distance",
+    "seuclidean": "standardized Euclidean distance",
+    "braycurtis": "the Bray–Curtis index",
+    **{name: f"{name} distance" for name in ("cosine", "correlation")},
+}
 # These treat 0 as absence, so centring the columns would change their meaning.
 OF_AMOUNTS = ("canberra", "braycurtis", "jaccard")
 # Under these, a column that is the same in every row changes no dissimilarity.
@@ -97,6 +106,11 @@ class Metric:
             scaling = np.concatenate([[step] * k if k else [1.0] for k in levels])
         return Metric(name, METRICS[name], levels, scaling)
 
+    @property
+    def title(self) -> str:
+        """What a sentence calls it."""
+        return title_of(self.name)
+
     def with_gaps(self, x: Array, weights: Array) -> Metric:
         """Gower's metric for incomplete rows: the mean over the columns that both have.
 
@@ -164,6 +178,12 @@ class Metric:
 def name_of(metric: Any, has_factors: bool) -> Any:
     """The metric that "auto" stands for; any other as it is."""
     return metric if metric != "auto" else "gower" if has_factors else "euclidean"
+
+
+def title_of(name: str) -> str:
+    """What a sentence calls the metric of this name."""
+    usual = f"{name.capitalize()} distance" if name in METRICS else "a purpose-made measure"
+    return _TITLES.get(name, usual)
 
 
 def _mean_difference(column: Array, weights: Array) -> float:

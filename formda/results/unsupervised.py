@@ -12,6 +12,7 @@ from formda.errors import AbsentError, FormdaError
 from formda.model.fitted_model import NO_GROUPS
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
+from formda.numerics.dissimilarities import title_of
 from formda.report.prose import paragraph, say
 from formda.report.summary import Passage
 from formda.report.table import Table
@@ -20,18 +21,6 @@ from formda.results import prose
 from formda.results.base import Drawing, Model, Results
 from formda.results.classifier import ClassifierResults
 from formda.validation.assessment import Assessment
-
-METRICS = {
-    "euclidean": "Euclidean distance",
-    "sqeuclidean": "squared Euclidean distance",
-    "seuclidean": "standardized Euclidean distance",
-    "braycurtis": "the Bray–Curtis index",
-    **{name: f"{name} distance" for name in ("cosine", "correlation")},
-    **{
-        name.lower(): f"{name} distance"
-        for name in ("Manhattan", "Chebyshev", "Mahalanobis", "Hamming", "Canberra", "Jaccard")
-    },
-}
 
 
 def _of_classifier(name: str) -> Any:
@@ -167,16 +156,13 @@ class UnsupervisedResults(Results[Model]):
     def _measurement(self, standardized: bool) -> str:
         """How two cases are compared."""
         name = self._metric_name
+        said = [f"Dissimilarity was measured by {title_of(name)}."] if name else []
         if name == "gower":
-            return "Dissimilarity was measured by Gower's coefficient."
-        said = (
-            [f"Dissimilarity was measured by {METRICS.get(name, 'a purpose-made measure')}."]
-            if name
-            else []
-        )
+            return said[0]
         if self.method.scaled and len(self.encoder.factors) < len(self.encoder.kinds):
             said.insert(0, f"Numeric variables were {'' if standardized else 'not '}standardized.")
-        if name in {"euclidean", "sqeuclidean", "manhattan", "chebyshev"} and self.encoder.factors:
+        by_units = {"euclidean", "sqeuclidean", "manhattan", "cityblock", "chebyshev"}
+        if name in by_units and self.encoder.factors:
             said.append("A difference of category counted as one unit.")
         return paragraph(*said)
 

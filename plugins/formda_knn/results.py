@@ -121,7 +121,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         scaled = "standardized " * (self.options["standardize"] and self.metric != "gower")
         sentences: list[str] = [
             f"Each case was assigned by the votes of its {in_words(self.k, 'nearest neighbour')}, "
-            f"by {self.metric.capitalize()} distance on the {scaled}predictors."
+            f"by {self.model.voters.search.metric.title} on the {scaled}predictors."
         ]
         if self.model.trials is not None:
             sentences.append(

@@ -189,3 +189,15 @@ def test_the_method_section_states_a_subset(homes):
 )
 def test_settings_are_reported_as_they_were_given(iris, method, options, words):
     assert words in formda.fit(method, "species ~ .", iris[::2], **options).describe()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_every_method_has_the_same_name_for_a_metric(iris, metric):
+    words = {"cityblock": "Manhattan distance", "sqeuclidean": "squared Euclidean distance"}
+    knn = formda.knn("species ~ .", iris[::5], k=3, metric=metric, standardize=False)
+    name = knn.describe().partition("neighbours, by ")[2].partition(" on the ")[0]
+    assert name == words.get(metric, name) and "purpose-made" not in name
+    tree = formda.hierarchical(
+        "~ . - species", iris[::17], k=2, metric=metric, linkage="average", standardize=False
+    )
+    assert f"measured by {name}." in tree.describe()
