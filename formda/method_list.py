@@ -9,7 +9,7 @@ from formda.options import SHARED
 from formda.registry import as_method
 
 
-def read_methods(methods: Any, owner: str, **defaults: Any) -> dict[Any, Spec]:
+def read_methods(methods: Any, owner: str, sample_size: int | None = None) -> dict[Any, Spec]:
     """Classifiers by label.
 
     Parameters
@@ -19,8 +19,8 @@ def read_methods(methods: Any, owner: str, **defaults: Any) -> dict[Any, Spec]:
         of its options. In a list the label is the name, with the options if the name is repeated.
     owner : str
         What they are given to, for messages.
-    **defaults
-        Options for those methods that have them, unless their own say otherwise.
+    sample_size : int, optional
+        For the methods that take `dissimilarities`, unless their own options say otherwise.
 
     Examples
     --------
@@ -28,10 +28,12 @@ def read_methods(methods: Any, owner: str, **defaults: Any) -> dict[Any, Spec]:
     ['lda', 'knn(k=1)', 'knn(k=5)']
     """
     if isinstance(methods, Mapping):
-        specs = {label: _spec(choice, owner, defaults) for label, choice in methods.items()}
+        specs = {label: _spec(choice, owner, sample_size) for label, choice in methods.items()}
     else:
         is_list = isinstance(methods, list | tuple) and not _is_pair(methods)
-        listed = [_spec(choice, owner, defaults) for choice in (methods if is_list else [methods])]
+        listed = [
+            _spec(choice, owner, sample_size) for choice in (methods if is_list else [methods])
+        ]
         names, specs = [spec.method.name for spec in listed], {}
         for name, spec in zip(names, listed, strict=True):
             if (label := str(spec) if names.count(name) > 1 else name) in specs:
@@ -49,14 +51,14 @@ def _is_pair(choice: Any) -> bool:
     return isinstance(choice, tuple | list) and len(choice) == 2 and isinstance(choice[1], Mapping)
 
 
-def _spec(choice: Any, owner: str, defaults: Mapping[str, Any]) -> Spec:
+def _spec(choice: Any, owner: str, sample_size: int | None) -> Spec:
     which, options = choice if _is_pair(choice) else (choice, dict[str, Any]())
     method = as_method(which, options.keys() - SHARED)
     if shared := [name for name in options if name in SHARED and name not in method.defaults]:
         raise FormdaError(f"Give {shared[0]} to {owner} itself: all methods share it.")
-    spec = Spec.of(
-        method, **{k: v for k, v in defaults.items() if k in method.defaults} | dict(options)
-    )
+    if sample_size and method.dissimilarities:
+        options = {"sample_size": sample_size, **options}
+    spec = Spec.of(method, **options)
     if spec.method.kind == "regressor":
         raise FormdaError(f"{spec} predicts numbers, and {owner} is for classifiers.")
     return spec

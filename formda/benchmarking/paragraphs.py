@@ -11,6 +11,7 @@ from formda.benchmarking import tables
 from formda.benchmarking.study import Study
 from formda.comparison.candidates import described
 from formda.comparison.ranking import CRITERIA, format_of
+from formda.model.unsupervised import sample_size_of
 from formda.plots import Figure
 from formda.report.blocks import Picture
 from formda.report.prose import paragraph, say, see
@@ -27,7 +28,7 @@ def _method_section(study: Study) -> list[Passage]:
     sets, table = study.sets, tables.data_sets(study)
     methods = [described(label, spec) for label, spec in study.specs.items()]
     blind = [label for label, spec in study.specs.items() if spec.method.unsupervised]
-    sizes = {k: spec.options.get("sample_size") for k, spec in study.specs.items()}
+    sizes = {k: sample_size_of(spec) for k, spec in study.specs.items()}
     sampled = [f"{k} to {n:,}" for k, n in sizes.items() if n and n < sets["cases"].max()]
     own = sets.index[~sets["is_plain"]].tolist()
     incomplete = sets.index[sets["lost_incomplete"]].tolist()

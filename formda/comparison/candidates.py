@@ -15,6 +15,7 @@ from formda.model.fitted_model import FittedModel
 from formda.model.method import Method, OpenOption, Spec, setting_text
 from formda.model.sample import Sample
 from formda.model.training import Constant, train
+from formda.model.unsupervised import sample_size_of
 from formda.report.wording import in_sentence
 from formda.validation.assessment import Assessment
 from formda.validation.resampling import FoldError
@@ -65,7 +66,8 @@ def titles_of(specs: Mapping[Any, Spec]) -> dict[Any, str]:
         titles[label] = in_sentence(method.title) if is_code and not own else str(label)
         if not own and is_code:
             options = {k: v for k, v in spec.options.items() if v != method.defaults[k]}
-            options.pop("sample_size", None)
+            if method.dissimilarities:
+                options.pop("sample_size", None)
             settings = [f"{_in_words(k)}: {_setting(v)}" for k, v in options.items()]
             titles[label] += f" ({', '.join(settings)})" if settings else ""
     uses = Counter(titles.values())
@@ -88,7 +90,7 @@ def described(label: Any, spec: Spec) -> str:
             by = f" by {by.replace('_', ' ')}" if (by := getattr(value, "by", "")) else ""
             parts.append(f"{option} tuned{by} over {', '.join(map(setting_text, value.values))}")
         elif repr(value) != repr(method.defaults[option]) and not is_told:
-            is_implied = (option, repr(value)) == ("sample_size", repr(SAMPLE_SIZE))
+            is_implied = option == "sample_size" and sample_size_of(spec) == SAMPLE_SIZE
             parts += [] if is_implied else [f"{option} = {' '.join(setting_text(value).split())}"]
     return f"{name} ({'; '.join(parts)})" if parts else name
 
@@ -136,7 +138,7 @@ class Candidate:
 
     def remark(self, n: int) -> str:
         """What sets this row apart, for n cases."""
-        size = self.spec.options.get("sample_size")
+        size = sample_size_of(self.spec)
         sampled = f", on a sample of {size:,}" if size is not None and size < n else ""
         return f"fitted without labels{sampled}" if self.spec.method.unsupervised else ""
 

@@ -176,10 +176,15 @@ def without_groups(sample: Sample) -> Sample:
     )
 
 
+def sample_size_of(spec: Spec) -> Any:
+    """The core's option, or None. A method that lacks it may have its own of the same name."""
+    return spec.options["sample_size"] if spec.method.dissimilarities else None
+
+
 def _unlabeled(spec: Spec, sample: Sample) -> tuple[Sample, Array | None]:
     """The sample without its groups, cut down to `sample_size` at random."""
     blind = without_groups(sample)
-    size = spec.options["sample_size"] if spec.method.dissimilarities else None
+    size = sample_size_of(spec)
     if size is None or check_count("sample_size", size, 10) >= len(sample):
         return blind, None
     if sample.given is not None:

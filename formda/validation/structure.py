@@ -20,7 +20,7 @@ from formda.model.method import Spec
 from formda.model.objects import Objects
 from formda.model.sample import Sample
 from formda.model.training import train
-from formda.model.unsupervised import DEFAULT_KS, count_distinct
+from formda.model.unsupervised import DEFAULT_KS, count_distinct, sample_size_of
 from formda.numerics.arrays import Array
 from formda.numerics.clusters import quality
 from formda.numerics.copula import unclustered
@@ -91,7 +91,7 @@ def structure_test(fitted: FittedModel, sample: Sample, n: int = N_REFERENCES) -
             "from, and this fit has only dissimilarities."
         )
     rng = np.random.default_rng(sample.seed)
-    most = min(MAX_CASES, spec.options.get("sample_size") or MAX_CASES)
+    most = min(MAX_CASES, sample_size_of(spec) or MAX_CASES)
     rows = _independent_cases(sample, most, rng)
     cases = _with_values(sample, {i: values[rows] for i, values in _values(sample).items()})
     distinct = count_distinct(cases, len(cases))

@@ -353,3 +353,19 @@ def test_a_bar_shows_during_one_long_step_and_inner_loops_show_none(monkeypatch,
     monkeypatch.setattr(progress, "INTERVAL_SECONDS", 0.01)
     (shown,) = resample(step, [1], "Outer")
     assert "Outer" in shown and "Inner" not in shown
+
+
+def test_a_plugins_own_sample_size_is_left_alone(iris):
+    seen = set()
+
+    def fit(sample, *, sample_size=50):
+        seen.add(sample_size)
+        return LogisticRegression(max_iter=1000).fit(sample.x, sample.y)
+
+    own = Method("own", fit, title="Own")
+    formda.compare("species ~ .", iris, [own], cv=2)
+    assert seen == {50}
+    text = formda.benchmark(dict.fromkeys("ab", ("species ~ .", iris)), [own], cv=2).describe()
+    assert "Random samples" not in text
+    specs = candidates.read_candidates([(own, {"sample_size": 2000})], "compare()")
+    assert candidates.titles_of(specs) == {"own": "own (sample size: 2000)"}
