@@ -51,9 +51,9 @@ def _roc(ranking: Ranking, ax: Axes | None) -> Figure:
         if len(groups) == 2
         else "mean over groups, each against the rest"
     )
-    return draw(
-        lambda a: assessment_plots.roc(a, curves, f"{ranking.baseline.curve_label}: {what}"), ax
-    )
+    title = f"{ranking.baseline.curve_label}: {what}"
+    aucs = {str(label): auc for label, auc in table["auc"].items()}
+    return draw(lambda a: assessment_plots.roc(a, curves, title, aucs), ax)
 
 
 def _confusion(ranking: Ranking, ax: Axes | None) -> Figure:

@@ -41,11 +41,11 @@ def confusion(
     ax.spines[:].set(visible=True, color=style.FAINT)
 
 
-def roc(ax: Axes, curves: Curves, title: str) -> None:
-    """From the members and others found at each threshold."""
+def roc(ax: Axes, curves: Curves, title: str, aucs: Mapping[str, float]) -> None:
+    """From the members and others found at each threshold. The AUCs are those of all repeats."""
     for j, (name, (found, false)) in enumerate(curves.items()):
         x, y = false / false[-1], found / found[-1]
-        label = f" {style.short(name)} ({np.trapezoid(y, x):.3f})"
+        label = f" {style.short(name)} ({aucs[name]:.3f})"
         ax.plot(*_thinned(x, y), label=label, clip_on=False, **style.line(j))
     _unit_square(
         ax, "False positive rate (1 − specificity)", "True positive rate (sensitivity)", title

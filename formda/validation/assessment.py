@@ -36,8 +36,8 @@ class Assessment:
     """How well a classifier does on some cases.
 
     Made by ``assess``, ``loo``, ``cross_validate`` and the option ``test``. After repeated
-    cross-validation, counts and measures are means over the repeats, and `predicted` and `proba`
-    are those of the first.
+    cross-validation, counts and measures are means over the repeats, and `predicted`, `proba`
+    and the curves are those of the first.
 
     Examples
     --------
@@ -380,14 +380,11 @@ class Assessment:
         from formda.plots.canvas import draw
 
         kind = check_choice("kind", kind or "confusion", PLOTS)
-        groups, title = self._response.groups.tolist(), self.label
-        if kind == "confusion":
-            return draw(
-                lambda a: assessment_plots.confusion(a, self._tally.confusion, groups, title), ax
-            )
-        points = self.curves(kind)
-        title = self.curve_label if kind != "calibration" else title
-        return draw(lambda a: getattr(assessment_plots, kind)(a, points, title), ax)
+        groups = self._response.groups.tolist()
+        data = (self._tally.confusion, groups) if kind == "confusion" else (self.curves(kind),)
+        title = self.curve_label if kind in {"roc", "gains"} else self.label
+        aucs = [dict(zip(map(str, groups), self._aucs, strict=True))] if kind == "roc" else []
+        return draw(lambda a: getattr(assessment_plots, kind)(a, *data, title, *aucs), ax)
 
     def curves(self, kind: str) -> dict[str, tuple[Array, ...]]:
         """The points of the ROC, gains or calibration curve of each group; of two, the second."""

@@ -369,3 +369,16 @@ def test_a_plugins_own_sample_size_is_left_alone(iris):
     assert "Random samples" not in text
     specs = candidates.read_candidates([(own, {"sample_size": 2000})], "compare()")
     assert candidates.titles_of(specs) == {"own": "own (sample size: 2000)"}
+
+
+@pytest.mark.parametrize("g", [2, 3])
+def test_the_roc_legend_has_the_auc_of_the_table(g):
+    def legend(result):
+        return result.plot("roc").axes[0].get_legend_handles_labels()[1]
+
+    data = simulate(60, 2, g, effect=0.5)
+    found = formda.lda("group ~ .", data).cross_validate(3, repeats=3)
+    aucs = found.by_group["auc"].iloc[int(g == 2) :]
+    assert legend(found) == [f" {group} ({auc:.3f})" for group, auc in aucs.items()]
+    both = formda.compare("group ~ .", data, ["lda"], cv=3, repeats=3)
+    assert legend(both) == [f" lda ({both.table['auc']['lda']:.3f})"]
