@@ -87,10 +87,4 @@ def _panels(
     return comparison.panels([partial(panel, label) for label in _labels(ranking)], note)
 
 
-PLOTS = {
-    "scores": _scores,
-    "roc": _roc,
-    "confusion": _confusion,
-    "regions": _regions,
-    "partition": _regions,
-}
+PLOTS = {"scores": _scores, "roc": _roc, "confusion": _confusion, "regions": _regions}
