@@ -266,8 +266,7 @@ class Study:
 def _facts(data_set: DataSet) -> dict[str, Any]:
     sample = data_set.first.sample
     return {
-        "formula": sample.blueprint.formula.text,
-        "cases": len(sample) if sample.has_sampling_weights else sample.n_cases,
+        "cases": sample.frame.case_counts.sizes(sample.counts, sample.groups).sum(),
         "predictors": sample.n_asked,
         "groups": len(sample.groups),
         "draws": data_set.n_draws if data_set.draw else 0,

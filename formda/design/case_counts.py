@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from formda.checks import check_choice
 from formda.numerics.arrays import Array
@@ -65,6 +66,12 @@ class CaseCounts:
         totals, squares = np.array([sums for sums in self.weight_sums.values() if sums[0]]).T
         kish, between = totals.sum() / squares.sum(), squares @ (1 / totals - 1 / totals.sum())
         return float(min(kish, (len(totals) - 1) / between) if between > 0 else kish)
+
+    def sizes(self, counts: Array, groups: pd.Index | None) -> Array:
+        """The cases in each group as a report counts them: rows, under sampling weights."""
+        if not self.sampling or (groups is not None and None in self.used):
+            return counts
+        return np.array([self.used.total()] if groups is None else [self.used[g] for g in groups])
 
     def describe_gaps(self, label: Callable[[str], str] = str) -> str:
         """A clause that names the columns with missing values, the emptiest first."""

@@ -367,3 +367,10 @@ def test_what_cannot_be_read_is_not_cached(tmp_path):
 def test_a_methods_paper_takes_ten_lines():
     (paper,) = [code for code in code_blocks("docs/comparing.md", "python") if ".docx" in code]
     assert len(paper.strip().splitlines()) <= 10
+
+
+def test_cases_are_counted_as_a_fit_counts_them():
+    options = {"weights": np.full(50, 1.5), "weight_type": "frequency"}
+    sets = {"counted": ("group ~ .", B, options), "plain": ("group ~ .", B)}
+    table = formda.benchmark(sets, ["lda"], cv=2).summary()["Data sets"]
+    assert table["cases"].tolist() == [75, 50]
