@@ -118,10 +118,7 @@ class FittedModel:
     @property
     def sizes(self) -> Array:
         """The cases in each group as a report counts them: rows, under sampling weights."""
-        rows = self.case_counts.used
-        if not self.case_counts.sampling or (self.rule and None in rows):
-            return self.counts
-        return np.array([rows[g] for g in self.response.groups] if self.rule else [rows.total()])
+        return self.case_counts.sizes(self.counts, self.response.groups if self.rule else None)
 
     def design(self, data: Any, also: Iterable[str] = ()) -> Design:
         """Evaluate the model's variables on every row of a table; a `Design` is left as it is."""
