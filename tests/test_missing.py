@@ -143,3 +143,12 @@ def test_a_rule_that_can_learn_from_uneven_gaps_says_so():
     data = with_gaps(FULL, 0.5).where(FULL["group"] == "g1", FULL)
     assert "gaps were uneven, from 0%" in fit_with_gaps("rda", data).describe()
     assert "uneven" not in fit_with_gaps("lda", data).describe() + fit_with_gaps("rda").describe()
+
+
+def test_the_lost_rows_are_still_told_without_the_data(tmp_path):
+    fit = formda.lda("group ~ x0 + x1 + x2", DATA)
+    fit.save(tmp_path / "rule.json")
+    for light in (fit.without_data(), formda.load(tmp_path / "rule.json")):
+        assert light.summary().table("Cases").notes == fit.summary().table("Cases").notes
+        assert light.summary()["Missing values"].equals(fit.summary()["Missing values"])
+    assert "keep" not in str(formda.lda(fit.formula, [DATA]).summary().table("Cases").notes)

@@ -29,6 +29,7 @@ class CaseCounts:
     weight_sums: dict[Any, Array] = field(default_factory=dict)  # of w and of w², by group
     fractional: bool = False  # some weight is not a whole number
     weight_type: WeightType = None  # as the user stated it
+    in_chunks: bool = False  # the rows were never all in memory
 
     def __add__(self, other: CaseCounts) -> CaseCounts:
         a, b = self.weight_sums, other.weight_sums

@@ -60,7 +60,8 @@ def read_chunks(text: str, data: Any, roles: Roles) -> tuple[Blueprint, GroupSta
     sizes = np.zeros(0) if moments is None else moments.counts
     notes = screen(whole.blueprint, whole.counts, sizes, whole.numbering or [])
     assert moments is not None
-    statistics = GroupStatistics(whole.cells, moments, whole.counts, ranges=rounded(whole.ranges))
+    counts = replace(whole.counts, in_chunks=True)
+    statistics = GroupStatistics(whole.cells, moments, counts, ranges=rounded(whole.ranges))
     return whole.blueprint, statistics, notes
 
 

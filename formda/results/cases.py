@@ -78,7 +78,7 @@ def _loss_note(fitted: FittedModel) -> str:
         [None] if None in rows.used else [g for g in {**rows.used, **rows.dropped} if g is not None]
     )
     lost = pd.Series([rows.dropped[g] / (rows.dropped[g] + rows.used[g]) for g in groups], groups)
-    cannot_keep = fitted.means is not None or fitted.settled.options.get("robust")
+    cannot_keep = rows.in_chunks or fitted.settled.options.get("robust")
     for_gaps = 2 * rows.missing.total() > sum(rows.dropped[g] for g in groups)  # and not weights
     if fitted.blueprint.keeps_gaps or cannot_keep or not for_gaps or lost.max() < MUCH_LOST:
         return ""
