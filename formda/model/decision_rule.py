@@ -65,6 +65,11 @@ class DecisionRule:
         """Whether the priors are the groups' shares and every error costs the same."""
         return self.source == "proportional" and self.costs is None
 
+    @property
+    def weighting(self) -> str:
+        """The clause that follows a score under the priors, unless they are the groups' shares."""
+        return "" if self.source == "proportional" else ", weighted by the priors"
+
     def class_weights(self, counts: Array) -> Array:
         """Priors over the shares of groups of these sizes; 0 for a group without cases."""
         return np.divide(self.priors, _shares(counts), np.zeros(len(counts)), where=counts > 0)

@@ -24,7 +24,7 @@ InFolds = Sequence[Mapping[str, Any]]
 def tuning_tables(fitted: FittedModel, in_folds: InFolds) -> list[Table]:
     """The candidates; or, if only the methods that it wraps were tuned, their choices."""
     if fitted.search:
-        return [_candidates_table(fitted.search, in_folds)]
+        return [_candidates_table(fitted.search, in_folds, _weighting(fitted))]
     return choices_tables({fitted.spec.method.name: (fitted, in_folds)})
 
 
@@ -52,9 +52,9 @@ def scores(search: Search) -> pd.DataFrame:
     return pd.concat([options_frame(search.candidates), judged], axis=1)
 
 
-def _candidates_table(search: Search, in_folds: InFolds) -> Table:
+def _candidates_table(search: Search, in_folds: InFolds, weighting: str) -> Table:
     names, data = list(search.best), scores(search).iloc[:, -2:]
-    notes = [f"In {search.n_folds} inner folds. * The choice; its score is optimistic."]
+    notes = [f"In {search.n_folds} inner folds{weighting}. * The choice; its score is optimistic."]
     shown = data["chosen"] | data.index.isin(search.losses.argsort(kind="stable")[:MAX_ROWS])
     data["chosen"] = data["chosen"].map({True: "*", False: ""})
     if in_folds:
@@ -74,12 +74,16 @@ def _candidates_table(search: Search, in_folds: InFolds) -> Table:
 def tuning_sentences(fitted: FittedModel) -> list[str]:
     """What was tried, how it was judged, and what won; or what the wrapped methods chose."""
     if fitted.search:
-        return [_search_sentence(fitted.search)]
+        return [_search_sentence(fitted.search, _weighting(fitted))]
     text = "An inner cross-validation, repeated within every fold of the validation, chose {}."
     return [text.format(settings_text(fitted.choices))] if fitted.choices else []
 
 
-def _search_sentence(search: Search) -> str:
+def _weighting(fitted: FittedModel) -> str:
+    return fitted.rule.weighting if fitted.rule else ""
+
+
+def _search_sentence(search: Search, weighting: str) -> str:
     tried = []
     for name in search.best:
         values = [*dict.fromkeys(setting_text(options[name]) for options in search.candidates)]
@@ -89,7 +93,7 @@ def _search_sentence(search: Search) -> str:
     ties = ", with ties broken by the errors made" if tied else ""
     return (
         f"We chose {series(tried)} for {MEASURES[search.measure].aim} in an inner "
-        f"{search.n_folds}-fold cross-validation{ties}. "
+        f"{search.n_folds}-fold cross-validation{weighting}{ties}. "
         f"The choice was repeated within every fold of the validation; on all the cases it was "
         f"{settings_text(search.best)}."
     )

@@ -75,7 +75,7 @@ class EnsembleResults(ClassifierResults[Ensemble]):
     def _scores_note(self) -> str:
         text = f"Scores are from {N_FOLDS}-fold cross-validation"
         text = "Scores are from the folds of the validation" if self._out_of_fold else text
-        text += ", weighted by the priors." if self.decision_rule.source != "proportional" else "."
+        text += f"{self.decision_rule.weighting}."
         stacked = " The weights were fitted to the same folds, which flatters the combination."
         return text if self.model.scores is None else text + stacked
 

@@ -61,8 +61,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         scheme = "Leave-one-out" if self.sample.units is None else "Leave-one-subject-out"
         used, n = self._tuned.n_queries, self.sample.n_cases
         rows = f" on {used:,} of the {n:,} rows" if used < n else ""
-        weighted = "" if self.decision_rule.source == "proportional" else ", weighted by the priors"
-        return scheme + rows + weighted
+        return scheme + rows + self.decision_rule.weighting
 
     def _own_tuning(self) -> pd.DataFrame:
         return self.k_table

@@ -176,3 +176,10 @@ def test_what_a_choice_would_flatter_is_withheld():
 def test_bad_grids(call, message):
     with pytest.raises(FormdaError, match=message):
         call()
+
+
+@pytest.mark.parametrize("priors", [None, "equal"])
+def test_a_measure_that_is_weighted_by_the_priors_says_so(priors):
+    fit = formda.lda("group ~ .", DATA, shrinkage=tune([0.1, 0.9], by="accuracy"), priors=priors)
+    for text in (fit.summary().table("Tuning").notes[0], fit.describe()):
+        assert ("weighted by the priors" in text) == bool(priors)
