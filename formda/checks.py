@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 import reprlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from numbers import Integral, Real
 from typing import ParamSpec, TypeVar
 
@@ -106,7 +106,7 @@ def check_flag(name: str, value: object) -> bool:
     >>> check_flag("individual", True)
     True
     """
-    if value not in (True, False):
+    if not isinstance(value, Hashable) or value not in (True, False):
         raise FormdaError(f"{name} must be True or False, not {reprlib.repr(value)}.")
     return bool(value)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.checks import check_seed
+from formda.checks import check_seed, is_word
 from formda.design.response import Response
 from formda.errors import FormdaError, plural, quote_all
 from formda.model.decision_rule import DecisionRule, least_cost
@@ -64,7 +64,7 @@ class BayesRule:
                 f"The density of {quote_all(bad)} must be a frozen distribution, such as "
                 "stats.norm(0, 1), or a function."
             )
-        if isinstance(priors, str) and priors == "proportional":
+        if is_word(priors, "proportional"):
             raise FormdaError("Known populations have no sample sizes: give the priors as numbers.")
         self._populations, self._seed = list(densities.values()), check_seed(seed)
         self._response = Response.of(pd.Index(list(densities)))

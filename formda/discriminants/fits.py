@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from formda.checks import check_number
+from formda.checks import check_number, is_word
 from formda.discriminants.incomplete_rows import with_expected_moments
 from formda.discriminants.regularization import POOLINGS, SHRINKAGES, is_wide, tune_amounts
 from formda.discriminants.robust import trimmed
@@ -131,8 +131,8 @@ def fit_rda(
     kept = np.arange(len(sample.columns))
     if len(kept) < sample.moments.df:  # with more, every column looks dependent
         kept = independent_columns(sample.moments, sample.names, sample.notes)
-    poolings = POOLINGS if pooling == "cv" else [_amount("pooling", pooling)]
-    shrinkage = shrinkage if shrinkage == "cv" else _amount("shrinkage", shrinkage)
+    poolings = POOLINGS if is_word(pooling, "cv") else [_amount("pooling", pooling)]
+    shrinkage = "cv" if is_word(shrinkage, "cv") else _amount("shrinkage", shrinkage)
     settings = Settings("separate", shrinkage, pooling=poolings[0])
     return _fit(sample, settings, np.intersect1d(varying_columns(sample), kept), len(poolings) > 1)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from formda.checks import is_word
 from formda.design.steps import Impute
 from formda.errors import FormdaError, quote_all
 from formda.model.sample import Sample
@@ -55,7 +56,7 @@ class Objects:
             x = sample.x if x is None else _filled(sample, x)
             learned = metric if isinstance(metric, Metric) else _learn(sample, metric, x)
             return Objects(learned, learned.coordinates(x))
-        if metric != "auto":
+        if not is_word(metric, "auto"):
             raise FormdaError("Give a metric or dissimilarities, not both.")
         if not allow_missing and len(sample.given) > 1:
             raise FormdaError("This method takes one matrix of dissimilarities; mds takes several.")

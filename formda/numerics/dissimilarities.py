@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from formda.checks import check_choice
+from formda.checks import check_choice, is_word
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
@@ -177,7 +177,7 @@ class Metric:
 
 def name_of(metric: Any, has_factors: bool) -> Any:
     """The metric that "auto" stands for; any other as it is."""
-    return metric if metric != "auto" else "gower" if has_factors else "euclidean"
+    return ("gower" if has_factors else "euclidean") if is_word(metric, "auto") else metric
 
 
 def title_of(name: str) -> str:

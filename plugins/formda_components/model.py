@@ -15,6 +15,7 @@ from formda.plugin import (
     Tuning,
     check_count,
     in_words,
+    is_word,
     tune_calibrated,
 )
 from formda_components.decompositions import Decomposition
@@ -41,7 +42,7 @@ class Components(DerivedDiscriminant):
 
 def read_sizes(n_components: object, sample: Sample, default: Sequence[int]) -> list[int]:
     """The numbers of components to choose among, rising."""
-    if isinstance(n_components, str) and n_components == "cv":
+    if is_word(n_components, "cv"):
         return list(default)
     given = n_components if isinstance(n_components, list | tuple | range) else [n_components]
     sizes = sorted({check_count("n_components, unless 'cv',", size) for size in given})

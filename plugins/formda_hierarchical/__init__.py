@@ -16,6 +16,7 @@ from formda.plugin import (
     check_choice,
     check_count,
     classical_scaling,
+    is_word,
 )
 from formda_hierarchical.model import CENTRAL, LINKAGES, Hierarchy, Linkage
 from formda_hierarchical.results import HierarchicalResults
@@ -71,7 +72,7 @@ def fit(
     [4, 4, 1]
     """
     k, central = check_count("k", k), check_choice("linkage", linkage, LINKAGES) in CENTRAL
-    if central and sample.given is None and metric == "auto":
+    if central and sample.given is None and is_word(metric, "auto"):
         metric = "euclidean"
     objects = Objects.of(sample, metric, x=evenly_spaced(sample) if sample.given is None else None)
     if central:

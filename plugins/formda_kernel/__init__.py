@@ -14,6 +14,7 @@ from formda.plugin import (
     check_count,
     check_number,
     check_size,
+    is_word,
     quote_all,
 )
 from formda_kernel.kernels import Kernel, Name, distinct_rows
@@ -113,7 +114,7 @@ def fit(
 
 
 def _given(name: str, value: object) -> float | None:
-    if isinstance(value, str) and value == "cv":
+    if is_word(value, "cv"):
         return None
     return check_number(f"{name}, unless 'cv',", value, 1e-9)
 

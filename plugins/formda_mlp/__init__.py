@@ -7,7 +7,15 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
-from formda.plugin import FormdaError, Method, Sample, check_count, check_number, check_size
+from formda.plugin import (
+    FormdaError,
+    Method,
+    Sample,
+    check_count,
+    check_number,
+    check_size,
+    is_word,
+)
 from formda_mlp.network import Network
 from formda_mlp.results import NetworkResults
 from formda_mlp.training import MAX_LBFGS_ROWS, train_network
@@ -49,7 +57,7 @@ def fit(
     (True, 'petal')
     """
     layers = _layers(hidden, sample)
-    automatic = isinstance(decay, str) and decay == "auto"
+    automatic = is_word(decay, "auto")
     amount = None if automatic else check_number("decay, unless 'auto',", decay)
     network = train_network(sample, layers, amount)
     if not network.converged:
@@ -62,7 +70,7 @@ def fit(
 
 def _layers(hidden: object, sample: Sample) -> tuple[int, ...]:
     g = len(sample.groups)
-    if isinstance(hidden, str) and hidden == "auto":
+    if is_word(hidden, "auto"):
         hidden = max(64 if sample.counts.sum() > MAX_LBFGS_ROWS else 16, 2 * g)
     sizes = hidden if isinstance(hidden, list | tuple) else [hidden]
     layers = tuple(check_count("Each layer of hidden, unless 'auto',", size) for size in sizes)

@@ -183,3 +183,12 @@ def test_a_measure_that_is_weighted_by_the_priors_says_so(priors):
     fit = formda.lda("group ~ .", DATA, shrinkage=tune([0.1, 0.9], by="accuracy"), priors=priors)
     for text in (fit.summary().table("Tuning").notes[0], fit.describe()):
         assert ("weighted by the priors" in text) == bool(priors)
+
+
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [("rda", "pooling"), ("rda", "shrinkage"), ("lda", "robust")],
+)
+def test_an_array_in_place_of_a_word_is_refused_by_name(method, option):
+    with pytest.raises(FormdaError, match=option):
+        formda.fit(method, "group ~ .", DATA, **{option: np.array([0, 1])})
