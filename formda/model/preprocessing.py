@@ -172,6 +172,8 @@ def _keeps_constants(spec: Spec, varying: Sample) -> bool:
     if method.encoding != "codes" or not (method.dissimilarities or "metric" in spec.options):
         return method.encoding == "design"
     metric = spec.options.get("metric")
+    if not isinstance(metric, str):
+        return True
     if metric == "auto":
         return any(column.levels is not None for column in varying.columns)
     return metric not in IGNORE_CONSTANTS

@@ -6,7 +6,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
-from formda.plugin import FormdaError, Method, Sample, check_choice, check_count, check_number
+from formda.plugin import (
+    FormdaError,
+    Method,
+    Sample,
+    check_choice,
+    check_count,
+    check_number,
+    is_word,
+)
 from formda_cart.growing import Limits
 from formda_cart.model import Cart, build
 from formda_cart.results import ClassificationTreeResults, RegressionTreeResults
@@ -85,7 +93,7 @@ _REGRESSION = Method(
 
 
 def _variant(options: Mapping[str, Any]) -> Method | None:
-    return _REGRESSION if options.get("task") == "regression" else None
+    return _REGRESSION if is_word(options.get("task"), "regression") else None
 
 
 METHOD = replace(

@@ -187,7 +187,14 @@ def test_a_measure_that_is_weighted_by_the_priors_says_so(priors):
 
 @pytest.mark.parametrize(
     ("method", "option"),
-    [("rda", "pooling"), ("rda", "shrinkage"), ("lda", "robust")],
+    [
+        ("rda", "pooling"),
+        ("rda", "shrinkage"),
+        ("lda", "robust"),
+        ("knn", "metric"),
+        ("hierarchical", "metric"),
+        ("cart", "task"),
+    ],
 )
 def test_an_array_in_place_of_a_word_is_refused_by_name(method, option):
     with pytest.raises(FormdaError, match=option):
