@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -132,7 +132,7 @@ def group_position(label: Any, groups: pd.Index, option: str) -> int:
     1
     """
     known = groups.tolist()
-    if label in known:
+    if isinstance(label, Hashable) and label in known:
         return known.index(label)
     for texts in (list(map(printed, known)), list(map(str, known))):
         if isinstance(label, str) and label in texts:

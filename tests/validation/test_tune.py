@@ -194,6 +194,7 @@ def test_a_measure_that_is_weighted_by_the_priors_says_so(priors):
         ("knn", "metric"),
         ("hierarchical", "metric"),
         ("cart", "task"),
+        ("logistic", "reference"),
     ],
 )
 def test_an_array_in_place_of_a_word_is_refused_by_name(method, option):
