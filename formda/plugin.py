@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from formda.checks import check_choice, check_count, check_flag, check_number, is_word
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
+from formda.design.margins import margins_of
 from formda.design.matrix import Design
 from formda.discriminants.calibration import tune_calibrated
 from formda.discriminants.derived import DerivedDiscriminant
@@ -74,7 +75,7 @@ __all__ += ["tune", "tune_calibrated", "Tuning", "log_loss", "brier"]  # tuning
 __all__ += ["choose_temperature", "tempered"]
 __all__ += ["find_method", "read_methods", "Spec", "train", "FittedModel"]  # wrapping other methods
 __all__ += ["Blueprint", "DecisionRule", "Design", "cross_predict", "Predictions"]
-__all__ += ["importance_table"]
+__all__ += ["importance_table", "margins_of"]
 __all__ += ["DerivedDiscriminant", "LinearClassifier", "posteriors", "least_cost"]  # computing
 __all__ += ["cheapest", "classical_scaling", "number_by_size", "chi2_tail", "blocks"]
 __all__ += ["Whitener", "ledoit_wolf", "Gaussians", "WideMoments", "principal_axes"]

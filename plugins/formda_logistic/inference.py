@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from formda.plugin import Array, Column, Sample, chi2_tail, progress
+from formda.plugin import Array, Sample, chi2_tail, margins_of, progress
 from formda_logistic import sandwich
 from formda_logistic.estimation import Logit, least_loss
 from formda_logistic.firth import Firth, maximize_firth
@@ -76,13 +76,11 @@ def pillai_test(cases: Likelihood) -> dict[str, float]:
     return _f_test(value, df * mean / most, df * (1 - mean / most))
 
 
-def _type_two(columns: Sequence[Column]) -> Iterator[tuple[str, frozenset[str]]]:
+def _type_two(sample: Sample) -> Iterator[tuple[str, frozenset[str]]]:
     """Each term, with the interactions that contain it."""
-    variables: dict[str, set[int]] = {}
-    for column in columns:
-        variables.setdefault(column.term, set()).update(column.variables)
-    for term, own in progress(variables.items(), "Testing terms"):
-        yield term, frozenset(other for other, theirs in variables.items() if own < theirs)
+    margins = margins_of(sample.blueprint)
+    for term in progress(margins, "Testing terms"):
+        yield term, frozenset(other for other, inside in margins.items() if term in inside)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +127,7 @@ class Inference:
     def ratio_tests(self, by_firth: Collection[str]) -> pd.DataFrame:
         """The likelihood-ratio test of each term, under Firth's penalty for some."""
         tests = {}
-        for term, above in _type_two(self.sample.columns):
+        for term, above in _type_two(self.sample):
             loss = self._firth_loss if term in by_firth else self._plain_loss
             tests[term] = ratio_test(loss(above | {term}) - loss(above), self._slopes({term}).sum())
         return pd.DataFrame.from_dict(tests, orient="index")
@@ -137,7 +135,7 @@ class Inference:
     def wald_tests(self, wald: Wald) -> pd.DataFrame:
         """Hotelling's test of each term, on the units that its coefficients rest on."""
         tests = {}
-        for term, above in _type_two(self.sample.columns):
+        for term, above in _type_two(self.sample):
             own = self._slopes({term})
             chi2 = wald.chi2(own | self._slopes(above)) - wald.chi2(self._slopes(above))
             df, units = own.sum(), np.nan if wald.df is None else wald.df[own].mean()

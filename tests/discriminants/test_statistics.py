@@ -216,3 +216,8 @@ def test_assumptions_name_what_is_wrong(homes):
         separate.loo().accuracy,
     ]
     assert "tenfold" in checks.notes[0]
+
+
+def test_interactions_that_share_a_factor_do_not_contain_each_other(iris, rng):
+    data = iris.assign(**{name: rng.choice(["u", "v"], 150) for name in "abc"})
+    assert formda.lda("species ~ a:b + b:c", data).term_tests().index.tolist() == ["a:b", "b:c"]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from formda.checks import check_alpha, check_choice
+from formda.design.margins import margins_of
 from formda.discriminants.inference import regions, significance, unequal
 from formda.discriminants.results.canonical_results import CanonicalResults
 from formda.discriminants.solver import covariances
@@ -153,8 +154,7 @@ def term_tests(fit: Fit) -> pd.DataFrame:
         partial_eta_squared=-np.expm1(-gain / np.minimum(widths, len(fit.groups) - 1)),
         tolerance=moves.tolerance,
     )
-    variables = [fit.columns[columns[0]].variables for columns in terms]
-    return table[[not any(own < other for other in variables) for own in variables]]
+    return table[~table.index.isin(set().union(*margins_of(fit.encoder).values()))]
 
 
 def manova(fit: Fit, lawley: Literal["mckeon", "pillai-samson"] = "mckeon") -> pd.DataFrame:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from pandas.api.types import is_list_like
 
 from formda.checks import check_choice, check_count, check_number
 from formda.design.columns import Column
+from formda.design.margins import margins_of
 from formda.discriminants.solver.covariances import varying_columns
 from formda.discriminants.solver.sweep import CRITERIA, Moves, Sweep
 from formda.errors import FormdaError, suggestion
@@ -173,7 +173,11 @@ def select(sample: Sample, limits: Limits, keep: Any) -> tuple[Selection, Array]
     )
     terms, names = [_independent(moments, columns) for columns in by_term.values()], list(by_term)
     shares = observed_shares(sample, [usable[columns] for columns in by_term.values()])
-    search = Selection(moments, names, terms, shares, limits, _margins(sample, names))
+    at, inside = {name: t for t, name in enumerate(names)}, margins_of(sample.blueprint)
+    margins = {
+        t: {at[m] for m in inside[name] if m in at} for name, t in at.items() if inside[name]
+    }
+    search = Selection(moments, names, terms, shares, limits, margins)
     for block in _blocks(keep):
         search.blocks.append([])
         for name in block:
@@ -216,22 +220,6 @@ def observed_shares(sample: Sample, terms: Sequence[Array]) -> Array:
         return np.ones(len(terms))
     together = pair_counts(np.isnan(sample.x), sample.frequencies).mean(axis=1)
     return np.asarray(together[[columns[0] for columns in terms]] / sample.counts.sum())
-
-
-def _margins(sample: Sample, names: list[str]) -> dict[int, set[int]]:
-    """For each interaction among the named terms, those of them that it contains."""
-    formula = sample.blueprint.formula
-    variables = dict(zip(formula.term_names, map(frozenset, formula.terms), strict=True))
-    terms = [variables[name] for name in names]
-    position = {term: t for t, term in enumerate(terms)}
-    margins = {}
-    for t, term in enumerate(terms):
-        if 2 ** len(term) > len(terms):
-            margins[t] = {position[other] for other in terms if other < term}
-        elif len(term) > 1:  # its subsets are fewer than the terms
-            subsets = (frozenset(s) for k in range(1, len(term)) for s in combinations(term, k))
-            margins[t] = {position[subset] for subset in subsets if subset in position}
-    return margins
 
 
 def _independent(moments: Moments, columns: Array) -> Array:
