@@ -12,7 +12,7 @@ import patsy
 
 from formda.design.algebra import Term
 from formda.design.frames import Factor, Values
-from formda.design.variables import Variable
+from formda.design.variables import Variable, term_name
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 
@@ -125,7 +125,7 @@ def _check_widths(crossed: list[Term], known: Sequence[Variable], values: Sequen
         else:
             continue
         raise FormdaError(
-            f"{_term_name(term, known)} would {excess}. Merge rare levels, or leave the "
+            f"{term_name(term, known)} would {excess}. Merge rare levels, or leave the "
             "interaction out."
         )
 
@@ -172,11 +172,11 @@ def _products(
     codings: Mapping[int, Any],
 ) -> Iterator[Column]:
     choices = [_parts(i, known[i], values[i], codings.get(i)) for i in variables]
-    term_name = _term_name(term, known)
+    name = term_name(term, known)
     # The first variable changes fastest, as in R.
     for combination in itertools.product(*reversed(choices)):
         labels, parts = zip(*reversed(combination), strict=True)
-        yield Column(":".join(labels), term_name, parts)
+        yield Column(":".join(labels), name, parts)
 
 
 def _parts(i: int, variable: Variable, values: Values, coding: Any) -> list[tuple[str, Part]]:
@@ -193,10 +193,6 @@ def _parts(i: int, variable: Variable, values: Values, coding: Any) -> list[tupl
 
 def _width(values: Values) -> int:
     return len(values.levels) if isinstance(values, Factor) else math.prod(values.shape[1:])
-
-
-def _term_name(term: Term, known: Sequence[Variable]) -> str:
-    return ":".join(known[i].name for i in term)
 
 
 def _level_names(levels: pd.Index) -> list[str]:

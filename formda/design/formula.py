@@ -10,7 +10,7 @@ from formda.design.algebra import Algebra, Term, Terms, as_terms
 from formda.design.names import resolve
 from formda.design.selections import Selector, is_dot
 from formda.design.tokens import Piece, Token, source, split
-from formda.design.variables import Variable
+from formda.design.variables import Variable, term_name
 from formda.errors import FormdaError, quote_all
 
 
@@ -29,7 +29,7 @@ class Formula:
     @cached_property
     def term_names(self) -> list[str]:
         """The terms as the tables print them."""
-        return [":".join(self.variables[i].name for i in term) for term in self.terms]
+        return [term_name(term, self.variables) for term in self.terms]
 
     def require_response(self) -> Variable:
         """The left side, for a method that needs one."""
@@ -164,7 +164,7 @@ def _range_notes(terms: list[Term], variables: list[Variable]) -> Iterator[str]:
     alone = {term[0] for term in terms if len(term) == 1}
     for term in terms:
         if len(term) == 2 and alone.isdisjoint(term):
-            name = ":".join(variables[i].name for i in term)
+            name = term_name(term, variables)
             ends = re.fullmatch(r"(\D+)(\d{1,9}):\1(\d{1,9})", name)
             if ends and int(ends[3]) > int(ends[2]) + 1:
                 yield f"{name} is the product of two columns. For the range write across({name})."

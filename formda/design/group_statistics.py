@@ -21,7 +21,7 @@ from formda.design.columns import Column
 from formda.design.frames import Factor
 from formda.design.ranges import Ranges
 from formda.design.response import Response
-from formda.design.variables import Variable
+from formda.design.variables import Variable, term_name
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
 
@@ -71,7 +71,7 @@ class GroupStatistics:
         """The (cells, columns) matrix that makes each column from the cells of its term."""
         by_term = defaultdict(list)
         for k, cell in enumerate(self.cells):
-            by_term[":".join(blueprint.formula.variables[i].name for i, _ in cell)].append(k)
+            by_term[term_name(dict(cell), blueprint.formula.variables)].append(k)
         matrix = np.zeros((len(self.cells), len(blueprint.columns)))
         for j, column in enumerate(blueprint.columns):
             for k in by_term[column.term]:

@@ -7,7 +7,7 @@ import itertools
 import pickle
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -308,3 +308,8 @@ def _spread(values: Array, rows: Array, n: int, filler: float) -> Array:
     whole = np.full((n, *values.shape[1:]), filler, dtype=values.dtype)
     whole[rows] = values
     return whole
+
+
+def term_name(term: Iterable[int], variables: Sequence[Variable]) -> str:
+    """What the tables call the product of the variables at some positions."""
+    return ":".join(variables[i].name for i in term)

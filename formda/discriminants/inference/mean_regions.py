@@ -11,9 +11,7 @@ from formda.numerics.arrays import Array
 from formda.numerics.distributions import chi2_critical, f_critical
 from formda.numerics.moments import Moments, spectrum
 from formda.numerics.rank import TOLERANCE
-
-# Folds share cases, so the mean of validated scores varies up to this much more than it seems to.
-SHARED_FOLDS = 2
+from formda.validation.uncertainty import FOLD_INFLATION
 
 
 def mean_regions(
@@ -30,7 +28,7 @@ def mean_regions(
     (g, s), r, counts = moments.means.shape, axes.shape[1], moments.counts[:, None]
     errors, dfs = _errors(scores - moments.means[cases.strata], cases, g)
     if candidates is None:  # all cases still decide which combinations of the functions come first
-        choices, errors, spreads = s, SHARED_FOLDS * errors, np.zeros(g)
+        choices, errors, spreads = s, FOLD_INFLATION * errors, np.zeros(g)
     else:  # new cases spread more than those that the functions were fitted to
         choices, leverages = candidates.means.shape[1], _leverages(candidates)
         errors = errors / (1 - leverages)[:, None, None] ** 2

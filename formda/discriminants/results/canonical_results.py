@@ -77,8 +77,7 @@ class CanonicalResults(ClassifierResults[Model]):
     @property
     def variance_shares(self) -> pd.Series[float]:
         """Each function's share of the variance between groups, after any rotation."""
-        values = self.model.rotated.analysis.canonical.eigenvalues
-        shares = values / values.sum() if values.sum() > 1e-20 else values * np.nan
+        shares = self.model.rotated.analysis.canonical.shares
         return pd.Series(shares, self.functions, name="share")
 
     @property
@@ -340,7 +339,9 @@ class CanonicalResults(ClassifierResults[Model]):
             if not isinstance(found := attempt(lambda: self.validated_correlations), Unavailable):
                 shown["validated_correlation"] = found
                 notes.append("Validated r is from the scores of cases held out in ten folds.")
-        return tables.eigenvalues(self.eigenvalues, shown).noting(*notes)
+        return tables.eigenvalues(
+            self.eigenvalues, self.model.analysis.canonical.shares, shown
+        ).noting(*notes)
 
     def _function_tables(self, shown: Array, notes: list[str]) -> list[Table]:
         """The coefficients and correlations of the predictors at some positions; the centroids."""

@@ -261,13 +261,13 @@ class ScorePlots:
 
     def _finish(self, ax: Axes, legend: bool = True) -> None:
         """The axes' titles and the legend, and then the names, which must know where those are."""
-        values = self.model.rotated.canonical.eigenvalues
+        shares = self.model.rotated.canonical.shares
         for h, axis in zip(self.plane.positions, [ax.xaxis, ax.yaxis], strict=False):
             share = " score"
             if self.plane.validated is not None:
                 share = " score, cross-validated"
-            elif len(values) > 1 and values.sum() > 1e-20:
-                share = f" ({values[h] / values.sum():.1%} of between-group variance)"
+            elif len(shares) > 1 and not np.isnan(shares[h]):
+                share = f" ({shares[h]:.1%} of between-group variance)"
             axis.set_label_text(f"LD{h + 1}{share}")
         if self.model.is_rotated:
             groups.caption(ax, "The functions are rotated by varimax.")

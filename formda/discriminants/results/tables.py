@@ -56,9 +56,10 @@ def box_m(test: pd.Series[float] | Unavailable, log_dets: pd.Series[float]) -> l
     ]
 
 
-def eigenvalues(values: pd.Series[float], correlations: Mapping[str, pd.Series[float]]) -> Table:
+def eigenvalues(
+    values: pd.Series[float], share: Array, correlations: Mapping[str, pd.Series[float]]
+) -> Table:
     """The eigenvalues with their shares, and the canonical correlations."""
-    share = values / values.sum() if values.sum() > 1e-20 else values * np.nan
     columns = {"share": share, "cumulative": share.cumsum()}
     data = pd.DataFrame({"eigenvalue": values, **columns, **correlations})
     formats: dict[str, Format] = {n: "percent" if n in columns else "fixed" for n in data.columns}

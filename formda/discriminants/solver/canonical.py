@@ -58,6 +58,12 @@ class Canonical:
         return np.asarray(np.sqrt(self.eigenvalues / (1 + self.eigenvalues)))
 
     @property
+    def shares(self) -> Array:
+        """Of the variance between groups; NaN if there is none."""
+        total = self.eigenvalues.sum()
+        return np.asarray(self.eigenvalues / (total if total > 1e-20 else np.nan))
+
+    @property
     def standardized(self) -> Array:
         """Coefficients times pooled sds."""
         return np.asarray(self.coefficients * self.sd[..., None])
