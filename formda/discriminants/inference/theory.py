@@ -16,7 +16,7 @@ def error_rates(model: Discriminant, seed: int) -> Array:
     if not settings.separate and settings.rule != "small-sample":
         # Beyond the functions the groups do not differ.
         model = model.reduced(settings.n_functions or s)
-        if settings.rule.endswith("cutoff") or len(model.moments.counts) == 2:
+        if settings.cutoff or len(model.moments.counts) == 2:
             return _interval_errors(model)
     rng, gaussians = np.random.default_rng(seed), model.gaussians
     g, p = gaussians.means.shape
@@ -32,8 +32,7 @@ def error_rates(model: Discriminant, seed: int) -> Array:
 
 
 def _interval_errors(model: Discriminant) -> Array:
-    rule, centroids = model.settings.rule, model.score_moments.means[:, 0]
-    kind = rule.removesuffix("-cutoff")
+    kind, centroids = model.settings.cutoff or model.settings.rule, model.score_moments.means[:, 0]
     cuts = model.cutoffs[kind if kind in model.cutoffs else "midpoint"]
     if np.ptp(centroids) < 1e-12:  # no information: one group gets every case
         return np.asarray(

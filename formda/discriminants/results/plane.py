@@ -41,7 +41,7 @@ class Plane:
         if validated is not None:
             self.moments = Moments.of(self.points, require(cases).strata, require(cases).weights)
         self.centroids, settings = self.moments.means, self.model.settings
-        read = 1 if settings.rule.endswith("cutoff") else settings.n_functions or np.inf
+        read = 1 if settings.cutoff else settings.n_functions or np.inf
         self.in_rule = np.array(positions) < read
 
     @cached_property
@@ -76,7 +76,7 @@ class Plane:
     def rule_dimensions(self) -> int:
         """The number of dimensions that the whole rule reads."""
         settings = self.model.settings
-        if settings.rule.endswith("cutoff"):
+        if settings.cutoff:
             return 1
         beyond = settings.separate or settings.rule == "small-sample"
         return settings.n_functions or len(self.model.used if beyond else self.axes)

@@ -64,7 +64,7 @@ def main_tables(
         yield tables.rotation(fit.rotation, fit.variance_shares)
     for table in function_tables(shown, notes):
         yield table.noting("After varimax rotation.") if fit.is_rotated else table
-    if fit.model.settings.rule.endswith("cutoff"):
+    if fit.model.settings.cutoff:
         yield from rule_tables.cutoff_table(fit)
 
 
@@ -122,7 +122,7 @@ def further_tables(fit: Analysis) -> Iterator[Table]:
     if few and len(fit.functions) > 1:
         yield tables.potency(fit.potency)
     yield from rule_tables.function_tables(fit)
-    if not fit.model.settings.rule.endswith("cutoff"):
+    if not fit.model.settings.cutoff:
         yield from rule_tables.cutoff_table(fit)
     errors = fit.theoretical_error().to_frame("Error rate")
     note = "If the fitted normal populations were the true ones; report the validated rates."

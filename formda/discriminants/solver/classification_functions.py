@@ -41,7 +41,7 @@ def _functions(model: Discriminant) -> Array | Unavailable:
 def _offsets(model: Discriminant) -> Array | Unavailable:
     """What the priors and costs add to each group's intercept."""
     rule = model.settings.rule
-    if rule == "small-sample" or rule.endswith("cutoff"):
+    if rule == "small-sample" or model.settings.cutoff:
         return Unavailable(f"The {rule} rule cannot be written as classification functions.")
     if rule != "bayes":
         return np.zeros(len(model.moments.counts))
@@ -59,8 +59,8 @@ def _offsets(model: Discriminant) -> Array | Unavailable:
 def cutoff_in_use(model: Discriminant) -> str | None:
     """Which kind of cut-off on the first function is the fitted rule, if any is."""
     settings = model.settings
-    if settings.rule.endswith("cutoff"):
-        return settings.rule.removesuffix("-cutoff")
+    if settings.cutoff:
+        return settings.cutoff
     on_a_line = (settings.n_functions or len(model.canonical.eigenvalues)) == 1
     if not (on_a_line and is_linear(model)) or isinstance(_offsets(model), Unavailable):
         return None

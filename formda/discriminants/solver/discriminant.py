@@ -225,7 +225,7 @@ class Discriminant:
         centroids = self.score_moments.means[:, :r]
         if rule == "eigen-weighted":
             return rules.eigen_weighted_utilities(scores, centroids, self.canonical.eigenvalues[:r])
-        cuts = self.cutoffs[rule.removesuffix("-cutoff")]
+        cuts = self.cutoffs[self.settings.cutoff]
         return rules.interval_utilities(scores[:, 0], centroids[:, 0], cuts)
 
     def predict_proba(self, x: Array) -> Array:
@@ -259,7 +259,7 @@ class Discriminant:
         centroids = self.score_moments.means[:, :r] - at
         if rule == "eigen-weighted":
             return rules.eigen_weighted_functions(v, centroids, self.canonical.eigenvalues[:r])
-        cuts = self.cutoffs[rule.removesuffix("-cutoff")] - at[0]
+        cuts = self.cutoffs[self.settings.cutoff] - at[0]
         return rules.interval_functions(v[:, 0], centroids[:, 0], cuts)
 
     def _density_functions(self, origin: Array, dets: bool) -> Array:

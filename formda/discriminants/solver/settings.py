@@ -43,7 +43,7 @@ class Settings:
         check_choice("rule", self.rule, RULES)
         if self.rotate is not None:
             check_choice("rotate, unless None,", self.rotate, ("varimax",))
-            if self.rule.endswith("cutoff"):
+            if self.cutoff:
                 raise FormdaError(f"{self.rule} cuts the first function, so it cannot be rotated.")
         if check_flag("robust", self.robust) and not has_rows:
             raise FormdaError("robust=True needs the rows in memory.")
@@ -58,7 +58,7 @@ class Settings:
             check_count("n_functions", self.n_functions)
         if self.rule == "small-sample" and (self.separate or self.shrinkage):
             raise FormdaError("The small-sample rule needs the pooled covariance, unshrunk.")
-        if self.rule.endswith("cutoff") and self.n_functions not in (None, 1):
+        if self.cutoff and self.n_functions not in (None, 1):
             raise FormdaError(f"{self.rule} uses the first function only; leave n_functions out.")
         if self.separate and self.shrinkage and self.n_functions:
             raise FormdaError("With separate covariances, choose shrinkage or n_functions.")
@@ -67,6 +67,11 @@ class Settings:
     def separate(self) -> bool:
         """Whether each group has its own covariance."""
         return self.covariance == "separate"
+
+    @property
+    def cutoff(self) -> str:
+        """What weights the cut-offs on the first function, if they are the rule; else empty."""
+        return {"size-cutoff": "size", "sd-cutoff": "sd"}.get(self.rule, "")
 
     @property
     def uses_priors(self) -> bool:
@@ -85,5 +90,5 @@ class Settings:
             raise FormdaError(f"The {self.rule} rule cannot use costs; the bayes rule can.")
         if sample.decision_rule.priors_stated and not self.uses_priors:
             raise FormdaError(f"The {self.rule} rule cannot use priors; the bayes rule can.")
-        if not sample.data.knows_spreads and (self.separate or self.rule == "sd-cutoff"):
+        if not sample.data.knows_spreads and (self.separate or self.cutoff == "sd"):
             raise FormdaError("This needs each group's covariance, not just the pooled one.")
