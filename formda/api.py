@@ -52,7 +52,7 @@ from formda.results.embedding import EmbeddingResults
 from formda.results.regression import RegressionResults
 from formda.validation.assessing import assess_cases
 from formda.validation.assessment import Assessment
-from formda.validation.hold_out import Split
+from formda.validation.hold_out import Division
 from formda.validation.structure import with_k_tested
 
 _RESULTS: dict[str, type[Results[Any]]] = {
@@ -168,7 +168,7 @@ def _fit_chunks(spec: Spec, formula: str, data: Any, shared: Mapping[str, Any]) 
     return _results(*_train(spec, sample), why, data if is_dask(data) else None)
 
 
-def read_split(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Split:
+def read_split(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) -> Division:
     """The training and test rows of data in memory."""
     check_settled(shared)
     if data is None:
@@ -177,12 +177,12 @@ def read_split(formula: str, data: Any, kind: str, shared: Mapping[str, Any]) ->
     test = shared["test"]
     if test is not None and (kind == "regressor" or not parse_for(formula, data, roles).response):
         raise FormdaError("test needs groups on the left side of the formula.")
-    return Split.of(formula, data, roles, test, check_seed(shared["seed"]))
+    return Division.of(formula, data, roles, test, check_seed(shared["seed"]))
 
 
 def read_sample(
     formula: str,
-    split: Split,
+    split: Division,
     kind: str,
     shared: Mapping[str, Any],
     use: Callable[[Sample], Any] = lambda sample: sample,

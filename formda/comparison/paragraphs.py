@@ -41,7 +41,7 @@ def sections(ranking: Ranking) -> tuple[list[Passage], list[Passage]]:
         picture,
     ]
     if ranking.chance_pvalue < ALPHA:
-        confusion = prose.classification_table([best := ranking.assessments[ranking.best]])
+        confusion = prose.hits_table([best := ranking.assessments[ranking.best]])
         confusion = replace(confusion, title=f"Classification by {ranking.best}")
         text = "The first-ranked method correctly classified {}{}."
         results += [say(text, prose.group_rates(best), see(confusion)), confusion]

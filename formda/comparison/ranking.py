@@ -21,7 +21,7 @@ from formda.validation.assessment import Assessment
 from formda.validation.case_scores import OF_COUNTS, SIGNS
 from formda.validation.paired import Difference, corrected_best, difference
 
-MEASURES = ["accuracy", "accuracy_lower", "accuracy_upper", *list(SIGNS)[1:]]
+COLUMNS = ["accuracy", "accuracy_lower", "accuracy_upper", *list(SIGNS)[1:]]
 # As they stand in a sentence.
 CRITERIA = {name: name.replace("_", " ") for name in SIGNS}
 CRITERIA |= {"accuracy": "hit rate", "auc": "AUC", "brier": "Brier score"}
@@ -75,7 +75,7 @@ class Ranking:
         """A row for each method, best first; log loss breaks a tie, and then the baseline leads."""
         labels, candidates = pd.Index(list(self.candidates)), self.candidates.values()
         table = pd.DataFrame({k: a.metrics for k, a in self.assessments.items()}).T
-        table = table.reindex(labels.rename("method"))[MEASURES]
+        table = table.reindex(labels.rename("method"))[COLUMNS]
         table["seconds"] = [c.seconds if c.assessment else np.nan for c in candidates]
         table["status"] = [c.status for c in candidates]
         table["note"] = [c.remark(len(self.sample)) for c in candidates]

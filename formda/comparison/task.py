@@ -11,7 +11,7 @@ from formda.checks import check_choice
 from formda.errors import FormdaError
 from formda.model.sample import Sample
 from formda.validation.case_scores import SIGNS
-from formda.validation.hold_out import Split
+from formda.validation.hold_out import Division
 from formda.validation.resampling import check_refits
 from formda.validation.schemes import Scheme
 
@@ -20,7 +20,7 @@ from formda.validation.schemes import Scheme
 class Task:
     """One data set with its folds, or with its test rows."""
 
-    split: Split
+    split: Division
     sample: Sample
     scheme: Scheme
 

@@ -28,8 +28,8 @@ from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessing
 from formda.validation.assessment import PLOTS, Assessment
-from formda.validation.case_scores import Measure
-from formda.validation.importance import CHANGES, Loss, importance_table
+from formda.validation.case_scores import MeanScore, Measure
+from formda.validation.importance import CHANGES, importance_table
 from formda.validation.learning import learning_curve
 from formda.validation.performance_tables import (
     MEASURES,
@@ -153,7 +153,7 @@ class ClassifierResults(Results[Model]):
         return self._permutation_test(HIT_RATE, n, seed, n_jobs)
 
     def permutation_importance(
-        self, measure: Loss | None = None, *, seed: int | None = None, n_jobs: int = 1
+        self, measure: MeanScore | None = None, *, seed: int | None = None, n_jobs: int = 1
     ) -> pd.DataFrame:
         """What held-out cases lose when a term is shuffled: `importance`, `lower` and `upper`.
 

@@ -138,7 +138,7 @@ def classification(assessments: Sequence[Assessment], drawn: Sequence[Assessment
     """A paragraph for each assessment, their table, and the ROC curves of those `drawn`."""
     if not assessments:
         return []
-    table = classification_table(assessments)
+    table = hits_table(assessments)
     curves = [
         Picture("Cross-validated ROC curve" + "s" * (len(a.confusion) > 2), partial(_roc, a))
         for a in drawn
@@ -246,7 +246,7 @@ def _commonest_error(counts: pd.DataFrame) -> str:
     return say(text, shares[i, j], counts.index[i], counts.columns[j]) if shares.any() else ""
 
 
-def classification_table(assessments: Sequence[Assessment]) -> Table:
+def hits_table(assessments: Sequence[Assessment]) -> Table:
     """Counts with row percentages; of many groups, only the cases classified correctly."""
     groups = assessments[0].confusion.index
     few = len(groups) <= MAX_LISTED

@@ -13,9 +13,8 @@ from formda.model.method import setting_text, settings_text
 from formda.report.formats import Format
 from formda.report.table import Table
 from formda.report.wording import series
-from formda.validation.performance_tables import ERRORS
-from formda.validation.performance_tables import MEASURES as HEADINGS
-from formda.validation.search import MEASURES, OF_POSTERIORS, options_frame
+from formda.validation.performance_tables import ERRORS, MEASURES
+from formda.validation.search import JUDGES, OF_POSTERIORS, options_frame
 
 MAX_ROWS, MAX_NAMED = 20, 6
 InFolds = Sequence[Mapping[str, Any]]
@@ -43,7 +42,7 @@ def choices_tables(methods: Mapping[str, tuple[FittedModel, InFolds]]) -> list[T
 
 def scores(search: Search) -> pd.DataFrame:
     """A row for each candidate: its options, its measure, and whether it was chosen."""
-    figures = MEASURES[search.measure].figure(
+    figures = JUDGES[search.measure].figure(
         np.where(np.isinf(search.losses), np.nan, search.losses)
     )
     judged = pd.DataFrame(
@@ -67,7 +66,7 @@ def _candidates_table(search: Search, in_folds: InFolds, weighting: str) -> Tabl
     texts = [tuple(map(setting_text, options.values())) for options in search.candidates]
     data = data.set_axis(pd.MultiIndex.from_tuples(texts, names=names))[shown.to_numpy()]
     formats: dict[str, Format] = {search.measure: "number", "accuracy": "percent", "folds": "count"}
-    headings = HEADINGS | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
+    headings = MEASURES | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
     return Table("Tuning", data, formats, notes, headings)
 
 
@@ -92,7 +91,7 @@ def _search_sentence(search: Search, weighting: str) -> str:
     tied = (search.losses == search.losses.min()).sum() > 1 and search.measure in OF_POSTERIORS
     ties = ", with ties broken by the errors made" if tied else ""
     return (
-        f"We chose {series(tried)} for {MEASURES[search.measure].aim} in an inner "
+        f"We chose {series(tried)} for {JUDGES[search.measure].aim} in an inner "
         f"{search.n_folds}-fold cross-validation{weighting}{ties}. "
         f"The choice was repeated within every fold of the validation; on all the cases it was "
         f"{settings_text(search.best)}."

@@ -12,6 +12,8 @@ from formda.validation.predictions import Predictions
 Measure = Literal[
     "accuracy", "balanced_accuracy", "kappa", "auc", "log_loss", "brier", "expected_cost"
 ]
+# The measures that are a mean of one score for each case.
+MeanScore = Literal["brier", "log_loss", "accuracy", "expected_cost"]
 
 # 1 where more is better.
 SIGNS = {"accuracy": 1, "balanced_accuracy": 1, "kappa": 1, "auc": 1}

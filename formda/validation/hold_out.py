@@ -27,7 +27,7 @@ FORMS = "test must be a frame, a share between 0 and 1, or the name of a column 
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Division:
     """The training rows with their roles, and any test rows."""
 
     training: pd.DataFrame
@@ -36,21 +36,21 @@ class Split:
     drawn: bool = False
 
     @staticmethod
-    def of(formula: str, data: pd.DataFrame, roles: Roles, test: Any, seed: int) -> Split:
+    def of(formula: str, data: pd.DataFrame, roles: Roles, test: Any, seed: int) -> Division:
         """Read the option in any of its forms."""
         if test is None:
-            return Split(data, roles)
+            return Division(data, roles)
         if isinstance(test, str):
             data, roles = _with_role_columns(data, roles)
             marked = _marked(data, test)
-            return Split(data[~marked], replace(roles, aside=(*roles.aside, test)), data[marked])
+            return Division(data[~marked], replace(roles, aside=(*roles.aside, test)), data[marked])
         if isinstance(test, Real) and 0 < float(test) < 1:
             return _drawn(formula, *_with_role_columns(data, roles), float(test), seed)
         if isinstance(test, Real | np.bool_):
             raise FormdaError(f"{FORMS}, not {test}.")
         if isinstance(test, np.ndarray | pd.Series | list):
             raise FormdaError(f"{FORMS}, not an array.")
-        return Split(data, roles, as_pandas(test))
+        return Division(data, roles, as_pandas(test))
 
     def held_out(self, sample: Sample, fits: Iterable[FittedModel]) -> tuple[ModelFrame, Procedure]:
         """The test cases that all these fits can predict, unless they cannot judge them."""
@@ -110,7 +110,7 @@ def _marked(data: pd.DataFrame, name: str) -> Array:
     return marked
 
 
-def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: int) -> Split:
+def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: int) -> Division:
     """The draw ignores the predictors, so formulas with one left side get the same test rows."""
     cases = cases_by_label(formula, data, roles)
     if not len(cases):
@@ -123,7 +123,7 @@ def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: i
         weights[cases.design.positions] = (cases.copies - held) * cases.case_weights
         data = data.assign(**{roles.weights: weights})
         test = test.assign(**{roles.weights: whole((held * cases.case_weights)[held > 0])})
-    return Split(data[kept], roles, test, drawn=True)
+    return Division(data[kept], roles, test, drawn=True)
 
 
 def _unseen(blueprint: Blueprint, cases: ModelFrame) -> Array:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,12 +21,12 @@ from formda.model.training import train
 from formda.numerics.arrays import Array, blocks
 from formda.numerics.distributions import t_critical
 from formda.validation import metrics
+from formda.validation.case_scores import MeanScore
 from formda.validation.resampling import fitting_folds, resample
 from formda.validation.schemes import Scheme
 from formda.validation.shuffling import Hierarchy, Shuffled
 from formda.validation.uncertainty import FOLD_INFLATION
 
-Loss = Literal["brier", "log_loss", "accuracy", "expected_cost"]
 CHANGES = {
     "brier": "Rise in Brier score",
     "log_loss": "Rise in log loss",
@@ -53,7 +53,7 @@ class _Pairs(NamedTuple):
 
 
 def importance_table(
-    spec: Spec, sample: Sample, measure: Loss, n_folds: int = 10, n_jobs: int | None = 1
+    spec: Spec, sample: Sample, measure: MeanScore, n_folds: int = 10, n_jobs: int | None = 1
 ) -> pd.DataFrame:
     """Each term's `importance`, largest first, with its 95% `lower` and `upper`.
 
@@ -135,7 +135,7 @@ def _rises(
     pairs: _Pairs,
     hierarchy: Hierarchy,
     basis: tuple[Array, Array],
-    measure: Loss,
+    measure: MeanScore,
 ) -> Array:
     """Each case's mean rise in loss, (terms, cases). `learned` has the fold's own variables."""
     rows, y = pairs.cases.design.positions, pairs.cases.strata
@@ -160,7 +160,7 @@ def _rises(
     return np.where(abs(rises) < 1e-12, 0, rises)
 
 
-def _losses(fitted: FittedModel, design: Design, y: Array, measure: Loss) -> Array:
+def _losses(fitted: FittedModel, design: Design, y: Array, measure: MeanScore) -> Array:
     if measure in ("brier", "log_loss"):
         return np.asarray(getattr(metrics, measure)(y, fitted.posteriors(design)))
     rule, assigned = fitted.decision_rule, fitted.assign(design)

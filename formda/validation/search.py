@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,14 +21,14 @@ from formda.model.splits import Split
 from formda.model.training import train
 from formda.numerics.arrays import Array
 from formda.validation import tuning
+from formda.validation.case_scores import MeanScore
 from formda.validation.resampling import refit
 from formda.validation.tuning import Loss
 
 N_FOLDS = 5
-By = Literal["brier", "log_loss", "accuracy", "expected_cost"]
 
 
-class Measure(NamedTuple):
+class Judge(NamedTuple):
     """What candidates are judged by: the tuner's loss, the figure for a mean loss, and its aim."""
 
     loss: Loss
@@ -36,18 +36,18 @@ class Measure(NamedTuple):
     aim: str
 
 
-MEASURES = {
-    "brier": Measure("brier", np.asarray, "the least Brier score"),
-    "log_loss": Measure("log_loss", np.asarray, "the least log loss"),
-    "accuracy": Measure("error", lambda errors: 1 - errors, "the highest hit rate"),
-    "expected_cost": Measure("cost", np.asarray, "the least expected cost"),
-    "rmse": Measure("squared_error", np.sqrt, "the least squared error"),
+JUDGES = {
+    "brier": Judge("brier", np.asarray, "the least Brier score"),
+    "log_loss": Judge("log_loss", np.asarray, "the least log loss"),
+    "accuracy": Judge("error", lambda errors: 1 - errors, "the highest hit rate"),
+    "expected_cost": Judge("cost", np.asarray, "the least expected cost"),
+    "rmse": Judge("squared_error", np.sqrt, "the least squared error"),
 }
 OF_POSTERIORS = {"brier", "log_loss"}
 
 
 @checked
-def tune(values: Iterable[Any], *, by: By | None = None) -> Candidates:
+def tune(values: Iterable[Any], *, by: MeanScore | None = None) -> Candidates:
     """Leave an option open, to be chosen by cross-validation within the training cases.
 
     It stands for the value of any of a method's own options. The choice is made again in every
@@ -81,7 +81,9 @@ def tune(values: Iterable[Any], *, by: By | None = None) -> Candidates:
         raise FormdaError(f"tune needs from 1 to {MAX_CANDIDATES:,} values to choose from.")
     if any(isinstance(value, OpenOption) for value in listed):
         raise FormdaError("One tune cannot stand inside another. List all the values in one.")
-    return Candidates(tuple(listed), by if by is None else check_choice("by", by, get_args(By)))
+    return Candidates(
+        tuple(listed), by if by is None else check_choice("by", by, get_args(MeanScore))
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,7 +102,7 @@ class Candidates(OpenOption):
             )
         grid, folds = spec.grid, sample.folds(N_FOLDS, part_copies=True)
         measure = _measure(spec, sample, folds[0])
-        found = tuning.tune(sample, grid, spec, folds=folds, loss=MEASURES[measure].loss)
+        found = tuning.tune(sample, grid, spec, folds=folds, loss=JUDGES[measure].loss)
         chosen, tied = found.chosen, np.flatnonzero(found.losses == found.losses.min())
         # Rules that decide differently may have the same posteriors.
         if len(tied) > 1 and measure in OF_POSTERIORS:
