@@ -89,7 +89,13 @@ def check_number(name: str, value: object, low: float = 0, high: float = math.in
 
 
 def check_alpha(alpha: object) -> float:
-    """Return a significance level if it lies between 0 and 1."""
+    """Return a significance level if it lies between 0 and 1.
+
+    Examples
+    --------
+    >>> check_alpha(0.05)
+    0.05
+    """
     return check_number("alpha", alpha, 1e-12, 1 - 1e-12)
 
 

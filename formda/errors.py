@@ -78,7 +78,13 @@ class Unavailable:
 
 
 def attempt(make: Callable[[], T]) -> T | Unavailable:
-    """What a function gives, or its reason for refusing."""
+    """What a function gives, or its reason for refusing.
+
+    Examples
+    --------
+    >>> attempt(lambda: require(Unavailable("No rows."))).reason
+    'No rows.'
+    """
     try:
         return make()
     except FormdaError as error:

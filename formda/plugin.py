@@ -6,7 +6,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from formda.checks import check_choice, check_count, check_flag, check_number, is_word
+from formda.checks import check_alpha, check_choice, check_count, check_flag, check_number, is_word
 from formda.design.blueprint import Blueprint
 from formda.design.columns import Column
 from formda.design.margins import margins_of
@@ -14,7 +14,7 @@ from formda.design.matrix import Design
 from formda.discriminants.calibration import tune_calibrated
 from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results.canonical_results import CanonicalResults
-from formda.errors import FormdaError, Unavailable, plural, quote_all
+from formda.errors import FormdaError, Unavailable, attempt, plural, quote_all
 from formda.method_list import read_methods
 from formda.model.choice import Tuning
 from formda.model.decision_rule import (
@@ -31,7 +31,7 @@ from formda.model.protocols import Classifier, Clusterer, Embedding, Regressor
 from formda.model.sample import Sample
 from formda.model.training import train
 from formda.model.written import Leaf, ScoreFunctions
-from formda.numerics.arrays import Array, blocks, check_size
+from formda.numerics.arrays import Array, blocks, check_size, members_of
 from formda.numerics.clusters import number_by_size
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.distributions import chi2_tail
@@ -84,7 +84,7 @@ __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResul
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
 __all__ += ["ALPHA", "Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
 __all__ += ["lazy_on_dask", "say", "see", "paragraph", "Heading", "Picture", "Passage"]
-__all__ += ["in_sentence", "in_threads"]
+__all__ += ["in_sentence", "in_threads", "attempt", "check_alpha", "members_of"]
 
 if not TYPE_CHECKING:
 

@@ -40,7 +40,13 @@ def check_size(cells: float, what: str, alternative: str) -> None:
 
 
 def members_of(y: Array, g: int, w: Array) -> Array:
-    """A row for each of g groups, with the weights of its own cases and 0 for the others."""
+    """A row for each of g groups, with the weights of its own cases and 0 for the others.
+
+    Examples
+    --------
+    >>> members_of(np.array([0, 1, 0]), 2, np.array([1, 2, 3])).tolist()
+    [[1, 0, 3], [0, 2, 0]]
+    """
     return np.asarray((y == np.arange(g)[:, None]) * w)
 
 

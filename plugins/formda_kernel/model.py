@@ -15,6 +15,7 @@ from formda.plugin import (
     LinearClassifier,
     Sample,
     Tuning,
+    members_of,
     tune_calibrated,
 )
 from formda_kernel.kernels import Kernel, squared_distances
@@ -100,7 +101,7 @@ def with_spread(sample: Sample, values: Array) -> Array:
 
 def _group_means(sample: Sample, values: Array) -> Array:
     """For each case, its own group's."""
-    members = (sample.y == np.arange(len(sample.groups))[:, None]) * sample.frequencies
+    members = members_of(sample.y, len(sample.groups), sample.frequencies)
     return np.asarray((members @ values / sample.counts[:, None])[sample.y])
 
 

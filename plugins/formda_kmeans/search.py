@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array
+from formda.plugin import Array, members_of
 from formda_kmeans.lloyd import draw_starts, explained, labels_by, lloyd
 
 # Up to this many rows a start is cheap, so there are more of them and the best are refined.
@@ -64,7 +64,7 @@ def _best_refined(z: Array, w: Array, starts: Array) -> tuple[Array, Array]:
 
 
 def _partition(x: Array, w: Array, labels: Array, k: int) -> Partition:
-    members = (labels == np.arange(k)[:, None]) * w
+    members = members_of(labels, k, w)
     sizes = members.sum(axis=1)
     return Partition(labels, sizes, members @ x / np.where(sizes > 0, sizes, 1)[:, None])
 

@@ -12,7 +12,7 @@ from formda.plugin import (
     Array,
     ClassifierResults,
     FormdaError,
-    check_number,
+    check_alpha,
 )
 from formda_logistic import tables
 from formda_logistic.estimation import Logit
@@ -65,7 +65,7 @@ class Estimates(ClassifierResults[Logit]):
 
         They are Wald's, or under Firth's penalty from the profile likelihood.
         """
-        wald, alpha = self._wald, check_number("alpha", alpha, 1e-12, 1 - 1e-12)
+        wald, alpha = self._wald, check_alpha(alpha)
         if self._is_profiled:
             wald = self._printed_wald if alpha == 0.05 else self._inference.profiles(wald, alpha)
         limits = wald.limits(alpha)

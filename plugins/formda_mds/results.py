@@ -19,6 +19,7 @@ from formda.plugin import (
     Passage,
     Table,
     Unavailable,
+    attempt,
     check_count,
     paragraph,
     progress,
@@ -164,10 +165,7 @@ class MDSResults(EmbeddingResults[Map]):
 
     @cached_property
     def _test(self) -> pd.Series[float] | Unavailable:
-        try:
-            return self.stress_test()
-        except FormdaError as error:
-            return Unavailable(str(error))
+        return attempt(self.stress_test)
 
     @property
     def _verdict(self) -> str:
