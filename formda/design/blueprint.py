@@ -29,6 +29,8 @@ class Blueprint:
     ----------
     columns : tuple of Column
         What the method reads: coded in its encoding, and without those that were dropped.
+    keeps_gaps : bool
+        Whether incomplete rows are used, as under ``missing="keep"``.
 
     Examples
     --------

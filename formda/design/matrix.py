@@ -20,6 +20,11 @@ SHORT = 1000
 class Design:
     """The formula's variables on some rows of a frame. Taking rows copies no data.
 
+    Attributes
+    ----------
+    positions : array
+        The number of each case's row in the data. After ``cbind`` two cases may share one.
+
     Examples
     --------
     >>> import formda

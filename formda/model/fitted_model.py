@@ -42,6 +42,9 @@ class FittedModel:
         What the method's ``fit`` returned.
     counts : array
         The weighted training cases in each group, or in all.
+    case_counts : object
+        Of the training data: `sampling`, whether its weights are sampling weights; `n_subjects`, or
+        0 without them; and `n_incomplete`, the rows that were used though they have gaps.
     notes : tuple of str
 
     Examples
