@@ -307,7 +307,7 @@ class ClassifierResults(Results[Model]):
         return [] if isinstance(self.validation, Unavailable) else self.validation.runs[0].tuned
 
     def _performance(self) -> dict[str, pd.Series[float]]:
-        return {found.label: record_of(found) for found in self._trusted}
+        return {a.label: record_of(a.nobs, a.metrics, a.by_group) for a in self._trusted}
 
     def _conventions(self) -> list[str]:
         if isinstance(self.validation, Unavailable) and not self.fitted_model.performance:

@@ -274,7 +274,7 @@ class Assessment:
         """
         rows: dict[str, Any] = {
             "accuracy": (self.accuracy, *self.interval("accuracy")),
-            "auc": (pd.Series(self._aucs).mean(), *self.interval("auc")),
+            "auc": (self.measure("auc"), *self.interval("auc")),
         }
         if len(self._response.groups) == 2 or positive is not None:
             j = self._positive(positive)
@@ -337,8 +337,7 @@ class Assessment:
         check_choice("name", name, tables.MEASURES)
         if name != "auc":
             return float(self._scores[name])
-        known = (aucs := self._aucs)[~np.isnan(aucs)]
-        return float(known.mean()) if len(known) else np.nan
+        return float(pd.Series(self._aucs).mean())
 
     @property
     def metrics(self) -> pd.Series[float]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -91,12 +90,11 @@ def performance_table(measures: Mapping[str, pd.Series[float]], chance: bool = T
     return _measures("Performance", measures, _CHANCE | _OTHERS if chance else _OTHERS)
 
 
-def record_of(assessment: Any) -> pd.Series[float]:
-    """What a saved rule keeps of an `Assessment`."""
-    rates = {f"{FOUND}{group}": rate for group, rate in assessment.by_group["sensitivity"].items()}
-    figures = {**assessment.chance, **assessment.metrics}
-    kept = {name: figures[name] for name in _CHANCE | _OTHERS if name in figures}
-    return pd.Series({"n": assessment.nobs, **kept, **rates}, dtype=float)
+def record_of(n: float, measures: pd.Series[float], by_group: pd.DataFrame) -> pd.Series[float]:
+    """What a saved rule keeps of an assessment."""
+    rates = {f"{FOUND}{group}": rate for group, rate in by_group["sensitivity"].items()}
+    kept = {name: measures[name] for name in _CHANCE | _OTHERS if name in measures}
+    return pd.Series({"n": n, **kept, **rates}, dtype=float)
 
 
 def record_table(records: Mapping[str, Mapping[str, float]]) -> Table:

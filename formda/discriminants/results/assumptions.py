@@ -1,8 +1,7 @@
 """Check what discriminant analysis assumes, and whether it matters for the hit rate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +40,7 @@ class Assumptions(Summary):
     [0.98, 0.973]
     """
 
-    fit: Any = None
+    fit: Fit = field(kw_only=True)
 
     def summary(self) -> Summary:
         """The checks as a summary, which they already are."""
@@ -49,8 +48,7 @@ class Assumptions(Summary):
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """The chi-square Q–Q plot of each case's distance to its own group."""
-        figure: Figure = self.fit.plot("qq", ax)
-        return figure
+        return self.fit.plot("qq", ax)
 
 
 def check_assumptions(fit: Fit) -> Assumptions:
@@ -83,7 +81,7 @@ def check_assumptions(fit: Fit) -> Assumptions:
         notes,
         str,
         qq,
-        fit,
+        fit=fit,
     )
 
 

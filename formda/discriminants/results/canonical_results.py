@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from formda.discriminants.inference.incomplete import ObservedTests
 from formda.discriminants.results import interpretation, outliers, plotting, separation, tables
 from formda.discriminants.results.membership import Membership
 from formda.discriminants.results.plot_options import PlotOptions
+from formda.discriminants.results.plotting import Model, ScoredResults
 from formda.discriminants.results.validated_scores import (
     Fold,
     Validated,
@@ -33,20 +34,17 @@ from formda.report.prose import paragraph
 from formda.report.summary import Passage
 from formda.report.table import Table
 from formda.results.base import Drawing
-from formda.results.classifier import ClassifierResults
 from formda.results.lazy import lazy_on_dask
 from formda.validation.assessing import validate
 from formda.validation.assessment import Assessment
 from formda.validation.resampling import in_passes
 from formda.validation.validity import conditions_of, objection
 
-Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
-
 # With more predictors than this for each case, even noise gives scores that separate the groups.
 MANY = 0.2
 
 
-class CanonicalResults(ClassifierResults[Model]):
+class CanonicalResults(ScoredResults[Model]):
     """Canonical functions with their tables and plots, for a `DerivedDiscriminant` too.
 
     Examples

@@ -1,28 +1,55 @@
 """From a call of `CanonicalResults.plot` to the drawing."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 
 from formda.checks import check_choice
+from formda.discriminants.derived import DerivedDiscriminant
 from formda.discriminants.results.plane import Plane
 from formda.discriminants.results.plot_options import PlotOptions
 from formda.discriminants.results.validated_scores import predictors_per_case
+from formda.discriminants.solver.discriminant import Discriminant
 from formda.plots import Axes, Figure
 from formda.results.base import Results
+from formda.results.classifier import ClassifierResults
 
 # A region claims its coverage, so it needs validated scores from so few predictors for each case.
 MANY_FOR_REGIONS = 0.01
 
-# A `CanonicalResults`, whose module imports this one.
-Canonical = Any
+Model = TypeVar("Model", bound=Discriminant | DerivedDiscriminant)
+
+
+class ScoredResults(ClassifierResults[Model]):
+    """What these plots read of `CanonicalResults`."""
+
+    @property
+    @abstractmethod
+    def structure(self) -> pd.DataFrame:
+        """The correlations of predictors (rows) and functions (columns)."""
+
+    @property
+    @abstractmethod
+    def functions(self) -> pd.Index:
+        """The names of the functions."""
+
+    @property
+    @abstractmethod
+    def scores_flatter(self) -> bool:
+        """Whether to draw the validated scores."""
+
+    @property
+    @abstractmethod
+    def validated_scores(self) -> pd.DataFrame:
+        """The scores on functions that were fitted without each case."""
 
 
 def plot(
-    fit: Canonical,
+    fit: ScoredResults[Model],
     kind: str | None = None,
     ax: Axes | None = None,
     functions: int | str | Sequence[int | str] | None = None,
@@ -72,7 +99,7 @@ def plot(
     return draw(partial(draw_kind, fit, kind, options), ax)
 
 
-def draw_kind(fit: Canonical, kind: str, options: PlotOptions, ax: Axes) -> None:
+def draw_kind(fit: ScoredResults[Model], kind: str, options: PlotOptions, ax: Axes) -> None:
     """One of the kinds of `ScorePlots`."""
     from formda.discriminants.results.score_plots import ScorePlots
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from formda.discriminants.results import hypothesis_tests, rule_tables, tables, verdicts
+from formda.discriminants.results.statistics import DiscriminantStatistics
 from formda.discriminants.solver.settings import RULES
 from formda.errors import Unavailable
 from formda.numerics.arrays import Array
@@ -18,11 +18,8 @@ from formda.report.wording import series
 
 SUMMARY_PERMUTATIONS = 1999
 
-# A `DiscriminantResults`, whose module imports this one.
-Analysis = Any
 
-
-def header(fit: Analysis) -> dict[str, str]:
+def header(fit: DiscriminantStatistics) -> dict[str, str]:
     """The options that shaped the fit."""
     settings, shrinkage = fit.model.settings, fit.shrinkage
     found = {"Covariance": settings.covariance, "Rule": settings.rule}
@@ -33,13 +30,13 @@ def header(fit: Analysis) -> dict[str, str]:
         found["Shrinkage"] = amount + (" (Ledoit–Wolf)" if settings.shrinkage == "auto" else "")
     if settings.n_functions:
         found["Functions used"] = f"{settings.n_functions} of {len(fit.functions)}"
-    if fit.is_rotated:
+    if settings.rotate and fit.is_rotated:
         found["Rotation"] = settings.rotate
     return found
 
 
 def main_tables(
-    fit: Analysis,
+    fit: DiscriminantStatistics,
     eigenvalues: Table,
     function_tables: Callable[[Array, list[str]], list[Table]],
     permuted: tuple[float, float] | None,
@@ -68,11 +65,11 @@ def main_tables(
         yield from rule_tables.cutoff_table(fit)
 
 
-def _unrotated(fit: Analysis, table: Table) -> Table:
+def _unrotated(fit: DiscriminantStatistics, table: Table) -> Table:
     return table.noting("Of the functions before rotation.") if fit.is_rotated else table
 
 
-def _permutation_table(fit: Analysis, permuted: tuple[float, float]) -> Table:
+def _permutation_table(fit: DiscriminantStatistics, permuted: tuple[float, float]) -> Table:
     note = f"{SUMMARY_PERMUTATIONS:,} shuffles of the groups that respect the subjects."
     data = pd.DataFrame([permuted], ["Wilks' lambda"], ["Value", "pvalue"])
     if (pvalue := verdicts.subjects_pvalue(fit)) is not None:
@@ -81,7 +78,7 @@ def _permutation_table(fit: Analysis, permuted: tuple[float, float]) -> Table:
     return Table("Permutation test", data, {"Value": "fixed"}, [note])
 
 
-def _wilks_tables(fit: Analysis) -> Iterator[Table]:
+def _wilks_tables(fit: DiscriminantStatistics) -> Iterator[Table]:
     tests, gaps = fit.wilks_test(), fit.observed
     why = None if gaps else fit.objection("difference")
     notes = ["With so many predictors, p is from Rao's F."] if "F" in tests else []
@@ -96,7 +93,7 @@ def _wilks_tables(fit: Analysis) -> Iterator[Table]:
         yield tables.sequential("Tests for unequal covariances", second, *notes)
 
 
-def further_tables(fit: Analysis) -> Iterator[Table]:
+def further_tables(fit: DiscriminantStatistics) -> Iterator[Table]:
     """Those that the full summary adds."""
     spreads, few = fit.model.knows_spreads, len(fit.columns) <= tables.MAX_ROWS
     if few and spreads:
@@ -129,7 +126,7 @@ def further_tables(fit: Analysis) -> Iterator[Table]:
     yield Table("Theoretical error", errors, "percent", [note])
 
 
-def conventions(fit: Analysis) -> list[str]:
+def conventions(fit: DiscriminantStatistics) -> list[str]:
     """How to read the tables."""
     model, rule = fit.model, RULES[fit.model.settings.rule]
     if model.settings.rule == "bayes" and fit.decision_rule.costs is None:
