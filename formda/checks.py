@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 import reprlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from numbers import Integral, Real
 from typing import ParamSpec, TypeVar
 
@@ -89,7 +89,13 @@ def check_number(name: str, value: object, low: float = 0, high: float = math.in
 
 
 def check_alpha(alpha: object) -> float:
-    """Return a significance level if it lies between 0 and 1."""
+    """Return a significance level if it lies between 0 and 1.
+
+    Examples
+    --------
+    >>> check_alpha(0.05)
+    0.05
+    """
     return check_number("alpha", alpha, 1e-12, 1 - 1e-12)
 
 
@@ -106,7 +112,7 @@ def check_flag(name: str, value: object) -> bool:
     >>> check_flag("individual", True)
     True
     """
-    if value not in (True, False):
+    if not isinstance(value, Hashable) or value not in (True, False):
         raise FormdaError(f"{name} must be True or False, not {reprlib.repr(value)}.")
     return bool(value)
 

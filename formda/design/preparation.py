@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from formda.design.blueprint import Blueprint
-from formda.design.case_counts import CaseCounts
+from formda.design.case_counts import CaseCounts, WeightType
+from formda.design.count_tables import refuse_fractional_table, row_keys
 from formda.design.formula import Formula, parse
 from formda.design.frames import Factor, Frame, Values, column_names, without_attrs, without_rows
 from formda.design.model_frame import ModelFrame, Roles, along_rows, find_cases
@@ -30,8 +31,6 @@ from formda.design.tokens import as_written, tokenize
 from formda.design.variables import Variable
 from formda.errors import ColumnError, FormdaError, check_each, join_reasons, quote_all
 from formda.numerics.arrays import Array
-
-MAX_TABLE_ROWS = 10_000
 
 
 def parse_for(text: str, data: pd.DataFrame, roles: Roles | None = None) -> Formula:
@@ -90,11 +89,9 @@ def read_frame(
     if kind in {"classifier", "regressor"}:
         formula.require_response()
     blueprint, cases = learn_blueprint(formula, data, roles, kind == "regressor")
-    if cases.case_counts.sampling and roles.weight_type is None and _is_table(cases):
-        raise FormdaError(
-            "The rows are the cells of a table, but their weights are not whole numbers, so the "
-            "number of cases is unknown. If the weights sum to it, pass weight_type='frequency'."
-        )
+    if cases.case_counts.sampling:
+        keys = row_keys(blueprint, cases)
+        refuse_fractional_table(cases.case_counts, keys, cases.trials is not None)
     cases = cases.at_effective_size()
     notes = screen(blueprint, cases.case_counts, cases.counts, row_numbers(blueprint, cases))
     for shared in (cases.y, cases.weights, cases.subjects):
@@ -112,15 +109,6 @@ def cases_by_label(text: str, data: pd.DataFrame, roles: Roles) -> ModelFrame:
         return cases
     first = np.unique(cases.design.positions, return_index=True)[1]
     return replace(cases.take(first), y=None, has_copies=False)
-
-
-def _is_table(cases: ModelFrame) -> bool:
-    """Whether many rows have a twin in another group, and none has one in its own."""
-    if cases.trials is not None or not cases.n_groups or len(cases) > MAX_TABLE_ROWS:
-        return cases.trials is not None
-    cells = pd.DataFrame(np.column_stack([*cases.design.values.values()])[cases.design.positions])
-    twins = cells.duplicated(keep=False).mean()
-    return bool(twins > 0.5 and not cells.assign(group=cases.y).duplicated().any())
 
 
 def learn_blueprint(
@@ -281,18 +269,26 @@ def _no_cases(counts: CaseCounts) -> FormdaError:
     )
 
 
-def labeled_rows(blueprint: Blueprint, data: pd.DataFrame, missing: str = "") -> ModelFrame:
+def labeled_rows(
+    blueprint: Blueprint, trained: CaseCounts, data: pd.DataFrame, missing: str = ""
+) -> ModelFrame:
     """New rows with their true groups or numbers."""
-    return new_cases(blueprint, data, blueprint.formula.require_response(), missing)
+    return new_cases(blueprint, trained, data, blueprint.formula.require_response(), missing)
 
 
 def new_cases(
-    blueprint: Blueprint, data: pd.DataFrame, label: Variable | None = None, missing: str = ""
+    blueprint: Blueprint,
+    trained: CaseCounts,
+    data: pd.DataFrame,
+    label: Variable | None = None,
+    missing: str = "",
 ) -> ModelFrame:
     """The new rows that the fit can take, with its weights and subjects if they are there."""
     own, names = blueprint.roles, column_names(data)
     weights, subject = (name if name in names else None for name in (own.weights, own.subject))
-    roles = Roles(weights, own.weight_type if weights else None, subject, missing or own.missing)
+    # Sampling weights may be whole by chance. Frequencies that were not stated may prove wrong.
+    kind: WeightType = "sampling" if trained.sampling else own.weight_type
+    roles = Roles(weights, kind if weights else None, subject, missing or own.missing)
     also = [*(label.columns if label else ()), *filter(None, [weights, subject])]
     frame = blueprint.frame(data, also)
     values = blueprint.design(frame).values

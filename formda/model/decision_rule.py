@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -64,6 +64,11 @@ class DecisionRule:
     def is_plain(self) -> bool:
         """Whether the priors are the groups' shares and every error costs the same."""
         return self.source == "proportional" and self.costs is None
+
+    @property
+    def weighting(self) -> str:
+        """The clause that follows a score under the priors, unless they are the groups' shares."""
+        return "" if self.source == "proportional" else ", weighted by the priors"
 
     def class_weights(self, counts: Array) -> Array:
         """Priors over the shares of groups of these sizes; 0 for a group without cases."""
@@ -127,7 +132,7 @@ def group_position(label: Any, groups: pd.Index, option: str) -> int:
     1
     """
     known = groups.tolist()
-    if label in known:
+    if isinstance(label, Hashable) and label in known:
         return known.index(label)
     for texts in (list(map(printed, known)), list(map(str, known))):
         if isinstance(label, str) and label in texts:

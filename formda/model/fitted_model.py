@@ -42,6 +42,9 @@ class FittedModel:
         What the method's ``fit`` returned.
     counts : array
         The weighted training cases in each group, or in all.
+    case_counts : object
+        Of the training data: `sampling`, whether its weights are sampling weights; `n_subjects`, or
+        0 without them; and `n_incomplete`, the rows that were used though they have gaps.
     notes : tuple of str
 
     Examples
@@ -118,10 +121,7 @@ class FittedModel:
     @property
     def sizes(self) -> Array:
         """The cases in each group as a report counts them: rows, under sampling weights."""
-        rows = self.case_counts.used
-        if not self.case_counts.sampling or (self.rule and None in rows):
-            return self.counts
-        return np.array([rows[g] for g in self.response.groups] if self.rule else [rows.total()])
+        return self.case_counts.sizes(self.counts, self.response.groups if self.rule else None)
 
     def design(self, data: Any, also: Iterable[str] = ()) -> Design:
         """Evaluate the model's variables on every row of a table; a `Design` is left as it is."""

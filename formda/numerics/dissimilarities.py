@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from formda.checks import check_choice
+from formda.checks import check_choice, is_word
 from formda.errors import FormdaError
 from formda.numerics.arrays import Array
 from formda.numerics.moments import Moments
@@ -23,6 +23,15 @@ METRICS = {
     "seuclidean": "euclidean",
     **{name: name for name in ("cityblock", "chebyshev", "sqeuclidean", "cosine", "correlation")},
     **{name: name for name in ("canberra", "braycurtis", "hamming", "jaccard")},
+}
+# Those that a sentence does not call "<Name> distance".
+_TITLES = {
+    "gower": "Gower's coefficient",
+    "cityblock": "Manhattan distance",
+    "sqeuclidean": "squared Euclidean distance",
+    "seuclidean": "standardized Euclidean distance",
+    "braycurtis": "the Bray–Curtis index",
+    **{name: f"{name} distance" for name in ("cosine", "correlation")},
 }
 # These treat 0 as absence, so centring the columns would change their meaning.
 OF_AMOUNTS = ("canberra", "braycurtis", "jaccard")
@@ -97,6 +106,11 @@ class Metric:
             scaling = np.concatenate([[step] * k if k else [1.0] for k in levels])
         return Metric(name, METRICS[name], levels, scaling)
 
+    @property
+    def title(self) -> str:
+        """What a sentence calls it."""
+        return title_of(self.name)
+
     def with_gaps(self, x: Array, weights: Array) -> Metric:
         """Gower's metric for incomplete rows: the mean over the columns that both have.
 
@@ -163,7 +177,13 @@ class Metric:
 
 def name_of(metric: Any, has_factors: bool) -> Any:
     """The metric that "auto" stands for; any other as it is."""
-    return metric if metric != "auto" else "gower" if has_factors else "euclidean"
+    return ("gower" if has_factors else "euclidean") if is_word(metric, "auto") else metric
+
+
+def title_of(name: str) -> str:
+    """What a sentence calls the metric of this name."""
+    usual = f"{name.capitalize()} distance" if name in METRICS else "a purpose-made measure"
+    return _TITLES.get(name, usual)
 
 
 def _mean_difference(column: Array, weights: Array) -> float:

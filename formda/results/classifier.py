@@ -28,8 +28,8 @@ from formda.results.lazy import lazy_on_dask
 from formda.results.partition import draw_partition
 from formda.validation import assessing
 from formda.validation.assessment import PLOTS, Assessment
-from formda.validation.case_scores import Measure
-from formda.validation.importance import CHANGES, Loss, importance_table
+from formda.validation.case_scores import MeanScore, Measure
+from formda.validation.importance import CHANGES, importance_table
 from formda.validation.learning import learning_curve
 from formda.validation.performance_tables import (
     MEASURES,
@@ -153,7 +153,11 @@ class ClassifierResults(Results[Model]):
         return self._permutation_test(HIT_RATE, n, seed, n_jobs)
 
     def permutation_importance(
-        self, measure: Loss | None = None, *, seed: int | None = None, n_jobs: int | None = None
+        self,
+        measure: MeanScore | None = None,
+        *,
+        seed: int | None = None,
+        n_jobs: int | None = None,
     ) -> pd.DataFrame:
         """What held-out cases lose when a term is shuffled: `importance`, `lower` and `upper`.
 
@@ -311,7 +315,7 @@ class ClassifierResults(Results[Model]):
         return [] if isinstance(self.validation, Unavailable) else self.validation.runs[0].tuned
 
     def _performance(self) -> dict[str, pd.Series[float]]:
-        return {found.label: record_of(found) for found in self._trusted}
+        return {a.label: record_of(a.nobs, a.metrics, a.by_group) for a in self._trusted}
 
     def _conventions(self) -> list[str]:
         if isinstance(self.validation, Unavailable) and not self.fitted_model.performance:

@@ -13,9 +13,8 @@ from formda.model.method import setting_text, settings_text
 from formda.report.formats import Format
 from formda.report.table import Table
 from formda.report.wording import series
-from formda.validation.performance_tables import ERRORS
-from formda.validation.performance_tables import MEASURES as HEADINGS
-from formda.validation.search import MEASURES, OF_POSTERIORS, options_frame
+from formda.validation.performance_tables import ERRORS, MEASURES
+from formda.validation.search import JUDGES, OF_POSTERIORS, options_frame
 
 MAX_ROWS, MAX_NAMED = 20, 6
 InFolds = Sequence[Mapping[str, Any]]
@@ -24,7 +23,7 @@ InFolds = Sequence[Mapping[str, Any]]
 def tuning_tables(fitted: FittedModel, in_folds: InFolds) -> list[Table]:
     """The candidates; or, if only the methods that it wraps were tuned, their choices."""
     if fitted.search:
-        return [_candidates_table(fitted.search, in_folds)]
+        return [_candidates_table(fitted.search, in_folds, _weighting(fitted))]
     return choices_tables({fitted.spec.method.name: (fitted, in_folds)})
 
 
@@ -43,7 +42,7 @@ def choices_tables(methods: Mapping[str, tuple[FittedModel, InFolds]]) -> list[T
 
 def scores(search: Search) -> pd.DataFrame:
     """A row for each candidate: its options, its measure, and whether it was chosen."""
-    figures = MEASURES[search.measure].figure(
+    figures = JUDGES[search.measure].figure(
         np.where(np.isinf(search.losses), np.nan, search.losses)
     )
     judged = pd.DataFrame(
@@ -52,9 +51,9 @@ def scores(search: Search) -> pd.DataFrame:
     return pd.concat([options_frame(search.candidates), judged], axis=1)
 
 
-def _candidates_table(search: Search, in_folds: InFolds) -> Table:
+def _candidates_table(search: Search, in_folds: InFolds, weighting: str) -> Table:
     names, data = list(search.best), scores(search).iloc[:, -2:]
-    notes = [f"In {search.n_folds} inner folds. * The choice; its score is optimistic."]
+    notes = [f"In {search.n_folds} inner folds{weighting}. * The choice; its score is optimistic."]
     shown = data["chosen"] | data.index.isin(search.losses.argsort(kind="stable")[:MAX_ROWS])
     data["chosen"] = data["chosen"].map({True: "*", False: ""})
     if in_folds:
@@ -67,19 +66,23 @@ def _candidates_table(search: Search, in_folds: InFolds) -> Table:
     texts = [tuple(map(setting_text, options.values())) for options in search.candidates]
     data = data.set_axis(pd.MultiIndex.from_tuples(texts, names=names))[shown.to_numpy()]
     formats: dict[str, Format] = {search.measure: "number", "accuracy": "percent", "folds": "count"}
-    headings = HEADINGS | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
+    headings = MEASURES | ERRORS | {"chosen": "Chosen", "folds": "Folds"}
     return Table("Tuning", data, formats, notes, headings)
 
 
 def tuning_sentences(fitted: FittedModel) -> list[str]:
     """What was tried, how it was judged, and what won; or what the wrapped methods chose."""
     if fitted.search:
-        return [_search_sentence(fitted.search)]
+        return [_search_sentence(fitted.search, _weighting(fitted))]
     text = "An inner cross-validation, repeated within every fold of the validation, chose {}."
     return [text.format(settings_text(fitted.choices))] if fitted.choices else []
 
 
-def _search_sentence(search: Search) -> str:
+def _weighting(fitted: FittedModel) -> str:
+    return fitted.rule.weighting if fitted.rule else ""
+
+
+def _search_sentence(search: Search, weighting: str) -> str:
     tried = []
     for name in search.best:
         values = [*dict.fromkeys(setting_text(options[name]) for options in search.candidates)]
@@ -88,8 +91,8 @@ def _search_sentence(search: Search) -> str:
     tied = (search.losses == search.losses.min()).sum() > 1 and search.measure in OF_POSTERIORS
     ties = ", with ties broken by the errors made" if tied else ""
     return (
-        f"We chose {series(tried)} for {MEASURES[search.measure].aim} in an inner "
-        f"{search.n_folds}-fold cross-validation{ties}. "
+        f"We chose {series(tried)} for {JUDGES[search.measure].aim} in an inner "
+        f"{search.n_folds}-fold cross-validation{weighting}{ties}. "
         f"The choice was repeated within every fold of the validation; on all the cases it was "
         f"{settings_text(search.best)}."
     )

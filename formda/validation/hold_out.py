@@ -19,6 +19,7 @@ from formda.model import splits
 from formda.model.fitted_model import FittedModel
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array, whole
+from formda.validation.new_rows import with_notes
 from formda.validation.overlap import overlap
 from formda.validation.procedure import HOLD_OUT, Procedure
 
@@ -26,7 +27,7 @@ FORMS = "test must be a frame, a share between 0 and 1, or the name of a column 
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Division:
     """The training rows with their roles, and any test rows."""
 
     training: pd.DataFrame
@@ -35,21 +36,21 @@ class Split:
     drawn: bool = False
 
     @staticmethod
-    def of(formula: str, data: pd.DataFrame, roles: Roles, test: Any, seed: int) -> Split:
+    def of(formula: str, data: pd.DataFrame, roles: Roles, test: Any, seed: int) -> Division:
         """Read the option in any of its forms."""
         if test is None:
-            return Split(data, roles)
+            return Division(data, roles)
         if isinstance(test, str):
             data, roles = _with_role_columns(data, roles)
             marked = _marked(data, test)
-            return Split(data[~marked], replace(roles, aside=(*roles.aside, test)), data[marked])
+            return Division(data[~marked], replace(roles, aside=(*roles.aside, test)), data[marked])
         if isinstance(test, Real) and 0 < float(test) < 1:
             return _drawn(formula, *_with_role_columns(data, roles), float(test), seed)
         if isinstance(test, Real | np.bool_):
             raise FormdaError(f"{FORMS}, not {test}.")
         if isinstance(test, np.ndarray | pd.Series | list):
             raise FormdaError(f"{FORMS}, not an array.")
-        return Split(data, roles, as_pandas(test))
+        return Division(data, roles, as_pandas(test))
 
     def held_out(self, sample: Sample, fits: Iterable[FittedModel]) -> tuple[ModelFrame, Procedure]:
         """The test cases that all these fits can predict, unless they cannot judge them."""
@@ -60,34 +61,33 @@ class Split:
         blueprint = replace(
             sample.blueprint, columns=tuple(columns.values()), unseen_as_missing=self.drawn
         )
-        found = labeled_rows(blueprint, self.test, self.roles.missing)
+        old = sample.frame.case_counts
+        found = labeled_rows(blueprint, old, self.test, self.roles.missing)
         cases = found.take(np.flatnonzero(~_unseen(blueprint, found)))
         if not len(cases):
             raise FormdaError("No test row has both a group and all the predictors.")
         if cases.case_counts.n_subjects == 1:
             raise FormdaError("The test rows are of one subject, which is too few to judge by.")
+        if sample.has_copies and cases.case_counts.sampling:
+            raise FormdaError(
+                "The training weights are whole numbers and some test weights are not, so it is "
+                "unclear if they count cases. Pass weight_type='sampling' or 'frequency'."
+            )
         # A draw parts the copies of a counted row, which are other cases though they look alike.
         shared = not self.drawn and overlap(
             blueprint, sample.frame, cases, self.test, self.training
         )
         if shared:
             raise FormdaError(f"{shared}, which would flatter the result. Take them out of one.")
-        absent, notes = sample.groups[cases.counts == 0], []
+        absent = [*sample.groups[cases.counts == 0]]
         if len(absent) > len(sample.groups) - 2:
             raise FormdaError(
                 f"The test rows have no case of {quote_all(absent)}, so they cannot judge."
             )
-        if gaps := cases.case_counts.dropped.total():
-            notes.append(f"Incomplete test rows left out: {gaps:,}.")
-        if unseen := len(found) - len(cases):
-            notes.append(f"Test rows left out for a level that no training row has: {unseen:,}.")
-        if len(absent):
-            notes.append(f"The test rows have no case of {quote_all(absent)}.")
-        if sample.frame.case_counts.weighted and not cases.case_counts.weighted:
-            notes.append("The test rows have no weights, so each counts once.")
         stratified = "stratified " * (sample.frame.trials is None)
         phrase = f"a {stratified}random hold-out sample" if self.drawn else HOLD_OUT.phrase
-        return cases, replace(HOLD_OUT, phrase=phrase, n_left_out=gaps + unseen).noting(*notes)
+        procedure, unseen = replace(HOLD_OUT, phrase=phrase), len(found) - len(cases)
+        return cases, with_notes(procedure, old, cases.case_counts, absent, unseen)
 
 
 def _with_role_columns(data: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Roles]:
@@ -110,7 +110,7 @@ def _marked(data: pd.DataFrame, name: str) -> Array:
     return marked
 
 
-def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: int) -> Split:
+def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: int) -> Division:
     """The draw ignores the predictors, so formulas with one left side get the same test rows."""
     cases = cases_by_label(formula, data, roles)
     if not len(cases):
@@ -123,7 +123,7 @@ def _drawn(formula: str, data: pd.DataFrame, roles: Roles, share: float, seed: i
         weights[cases.design.positions] = (cases.copies - held) * cases.case_weights
         data = data.assign(**{roles.weights: weights})
         test = test.assign(**{roles.weights: whole((held * cases.case_weights)[held > 0])})
-    return Split(data[kept], roles, test, drawn=True)
+    return Division(data[kept], roles, test, drawn=True)
 
 
 def _unseen(blueprint: Blueprint, cases: ModelFrame) -> Array:

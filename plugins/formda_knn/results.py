@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from formda.plugin import Axes, ClassifierResults, Drawing, Table, in_words
+from formda.plugin import Axes, ClassifierResults, Drawing, Table, in_words, show
 from formda_knn.model import Neighbors
 from formda_knn.tuning import choose_k
 
@@ -61,8 +61,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         scheme = "Leave-one-out" if self.sample.units is None else "Leave-one-subject-out"
         used, n = self._tuned.n_queries, self.sample.n_cases
         rows = f" on {used:,} of the {n:,} rows" if used < n else ""
-        weighted = "" if self.decision_rule.source == "proportional" else ", weighted by the priors"
-        return scheme + rows + weighted
+        return scheme + rows + self.decision_rule.weighting
 
     def _own_tuning(self) -> pd.DataFrame:
         return self.k_table
@@ -104,8 +103,10 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         return [*super()._tables(full), table]
 
     def _conventions(self) -> list[str]:
-        added = f", with {self.smoothing:.3g} added to the count and shared by the priors"
-        added = added if self.smoothing else ""
+        votes = show(self.smoothing, "setting")
+        added = (
+            f", with {votes} added to the count and shared by the priors" if self.smoothing else ""
+        )
         if self.temperature > 1:
             added += f", flattened by a temperature of {self.temperature:.3g} from leave-one-out"
         return [
@@ -119,7 +120,7 @@ class NeighborsResults(ClassifierResults[Neighbors]):
         scaled = "standardized " * (self.options["standardize"] and self.metric != "gower")
         sentences: list[str] = [
             f"Each case was assigned by the votes of its {in_words(self.k, 'nearest neighbour')}, "
-            f"by {self.metric.capitalize()} distance on the {scaled}predictors."
+            f"by {self.model.voters.search.metric.title} on the {scaled}predictors."
         ]
         if self.model.trials is not None:
             sentences.append(
