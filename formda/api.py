@@ -144,11 +144,7 @@ def fit_method(method: Method, formula: Any, data: Any, options: Mapping[str, An
         return _fit_chunks(spec, formula, data, shared)
     split = read_split(formula, data, spec.method.kind, shared)
     read = partial(read_sample, formula, split, spec.method.kind, shared)
-    if issubclass(method.results or object, DiscriminantResults):
-        # These refuse some columns themselves, and only they are quick to try again without them.
-        fitted, sample = read(partial(_train, spec))
-    else:
-        fitted, sample = _train(spec, read())
+    fitted, sample = read(partial(_train, spec)) if spec.method.screens else _train(spec, read())
     holdout = (
         None if split.test is None else assess_cases(fitted, *split.held_out(sample, [fitted]))
     )

@@ -38,6 +38,7 @@ from formda.numerics.distributions import chi2_tail
 from formda.numerics.gaussian import Gaussians, LinearClassifier
 from formda.numerics.moments import Moments, WideMoments
 from formda.numerics.principal_axes import principal_axes
+from formda.numerics.rank import varies_within
 from formda.numerics.scaling import classical_scaling
 from formda.numerics.threads import in_threads, one_thread, restoring_threads
 from formda.numerics.whitening import Whitener, ledoit_wolf
@@ -84,7 +85,7 @@ __all__ += ["Results", "ClassifierResults", "CanonicalResults", "RegressionResul
 __all__ += ["ClusterResults", "EmbeddingResults", "Table", "Format", "show", "p_equals"]
 __all__ += ["ALPHA", "Unavailable", "Axes", "Drawing", "drawing", "bounded", "in_words", "series"]
 __all__ += ["lazy_on_dask", "say", "see", "paragraph", "Heading", "Picture", "Passage"]
-__all__ += ["in_sentence", "in_threads", "attempt", "check_alpha", "members_of"]
+__all__ += ["in_sentence", "in_threads", "attempt", "check_alpha", "members_of", "varies_within"]
 
 if not TYPE_CHECKING:
 

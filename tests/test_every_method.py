@@ -106,11 +106,11 @@ def test_splines_and_labels_of_any_type(name):
 
 
 @each_method
-def test_a_copy_of_the_label_never_passes_in_silence(name):
+@pytest.mark.parametrize("rounding", [0, 1e-16])
+def test_a_copy_of_the_label_never_passes_in_silence(name, rounding):
+    code = DATA["group"].str[1].astype(int) * 0.3 + 0.3 + rounding * (DATA["x0"] > 0)
     try:
-        said = formda.fit(
-            name, "group ~ .", DATA.assign(code=DATA["group"].str[1].astype(int))
-        ).notes
+        said = formda.fit(name, "group ~ .", DATA.assign(code=code)).notes
     except formda.FormdaError as error:
         said = [str(error)]
     assert any("'code'" in text for text in said)

@@ -144,7 +144,7 @@ def predict_parser() -> Parser:
     """The parser of scoring with a saved rule."""
     parser = Parser(
         "formda predict",
-        "Score a file of any size with a saved rule.",
+        "Score a file with a saved rule. A text or Parquet file may be of any size.",
         usage="%(prog)s RULE NEW [options]",
     )
     parser.add_argument("rule", metavar="RULE", help="a .json file that --save wrote")

@@ -40,8 +40,8 @@ def compare(
     methods : list or mapping, optional
         Names, or a mapping from a label to a name, a ``(name, options)`` pair or a scikit-learn
         classifier. By default lda, qda, logistic, cart, mlp, knn, kmeans, kmedoids, hierarchical
-        and mds; or, with more than half as many predictors as cases, shrunk lda, plsda, pca_lda,
-        sparse, kernel, ridge logistic, cart and knn.
+        and mds; or, with about half as many predictors as cases or more, shrunk lda, plsda,
+        pca_lda, sparse, kernel, ridge logistic, cart and knn.
     cv : int, "loo" or a scikit-learn splitter, optional
         The number of stratified folds. By default 10, but a small table of counts is left out case
         by case. With `test`, the held-out rows judge in place of folds.

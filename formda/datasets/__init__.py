@@ -1,4 +1,4 @@
-"""Small real data sets for examples. docs/datasets.md describes and credits each."""
+"""Small real data sets for examples. docs/files.md describes and credits each."""
 
 from importlib import resources
 

@@ -12,6 +12,7 @@ from formda.model.method import Method
 
 _method = partial(
     Method,
+    screens=True,
     weights=True,
     priors=True,
     gaps=takes_gaps,

@@ -45,6 +45,9 @@ class Method:
     full_rank : bool
         Columns that depend on others are dropped and named. Constant ones always are, except
         where ``dissimilarities`` or an option ``metric`` may depend on them.
+    screens : bool
+        ``fit`` tests the columns' rank itself, and refuses any that gives the groups away. It must
+        be quick, since it is tried again to find a formula that works.
     weights : bool
         ``fit`` honours ``sample.weights``. If not, weights are refused.
     priors : bool
@@ -93,6 +96,7 @@ class Method:
     encoding: Literal["contrasts", "indicators", "codes", "design"] = "contrasts"
     scaled: bool = False
     full_rank: bool = False
+    screens: bool = False
     weights: bool = False
     priors: bool = False
     gaps: bool | Callable[[Mapping[str, Any], Any], bool] = False

@@ -14,7 +14,7 @@ from formda.model.sample import Sample
 from formda.numerics.arrays import Array
 from formda.numerics.dissimilarities import IGNORE_CONSTANTS, UNDEFINED_FOR
 from formda.numerics.moments import Moments, observed_moments
-from formda.numerics.rank import TOLERANCE, dependencies, is_constant
+from formda.numerics.rank import TOLERANCE, are_alike, dependencies, is_constant
 
 NOTHING_VARIES = "Every predictor is constant, so there is nothing to analyse."
 
@@ -31,7 +31,7 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
         return sample
     encoding = "indicators" if method.encoding == "design" else method.encoding
     sample = replace(sample, blueprint=sample.blueprint.encoded(encoding))
-    if method.full_rank or method.chunks or "pooling" in spec.options:  # all that test the rank
+    if tests_rank := method.full_rank or method.screens:
         sample = _with_products_centered(spec, sample)
     constant = _constant_columns(sample)
     varying = sample.select(np.flatnonzero(~constant)) if constant.any() else sample
@@ -46,7 +46,7 @@ def preprocess(spec: Spec, sample: Sample) -> Sample:
         kept = independent_columns(sample.moments, sample.names, sample.notes)
         if len(kept) < len(constant):
             sample, constant = sample.select(kept), constant[kept]
-    if sample.rule is not None and not (sample.in_fold or method.full_rank or method.chunks):
+    if sample.rule is not None and sample.has_rows and not (sample.in_fold or tests_rank):
         _note_copies_of_the_label(varying)
     sample = _standardized(sample, constant) if spec.standardize else sample
     if not sample.in_fold:
@@ -86,7 +86,7 @@ def _with_step(sample: Sample, step: Step) -> Sample:
 
 def _with_products_centered(spec: Spec, sample: Sample) -> Sample:
     """Centre a product well before it would fail the test of rank, or stepwise's of tolerance."""
-    limit = spec.options.get("tolerance") if spec.method.chunks else None
+    limit = spec.options.get("tolerance") if spec.method.screens else None
     margin = 10 if sample.has_rows else 1  # chunks have been read, so they can only be refused
     tolerance = margin * max(limit if isinstance(limit, float) else 0, 10 * TOLERANCE)
     blueprint = centered(sample.blueprint, sample.data, tolerance)
@@ -155,20 +155,15 @@ def _constant_columns(sample: Sample) -> Array:
         return is_constant(moments.total_squares, moments.mean, moments.n)
     first = sample.read(slice(0, FIRST_ROWS))
     low, high = np.fmin.reduce(first, axis=1), np.fmax.reduce(first, axis=1)
-    constant = _are_alike(low, high)
+    constant = are_alike(low, high) | np.isnan(low)
     for block in sample.blocks() if len(sample) > FIRST_ROWS and constant.any() else []:
         if not len(suspects := np.flatnonzero(constant)):
             break
         x = sample.select(suspects).read(block)
         low[suspects] = np.fmin(low[suspects], np.fmin.reduce(x, axis=1))
         high[suspects] = np.fmax(high[suspects], np.fmax.reduce(x, axis=1))
-        constant = _are_alike(low, high)
-    return constant
-
-
-def _are_alike(low: Array, high: Array) -> Array:
-    """Whether values between these differ by no more than rounding, or are all missing."""
-    return np.asarray(is_constant((high - low) ** 2, low, 1) | np.isnan(low))
+        constant = are_alike(low, high) | np.isnan(low)
+    return np.asarray(constant)
 
 
 def _keeps_constants(spec: Spec, varying: Sample) -> bool:
@@ -203,9 +198,9 @@ def _note_copies_of_the_label(sample: Sample) -> None:
     """Name the columns that are constant within each group. The linear methods refuse them."""
     firsts = sample.read(np.unique(sample.y, return_index=True)[1])
     suspects = np.arange(len(firsts))
-    for block in [slice(0, 32), *sample.blocks()]:
+    for block in [slice(0, FIRST_ROWS), *sample.blocks()]:
         x = sample.select(suspects).read(block)
-        suspects = suspects[(x == firsts[suspects][:, sample.y[block]]).all(axis=1)]
+        suspects = suspects[are_alike(x, firsts[suspects][:, sample.y[block]]).all(axis=1)]
         if not len(suspects):
             return
     names = quote_all(sample.columns[j].name for j in suspects)

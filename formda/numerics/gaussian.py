@@ -9,11 +9,14 @@ from itertools import cycle
 
 import numpy as np
 
-from formda.numerics.arrays import Array, check_size
+from formda.errors import FormdaError
+from formda.numerics.arrays import Array
 from formda.numerics.decisions import log, posterior
 from formda.numerics.moments import Moments, spectrum
 from formda.numerics.rank import TOLERANCE
 from formda.numerics.whitening import Whitener
+
+MAX_QUADRATIC = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +126,11 @@ class Gaussians:
             constants = -(means.T * slopes).sum(axis=0) / 2
             return np.vstack([constants, slopes if axes is None else axes.T @ slopes])
         p = len(origin) if axes is None else axes.shape[1]
-        check_size(8 * p * p * len(means), f"The products of {p:,} predictors", "Use fewer.")
+        if p > MAX_QUADRATIC:
+            raise FormdaError(
+                f"A quadratic rule of {p:,} predictors has {p * (p + 1) // 2:,} products, too many "
+                f"to write out; the limit is {MAX_QUADRATIC} predictors."
+            )
         (i, k), columns = np.triu_indices(p), []
         for mean, whitener in zip(means, self.whiteners, strict=True):
             root = whitener.whiten(np.eye(p) if axes is None else axes)

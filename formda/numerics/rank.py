@@ -12,6 +12,23 @@ def is_constant(squares: Array, means: Array, n: float) -> Array:
     return np.asarray(squares <= n * (4e-16 * means) ** 2)
 
 
+def are_alike(a: Array, b: Array) -> Array:
+    """Whether values differ by no more than rounding."""
+    return is_constant((a - b) ** 2, a, 1)
+
+
+def varies_within(x: Array, y: Array) -> Array:
+    """Mark the columns of x that vary within some group by more than rounding.
+
+    Examples
+    --------
+    >>> varies_within(np.array([[0.3, 1], [0.1 + 0.2, 2], [1, 2]]), np.array([0, 0, 1]))
+    array([False,  True])
+    """
+    _, firsts, groups = np.unique(y, return_index=True, return_inverse=True)
+    return np.asarray(~are_alike(x, x[firsts[groups]]).all(axis=0))
+
+
 def dependencies(scatter: Array) -> dict[int, list[int]]:
     """Map each dependent column to the earlier columns that determine it.
 

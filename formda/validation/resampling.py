@@ -44,7 +44,8 @@ def resample(
     size = len(resamples) if isinstance(resamples, Sized) else size
     found: Iterable[R] = map(task, resamples)
     if isinstance(n_jobs, IdleCores):
-        found = on_idle_cores(task, resamples, size or 0, n_jobs.on_threads)
+        if size and size > 1:
+            found = on_idle_cores(task, resamples, size, n_jobs.on_threads)
     elif n_jobs != 1:
         found = in_workers(task, resamples, n_jobs)
     return iter(progress(found, title, size) if title else found)

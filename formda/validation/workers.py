@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from formda import registry
 from formda.checks import check_count
+from formda.errors import Unavailable, attempt
 from formda.model.method import OpenOption, Spec
 from formda.model.sample import Sample
 from formda.numerics.arrays import Array
@@ -122,7 +124,10 @@ def on_idle_cores(
     for first in rest:
         from joblib import cpu_count
 
-        yield from in_workers(task, chain([first], rest), min(cores, cpu_count()))
+        left = chain([first], rest)
+        shared = attempt(partial(in_workers, task, left, min(cores, cpu_count())))
+        # Data that cannot be sent is no reason to fail, since nobody asked for workers.
+        yield from map(task, left) if isinstance(shared, Unavailable) else shared
 
 
 def _serve(name: str, packed: Array, item: bytes) -> Any:

@@ -43,15 +43,24 @@ def evenly_spaced(sample: Sample) -> Array:
 
 
 def _on_its_steps(column: Array) -> Array:
-    values, positions = np.unique(column, return_inverse=True)
-    if len(values) < 3:
+    values = np.unique(column)
+    gaps, span = np.diff(values), values[-1] - values[0] if len(values) else 0
+    if len(values) < 3 or gaps.min() <= 1e-6 * span:
         return column
-    gaps, span = np.diff(values), np.ptp(values)
-    for divisor in range(1, MAX_DIVISOR + 1) if gaps.min() > 1e-6 * span else ():
-        counts = np.append(0, np.cumsum(np.rint(gaps / gaps.min() * divisor)))[positions]
-        step = column.std() / counts.std()  # so that a standardized column stays so
-        even = values[0] + step * counts
-        blur = abs(even - column).max()
-        if blur < min(1e-3 * step, 1e-6 * span):
-            return np.asarray(even) if blur > 1e-14 * span else column
-    return column
+    # A row for each divisor, with the steps from the least value to each of the others.
+    counts = np.zeros((MAX_DIVISOR, len(values)))
+    np.rint(np.arange(1, MAX_DIVISOR + 1)[:, None] * (gaps / gaps.min())).cumsum(
+        1, out=counts[:, 1:]
+    )
+    positions = values.searchsorted(column)
+    shares = np.bincount(positions) / len(column)
+    sds = np.sqrt((counts - (counts @ shares)[:, None]) ** 2 @ shares)
+    steps = column.std() / sds  # so that a standardized column stays so
+    even = values[0] + steps[:, None] * counts
+    blurs = abs(even - values).max(axis=1)
+    first = (fits := blurs < np.minimum(1e-3 * steps, 1e-6 * span)).argmax()
+    return (
+        np.asarray(even[first, positions])
+        if fits[first] and blurs[first] > 1e-14 * span
+        else column
+    )

@@ -16,6 +16,7 @@ from formda.plugin import (
     check_size,
     is_word,
     quote_all,
+    varies_within,
 )
 from formda_kernel.kernels import Kernel, Name, distinct_rows
 from formda_kernel.model import (
@@ -123,7 +124,7 @@ def _check_cases(sample: Sample) -> None:
     firsts = np.unique(sample.y, return_index=True)[1][sample.y]
     if sample.units is not None and (sample.units == sample.units[firsts]).all():
         raise FormdaError("kernel leaves out one subject at a time, so a group needs at least two.")
-    if (sample.x == sample.x[firsts]).all():
+    if not varies_within(sample.x, sample.y).any():
         raise FormdaError(
             f"{quote_all(sample.names)} is constant within each group, so it may be a copy of the "
             "label, and leaves no spread to estimate."

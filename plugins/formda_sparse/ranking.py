@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from formda.plugin import Array, Moments, Whitener, WideMoments, ledoit_wolf
+from formda.plugin import Array, Moments, Whitener, WideMoments, ledoit_wolf, varies_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,7 @@ class Cases:
     @cached_property
     def varying(self) -> Array:
         """The columns that vary within a group."""
-        firsts = np.unique(self.y, return_index=True)[1]
-        return np.flatnonzero((self.x != self.x[firsts[self.y]]).any(axis=0))
+        return np.flatnonzero(varies_within(self.x, self.y))
 
     def pooled(self, shrinkage: float | None) -> tuple[Moments, Whitener]:
         """The pooled covariance, shrunk by an amount or else by Ledoit and Wolf's."""

@@ -138,6 +138,9 @@ def test_what_cannot_be_written_out_is_refused(monkeypatch):
         for write in (fit.equation, fit.as_scorer):
             with pytest.raises(FormdaError, match=r"cannot be written out.*save\("):
                 write()
+    wide = formda.rda("group ~ .", simulate(30, 201, 2), pooling=0.5, shrinkage=1)
+    with pytest.raises(FormdaError, match="20,301 products"):
+        wide.equation()
     with pytest.raises(FormdaError, match="too intricate"):
         formda.lda("group ~ bs(x0, df=4)", DATA).equation()
     for term in ("np.sinc(x0)", "cc(x0, 3)", "kind.str.lower()", "I(x0 * (item > 'lo'))"):

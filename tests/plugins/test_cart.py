@@ -405,3 +405,12 @@ def test_the_summary_relates_its_cp_to_the_starred_row(penguins):
     least = tree.cp_table["CP"].iloc[tree.model.chosen]
     for cp in (tree.cp, least * 1.001):
         assert formda.cart("species ~ .", penguins, cp=cp).rules() == tree.rules()
+
+
+@pytest.mark.parametrize(("n", "folds"), [(2000, 10), (2001, 5)])
+def test_the_summary_says_how_many_folds_chose_the_tree(n, folds, monkeypatch):
+    grown, grow = [], pruning.grow
+    monkeypatch.setattr(pruning, "grow", lambda *a: grown.extend(a[1]) or grow(*a))
+    fit = formda.cart("group ~ .", simulate(n, 2, 2), max_depth=2)
+    assert len(grown) == folds
+    assert f"({folds}-fold)" in str(fit.summary())

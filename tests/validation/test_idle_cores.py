@@ -1,0 +1,85 @@
+"""Work that shares the cores unasked gives what it gives on one."""
+
+import threading
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from threadpoolctl import threadpool_info
+
+import formda
+from formda.validation import workers
+from formda.validation.resampling import resample
+from tests.support import simulate
+
+DATA = simulate(120, 4, 3, effect=0.6)
+pytestmark = pytest.mark.filterwarnings("ignore::formda.FormdaWarning")
+
+
+@pytest.fixture
+def eager(threads, monkeypatch):
+    """Threads for any data, and workers as soon as there is a pace."""
+    monkeypatch.setattr(workers, "MIN_THREADED_CELLS", 0)
+    monkeypatch.setattr(workers, "WATCH_SECONDS", 0)
+    monkeypatch.setattr(workers, "START_SECONDS", -np.inf)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    with joblib.parallel_config(backend="threading"):
+        yield
+
+
+def blas_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+
+@pytest.mark.parametrize("name", formda.methods().query("source == 'formda'").index)
+def test_every_method_validates_alike(name, eager, monkeypatch):
+    fit = formda.fit(name, "group ~ .", DATA)
+    shared = fit.cross_validate(4).proba
+    monkeypatch.setattr(workers, "MAX_CELLS", 0)
+    pd.testing.assert_frame_equal(shared, fit.cross_validate(4).proba, rtol=1e-9)
+
+
+def test_tests_by_refits_come_out_alike(eager):
+    fit = formda.logistic("group ~ .", DATA)
+    for call, options in [
+        (fit.permutation_test, {"n": 12}),
+        (fit.permutation_importance, {}),
+        (fit.learning_curve, {"sizes": [0.5, 1]}),
+    ]:
+        pd.testing.assert_frame_equal(call(**options), call(**options, n_jobs=1), rtol=1e-9)
+
+
+def test_items_keep_their_order_from_threads_to_workers(eager, monkeypatch):
+    handed, hand_over = [], workers.in_workers
+    monkeypatch.setattr(workers, "in_workers", lambda *a: handed.append(a) or hand_over(*a))
+    assert list(resample(abs, range(20), n_jobs=workers.IdleCores(True))) == list(range(20))
+    assert len(handed) == 1
+
+
+def test_what_cannot_be_sent_is_done_here(eager, tmp_path):
+    with (tmp_path / "open").open("w") as file:
+        found = resample(lambda i: i + file.tell(), range(20), n_jobs=workers.IdleCores(True))
+        assert list(found) == list(range(20))
+
+
+def test_a_failure_leaves_no_thread_and_no_limit(eager):
+    before = blas_threads(), threading.active_count()
+    with pytest.raises(ZeroDivisionError):
+        list(resample(lambda i: 1 / (i - 1), range(9), n_jobs=workers.IdleCores(True)))
+    assert (blas_threads(), threading.active_count()) == before
+
+
+def test_own_code_and_large_matrices_stay_in_one_thread(monkeypatch):
+    def twice(x):
+        return 2 * x
+
+    def jobs(fit):
+        return workers.jobs_for([fit.fitted_model.spec], fit.sample)
+
+    assert jobs(formda.knn("group ~ .", DATA, k=formda.tune([1, 3]))) != 1
+    assert jobs(formda.lda("group ~ twice(x0)", DATA)) == 1
+    assert jobs(formda.knn("group ~ .", DATA, k=3, metric=lambda a, b: abs(a - b).sum())) == 1
+    monkeypatch.setattr(workers, "MAX_OBJECTS", 100)
+    assert jobs(formda.kmedoids("group ~ .", DATA)) == 1
+    assert jobs(formda.kmedoids("group ~ .", DATA, sample_size=100)) != 1
