@@ -15,6 +15,8 @@ from tests.benchmarks.harness import BENCHMARKS
 def seconds(value):
     if math.isnan(value):
         return "not run"
+    if value >= 999.5:
+        return f"{value / 60:.0f} min"
     return f"{value:.3g} s" if value >= 0.9995 else f"{1000 * value:.3g} ms"
 
 
