@@ -94,13 +94,15 @@ def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 def ahead(function: Callable[[T], R], items: Iterable[T], n: int = MAX_THREADS) -> Iterator[R]:
     """Map on n threads while the next items are made, with only a few of them held at once."""
-    waiting = deque[Future[R]]()
-    with ThreadPoolExecutor(n) as pool:
+    waiting, pool = deque[Future[R]](), ThreadPoolExecutor(n)
+    try:
         for item in items:
             waiting.append(pool.submit(function, item))
             if len(waiting) > 2 * n:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that an error or Ctrl-C does not wait for the rest
 
 
 def _libraries(api: str) -> list[Any]:

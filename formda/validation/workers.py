@@ -1,5 +1,7 @@
 """Hand the items of the resampling loop to threads, or through joblib to other processes."""
 
+import multiprocessing
+import os
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +31,7 @@ MAX_CELLS, MAX_OBJECTS = 2_000_000, 3000
 # fits that are not small.
 MIN_THREADED_CELLS, MAX_THREADED_ITEMS = 15_000, 20
 
+_IMPORTED_IN = os.getpid()
 # In a worker, the task of the loop that it is serving.
 _tasks: dict[str, Callable[[Any], Any]] = {}
 
@@ -57,11 +60,16 @@ def jobs_for(specs: Iterable[Spec], sample: Sample, n_jobs: int | None = None) -
     if n_jobs is not None:
         return n_jobs
     has_own_functions = any(variable.scope for variable in sample.blueprint.formula.variables)
-    if sample.in_fold or has_own_functions or not is_modest(sample):
+    if sample.in_fold or has_own_functions or not is_modest(sample) or _is_child():
         return 1
     if not all(_may_share(spec, len(sample)) for spec in specs):
         return 1
     return IdleCores(on_threads=len(sample) * sample.n_asked >= MIN_THREADED_CELLS)
+
+
+def _is_child() -> bool:
+    """The user's own worker has no idle cores. It would also hang on ours, inherited or its own."""
+    return multiprocessing.parent_process() is not None or os.getpid() != _IMPORTED_IN
 
 
 def _may_share(spec: Spec, n: int) -> bool:

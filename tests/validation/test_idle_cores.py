@@ -1,6 +1,9 @@
 """Work that shares the cores unasked gives what it gives on one."""
 
 import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import joblib
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import formda
+from formda.numerics.threads import ahead
 from formda.validation import workers
 from formda.validation.resampling import resample
 from tests.support import simulate
@@ -83,3 +87,29 @@ def test_own_code_and_large_matrices_stay_in_one_thread(monkeypatch):
     monkeypatch.setattr(workers, "MAX_OBJECTS", 100)
     assert jobs(formda.kmedoids("group ~ .", DATA)) == 1
     assert jobs(formda.kmedoids("group ~ .", DATA, sample_size=100)) != 1
+
+
+def jobs_of_a_plain_fit():
+    fit = formda.logistic("group ~ .", DATA)
+    return workers.jobs_for([fit.fitted_model.spec], fit.sample)
+
+
+def test_the_users_own_workers_start_none(monkeypatch):
+    assert jobs_of_a_plain_fit() != 1
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        assert pool.submit(jobs_of_a_plain_fit).result() == 1
+    monkeypatch.setattr(workers, "_IMPORTED_IN", -1)  # as after a bare fork
+    assert jobs_of_a_plain_fit() == 1
+
+
+def test_a_failure_drops_the_work_that_waits():
+    begun = []
+
+    def task(i):
+        begun.append(i)
+        time.sleep(0.3 * i)
+        return 1 / i
+
+    with pytest.raises(ZeroDivisionError):
+        list(ahead(task, range(3), 1))
+    assert 2 not in begun
