@@ -9,9 +9,8 @@ import numpy as np
 
 from formda.benchmarking import tables
 from formda.benchmarking.study import Study
-from formda.comparison.candidates import described
+from formda.comparison.candidates import described, fitting_sentences
 from formda.comparison.ranking import CRITERIA, format_of
-from formda.model.unsupervised import sample_size_of
 from formda.plots import Figure
 from formda.report.blocks import Picture
 from formda.report.prose import paragraph, say, see
@@ -27,9 +26,6 @@ def sections(study: Study) -> tuple[list[Passage], list[Passage]]:
 def _method_section(study: Study) -> list[Passage]:
     sets, table = study.sets, tables.data_sets(study)
     methods = [described(label, spec) for label, spec in study.specs.items()]
-    blind = [label for label, spec in study.specs.items() if spec.method.unsupervised]
-    sizes = {k: sample_size_of(spec) for k, spec in study.specs.items()}
-    sampled = [f"{k} to {n:,}" for k, n in sizes.items() if n and n < sets["cases"].max()]
     own = sets.index[~sets["is_plain"]].tolist()
     incomplete = sets.index[sets["lost_incomplete"]].tolist()
     weightless = sets.index[sets["lost_weightless"]].tolist()
@@ -42,8 +38,7 @@ def _method_section(study: Study) -> list[Passage]:
                 see(table),
             ),
             f"The {'methods were' if len(methods) > 1 else 'method was'} {series(methods)}.",
-            f"The group labels were withheld when fitting {series(blind)}." if blind else "",
-            f"Random samples limited the training cases of {series(sampled)}." if sampled else "",
+            *fitting_sentences(study.specs, sets["cases"].max()),
             f"Priors or costs were specified for {series(own)}." if own else "",
             f"Incomplete rows were dropped from {series(incomplete)}." if incomplete else "",
             f"Rows of zero weight were left out of {series(weightless)}." if weightless else "",

@@ -16,7 +16,7 @@ from formda.model.method import Method, OpenOption, Spec, setting_text
 from formda.model.sample import Sample
 from formda.model.training import Constant, train
 from formda.model.unsupervised import sample_size_of
-from formda.report.wording import in_sentence
+from formda.report.wording import in_sentence, series
 from formda.validation.assessment import Assessment
 from formda.validation.resampling import FoldError
 
@@ -93,6 +93,17 @@ def described(label: Any, spec: Spec) -> str:
             is_implied = option == "sample_size" and sample_size_of(spec) == SAMPLE_SIZE
             parts += [] if is_implied else [f"{option} = {' '.join(setting_text(value).split())}"]
     return f"{name} ({'; '.join(parts)})" if parts else name
+
+
+def fitting_sentences(specs: Mapping[Any, Spec], n: int) -> list[str]:
+    """Which methods did without the labels, or without some of n cases."""
+    blind = [label for label, spec in specs.items() if spec.method.unsupervised]
+    said = [f"The group labels were withheld when fitting {series(blind)}."] if blind else []
+    sizes = {label: sample_size_of(spec) for label, spec in specs.items()}
+    for size in sorted({size for size in sizes.values() if size and size < n}):
+        sampled = series([label for label in sizes if sizes[label] == size])
+        said.append(f"At most {size:,} cases, drawn at random, were used to fit {sampled}.")
+    return said
 
 
 def _in_words(option: str) -> str:

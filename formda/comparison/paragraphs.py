@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from formda.comparison.candidates import described, titles_of
+from formda.comparison.candidates import described, fitting_sentences, titles_of
 from formda.comparison.ranking import CRITERIA, Ranking, format_of
 from formda.errors import FormdaError
 from formda.plots import Figure
@@ -108,19 +108,18 @@ def _titled(ranking: Ranking) -> Ranking:
 
 
 def _method_section(ranking: Ranking) -> list[Passage]:
-    methods = {k: c.spec.method for k, c in ranking.candidates.items() if k != "baseline"}
-    blind = [label for label, method in methods.items() if method.unsupervised]
+    methods = {k: c.spec for k, c in ranking.candidates.items() if k != "baseline"}
     imputing = [label for label, fitted in ranking.fits.items() if fitted.blueprint.imputes]
     learned, baseline = "scaling and tuning", ranking.fits["baseline"]
     if imputing and ranking.sample.frame.case_counts.n_incomplete:
         learned = f"imputation (for {series(imputing)}), {learned}"
     count = in_words(len(methods), "method")
-    listed = [described(label, ranking.candidates[label].spec) for label in methods]
+    listed = [described(label, spec) for label, spec in methods.items()]
     return [
         paragraph(
             say("We compared {} for classifying {}", count, prose.cases_phrase(baseline)),
             f"The {'methods were' if len(methods) > 1 else 'method was'} {series(listed)}.",
-            f"The group labels were withheld when fitting {series(blind)}." if blind else "",
+            *fitting_sentences(methods, len(ranking.sample)),
             prose.priors_sentence(ranking.sample.decision_rule),
             prose.costs_sentence(baseline),
         ),

@@ -194,6 +194,7 @@ def test_large_data_is_sampled_for_the_quadratic_methods(monkeypatch):
     rows = result.table.drop("baseline")
     assert (rows["note"] == "fitted without labels, on a sample of 100").all()
     assert rows["accuracy"].min() > 0.85
+    assert "At most 100 cases, drawn at random, were used to fit" in result.describe()
 
 
 def test_subjects_are_never_on_both_sides(homes):
@@ -366,7 +367,7 @@ def test_a_plugins_own_sample_size_is_left_alone(iris):
     formda.compare("species ~ .", iris, [own], cv=2)
     assert seen == {50}
     text = formda.benchmark(dict.fromkeys("ab", ("species ~ .", iris)), [own], cv=2).describe()
-    assert "Random samples" not in text
+    assert "drawn at random" not in text
     specs = candidates.read_candidates([(own, {"sample_size": 2000})], "compare()")
     assert candidates.titles_of(specs) == {"own": "own (sample size: 2000)"}
 
