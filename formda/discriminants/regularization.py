@@ -84,28 +84,31 @@ def log_densities(
             _along_shrinkage(moments, mixture(moments, j, pooling), groups, rows, shrinkages)
             for j, groups in owners.items()
         ]
-        for densities in np.concatenate(parts, axis=2) + absent:
-            yield None if np.isnan(densities[0]).any() else densities
+        for by_owner in zip(*parts, strict=True):
+            densities = np.concatenate(by_owner) + absent[:, None]
+            yield None if np.isnan(densities[:, 0]).any() else densities.T
 
 
 def _along_shrinkage(
     moments: Moments, mix: Array, groups: Array, rows: Array, shrinkages: Sequence[float]
 ) -> Array:
-    """The log densities (amounts, points, groups) in groups that share a covariance, or NaN.
+    """The log densities (amounts, groups, points) in groups that share a covariance, or NaN.
 
     `rows` has the points, then every group's mean. Shrinking leaves the covariance's axes alone.
     """
-    n, amounts = len(rows) - len(mix), np.array(shrinkages, dtype=float)
+    n, amounts = len(rows) - len(mix), np.array(shrinkages, dtype=float)[:, None]
     if not (mix @ moments.squares > 0).all():
-        return np.full((len(amounts), n, len(groups)), np.nan)
+        return np.full((len(amounts), len(groups), n), np.nan)
     sd, values, placed = moments.on_axes(mix, rows)
-    along = (placed[:n, None] - placed[n + groups]) ** 2
+    along = (placed[:n] - placed[n + groups, None]) ** 2
     unspanned = len(sd) - len(values)
     if unspanned or values.min() <= TOLERANCE:
         amounts[amounts == 0] = np.nan
-    shrunk = (1 - amounts) * values[:, None] + amounts
-    deviances = along @ (1 / shrunk) + 2 * np.log(sd).sum() + np.log(shrunk).sum(axis=0)
+    shrunk = (1 - amounts) * values + amounts
+    densities = (-0.5 / shrunk) @ along.mT
+    densities -= np.log(sd).sum() + np.log(shrunk).sum(axis=1, keepdims=True) / 2
     if unspanned:
-        whole = np.column_stack([(rows[:n] - mean) ** 2 @ sd**-2 for mean in rows[n + groups]])
-        deviances += (whole - along.sum(axis=2))[..., None] / amounts + unspanned * np.log(amounts)
-    return np.asarray(-0.5 * deviances.transpose(2, 0, 1))
+        whole = np.array([(rows[:n] - mean) ** 2 @ sd**-2 for mean in rows[n + groups]])
+        beyond = (whole - along.sum(axis=2))[:, None]
+        densities -= (beyond / amounts + unspanned * np.log(amounts)) / 2
+    return np.asarray(densities.swapaxes(0, 1))

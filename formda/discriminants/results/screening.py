@@ -51,7 +51,8 @@ def _shape(x: Array, w: Array, copies: Array) -> Array:
     n, total = present @ copies.astype(float), present @ w
     with np.errstate(divide="ignore", invalid="ignore"):
         z = (x - mean[:, None]) / np.sqrt(np.where(variance > 0, variance, np.nan))[:, None]
-        third, fourth = (np.where(present, z, 0) ** k @ w / total for k in (3, 4))
+        squares = (known := np.where(present, z, 0)) ** 2  # other powers are far slower
+        third, fourth = squares * known @ w / total, squares**2 @ w / total
         skewness = np.where(n > 2, third * np.sqrt(n * (n - 1)) / (n - 2), np.nan)
         kurtosis = np.where(
             n > 3, ((n + 1) * (fourth - 3) + 6) * (n - 1) / (n - 2) / (n - 3), np.nan
