@@ -19,6 +19,7 @@ from formda.numerics.arrays import Array
 from formda.numerics.clusters import Quality, cross_table, quality, sum_of_squares
 from formda.numerics.dissimilarities import Metric
 from formda.numerics.gaussian import LinearClassifier
+from formda.progress import progress
 
 DEFAULT_KS, MAX_KS = range(2, 11), 200
 # Silhouettes cost n², so more cases than this are judged by a seeded sample.
@@ -101,13 +102,13 @@ def cluster(spec: Spec, sample: Sample) -> Clustering:
     (seen, sampled_rows), method, options = _unlabeled(spec, sample), spec.method, spec.arguments
     ks = _candidates(options.pop("k", None), seen, len(sample.groups))
     models = [method.fit(seen, k=ks[0], **options)]
-    for k in ks[1:]:
-        recut = getattr(models[0], "with_k", None)
-        models.append(recut(k) if recut else method.fit(seen, k=k, **options))
     own = getattr(models[0], "metric", None)
     metric = own if isinstance(own, Metric) else options.get("metric", "auto")
     best, trials = 0, None
     if len(ks) > 1:
+        recut = getattr(models[0], "with_k", None)
+        for k in progress(ks[1:], "Choosing k"):
+            models.append(recut(k) if recut else method.fit(seen, k=k, **options))
         trials = judge_partitions(seen, metric, ks, [m.labels for m in models])
         best = int(np.nan_to_num(trials.silhouette, nan=-1).argmax())
     model, k, placed, shares = models[best], ks[best], None, None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, FormdaError, Sample, Tuning, one_thread
+from formda.plugin import Array, FormdaError, Sample, Tuning, one_thread, progress
 from formda_kernel.kernels import Kernel
 from formda_kernel.ridge import Ridge
 
@@ -62,7 +62,7 @@ class Search:
     def best_width(self, kernels: list[Kernel], landmarks: Array) -> Tuning[tuple[float, float]]:
         """Each width with its best penalty, narrowing until the cases no longer reach others."""
         losses: dict[tuple[float, float], float] = {}
-        for kernel in kernels:
+        for kernel in progress(kernels, "Widths"):
             trial = self.trial(kernel, landmarks[:SCOUTS])
             if losses and trial.variance < ISOLATED:
                 break

@@ -12,7 +12,7 @@ def mardia(z: Array, w: Array) -> dict[str, float]:
     (p, m), n = z.shape, w.sum()
     # Σ_ik w_i w_k (z_i′z_k)³ is also the sum of the squared third moments; take the cheaper.
     if m <= p * p:
-        cubes = sum(w[b] @ (z[:, b].T @ z) ** 3 @ w for b in blocks(m, m))
+        cubes = sum(w[b] @ ((inner := z[:, b].T @ z) * inner**2) @ w for b in blocks(m, m))
     else:
         cubes = sum((((z * (w * row)) @ z.T) ** 2).sum() for row in z)
     skewness, kurtosis = cubes / n**2, w @ squared_lengths(z) ** 2 / n
