@@ -7,11 +7,11 @@ costs that may be the least are then taken exactly.
 
 import numpy as np
 
-from formda.plugin import Array
+from formda.plugin import Array, in_threads
 from formda_hierarchical.ties import round_off
 
 # Clusters search in batches of about this many costs, which stay in the processor's cache.
-BATCH_CELLS, MIN_BATCH, MAX_BATCH = 250_000, 32, 64
+BATCH_CELLS, MIN_BATCH, MAX_BATCH = 500_000, 32, 128
 # Squares below this may underflow in single precision.
 TINY = 1e-30
 
@@ -58,7 +58,8 @@ class Forest:
         own = np.column_stack([-2 * own[:, :-2], own[:, -1], own[:, -2]])
         found, costs = np.empty(len(asked), np.intp), np.empty(len(asked))
         size = min(MAX_BATCH, max(MIN_BATCH, BATCH_CELLS // len(roots)))
-        for batch in (slice(start, start + size) for start in range(0, len(asked), size)):
+
+        def search(batch: slice) -> None:
             bounds = own[batch] @ others
             bounds /= inverses[places[batch], None] + inverses
             bounds[np.arange(len(bounds)), places[batch]] = np.inf
@@ -66,6 +67,8 @@ class Forest:
             near = roots[(bounds <= ceilings[:, None]).any(axis=0)]
             exact = self._costs(asked[batch], near)
             found[batch], costs[batch] = near[exact.argmin(axis=1)], exact.min(axis=1)
+
+        in_threads(search, [slice(start, start + size) for start in range(0, len(asked), size)])
         return found, costs
 
     def merges(self) -> Array:

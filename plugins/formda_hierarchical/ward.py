@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from formda.plugin import Array, one_thread, progress
+from formda.plugin import Array, progress
 from formda_hierarchical.forest import Forest
 
 # Ordinary data needs about five searches for each point.
@@ -19,9 +19,8 @@ def wards_tree(points: Array) -> Array:
     """The merges in SciPy's form."""
     forest = Forest(points)
     _join_duplicates(forest, points)
-    with one_thread():
-        for _ in progress(_join_nearest(forest), "Merges", len(forest.roots) - 1):
-            pass
+    for _ in progress(_join_nearest(forest), "Merges", len(forest.roots) - 1):
+        pass
     return forest.merges()
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from formda.plugin import Array, Metric
+from formda.plugin import Array, Metric, in_threads
 
 MINKOWSKI = {"euclidean": 2, "cityblock": 1, "chebyshev": np.inf}
 SCAN_CELLS = 2**19
@@ -43,7 +43,7 @@ class Search:
         euclidean = self.metric.base == "euclidean" and m < n
         scan = self._screen if euclidean else self._measure
         step = max(SCAN_CELLS // n, min(64, 1 + 64 * SCAN_CELLS // n) if euclidean else 1)
-        parts = [scan(queries[i : i + step], m) for i in range(0, len(queries), step)]
+        parts = in_threads(lambda i: scan(queries[i : i + step], m), range(0, len(queries), step))
         positions, distances, horizon = map(np.concatenate, zip(*parts, strict=True))
         order = distances.argsort(axis=1)
         return Nearest(pick(positions, order), pick(distances, order), horizon)
