@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, midranks
 from formda.numerics.distributions import chi2_tail, f_tail, normal_tail
 from formda.report.wording import ALPHA
 
@@ -46,7 +46,7 @@ class SignedRanks(NamedTuple):
 
 def ranks_of(scores: Array) -> Array:
     """Ranks within each row, 1 for the greatest. Ties share their mean, and NaN comes last."""
-    return _midranks(-np.where(np.isnan(scores), -np.inf, scores))
+    return midranks(-np.where(np.isnan(scores), -np.inf, scores).round(DECIMALS))
 
 
 def friedman(scores: Array) -> Friedman:
@@ -81,7 +81,7 @@ def signed_ranks(first: Array, second: Array) -> SignedRanks:
     lost, won = np.isnan(first), np.isnan(second)
     gaps = np.select([lost & won, lost, won], [0, -np.inf, np.inf], first - second).round(DECIMALS)
     gaps = gaps[gaps != 0]
-    n, wins, ranks = len(gaps), int(np.sum(gaps > 0)), _midranks(abs(gaps))
+    n, wins, ranks = len(gaps), int(np.sum(gaps > 0)), midranks(abs(gaps))
     v = float(ranks[gaps > 0].sum())
     pvalue = _signed_rank_pvalue(ranks, abs(v - ranks.sum() / 2), len(first)) if n else 1.0
     return SignedRanks(wins, len(first) - n, n - wins, v, pvalue)
@@ -122,10 +122,3 @@ def _friedman_null(rows: tuple[tuple[float, ...], ...]) -> tuple[Array, Array]:
     totals = sum(rng.permuted(np.tile(row, (SHUFFLES, 1)), axis=1) for row in rows)
     values, counts = np.unique(np.square(totals).sum(axis=1), return_counts=True)
     return values, counts / SHUFFLES
-
-
-def _midranks(values: Array) -> Array:
-    """Rising ranks along the last axis; scipy.stats is slow to import."""
-    values = values.round(DECIMALS)
-    own, others = values[..., :, None], values[..., None, :]
-    return np.asarray(((others < own).sum(axis=-1) + (others <= own).sum(axis=-1) + 1) / 2)

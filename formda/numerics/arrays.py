@@ -50,6 +50,16 @@ def members_of(y: Array, g: int, w: Array) -> Array:
     return np.asarray((y == np.arange(g)[:, None]) * w)
 
 
+def midranks(values: Array) -> Array:
+    """Rising ranks along the last axis, where ties share their mean; scipy.stats loads slowly."""
+    order, ranks = values.argsort(), np.empty(values.shape)
+    for row in np.ndindex(values.shape[:-1]):
+        rising = values[row][order[row]]
+        below, through = rising.searchsorted(rising), rising.searchsorted(rising, "right")
+        ranks[row][order[row]] = (below + through + 1) / 2
+    return ranks
+
+
 def whole(counts: Array) -> Array:
     """Counts as integers, unless weights or repeats left fractions."""
     rounded = np.round(counts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from formda.numerics.arrays import Array
+from formda.numerics.arrays import Array, midranks
 from formda.numerics.factor_model import FactorModel
 from formda.numerics.moments import observed_moments
 from formda.numerics.valleys import valley_depth
@@ -74,9 +74,8 @@ def _completed(scores: Array) -> tuple[Array, Array]:
 def _normal_scores(x: Array) -> Array:
     """Each column's mid-ranks as normal quantiles, standardized; 0 if constant or missing."""
     from scipy.special import ndtri
-    from scipy.stats import rankdata
 
-    ranks = rankdata(np.nan_to_num(x, nan=np.inf), axis=0)
+    ranks = midranks(np.nan_to_num(x.T, nan=np.inf)).T
     scores = np.full(x.shape, np.nan)
     ndtri(ranks / ((seen := ~np.isnan(x)).sum(axis=0) + 1), out=scores, where=seen)
     means, variances = observed_moments(scores.T, np.ones(len(x)))

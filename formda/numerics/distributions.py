@@ -61,7 +61,9 @@ def t_critical(tail: float, df: ArrayLike) -> Array:
 
 def binomial_tail(hits: float, n: float, chance: float) -> float:
     """P(at least this many hits in n trials)."""
-    return float(_special("betainc", hits, n - hits + 1, chance)) if hits > 0 else 1.0
+    if not 0 < hits < n + 1:
+        return float(hits <= 0)
+    return float(_special("betainc", hits, n - hits + 1, chance))
 
 
 def beta_quantile(share: float, a: float, b: float) -> float:

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from formda.numerics.arrays import Array
+from formda.numerics.distributions import binomial_tail
 
 # A column with no more values than this is a rating scale or a count, whose gaps mean nothing.
 MAX_SCALE_POINTS = 11
@@ -16,22 +17,20 @@ def valley_pvalue(d: Array, labels: Array) -> float:
     On the line through two clusters' centres, a binomial test (mid-p) asks whether their cases lie
     thinner on the middle half than on the third of that line's length around either centre.
     """
-    from scipy.stats import binom
-
     members = labels == np.unique(labels)[:, None]
     k = len(members)
     # The difference of two of these rows is linear in the place on the line; it needs no columns.
     squares = members @ d**2 / members.sum(axis=1, keepdims=True)
-    floors, rims = np.zeros((2, k, k))
+    even = (1 / 3) / (1 / 2 + 1 / 3)  # the rim's share of both counts, if the density is even
+    pairs = np.full((k, k), float(k == 1))
     for a, b in combinations(range(k), 2):
         along = squares[a] - squares[b]
         start, end = along[members[a]].mean(), along[members[b]].mean()
         places = (along[members[a] | members[b]] - start) / (end - start or 1)
-        floors[a, b] = floors[b, a] = (abs(places - 1 / 2) < 1 / 4).sum()
-        rims[a, b] = rims[b, a] = min((abs(places - centre) < 1 / 6).sum() for centre in (0, 1))
-    flat = (1 / 2) / (1 / 2 + 1 / 3)  # the middle's share of both counts, if the density is even
-    pairs = binom.cdf([floors, floors - 1], floors + rims, flat).mean(axis=0)
-    np.fill_diagonal(pairs, 1 if k == 1 else 0)
+        floor = (abs(places - 1 / 2) < 1 / 4).sum()
+        rim = min((abs(places - centre) < 1 / 6).sum() for centre in (0, 1))
+        tails = [binomial_tail(hits, floor + rim, even) for hits in (rim, rim + 1)]
+        pairs[a, b] = pairs[b, a] = np.mean(tails)
     return min(1.0, k * float(pairs.max(axis=1).min()))  # Bonferroni, for the best of k
 
 
