@@ -89,12 +89,12 @@ def messy(rng):
 
 @benchmark
 def to_the_summary(rng):
-    """The value is the cross-validated hit rate."""
+    """The value is the cross-validated hit rate. Other inner folds move it by an SD of 0.002."""
     yield against_release(
         "`cart` and its summary",
         "10,000 × 12, 3",
         "formda.cart('group ~ .', data).summary()['Hit rate against chance'].iloc[0, -1]",
         2,
-        check=lambda ours, theirs: theirs - 0.003 < ours < 1,
+        check=lambda ours, theirs: theirs - 0.008 < ours < 1,
         data=make_data(rng, 10_000, 12, 3)[0],
     )
