@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,6 +26,8 @@ METRICS = {
     **{name: name for name in ("cityblock", "chebyshev", "sqeuclidean", "cosine", "correlation")},
     **{name: name for name in ("canberra", "braycurtis", "hamming", "jaccard")},
 }
+# A user's function may keep state between its lines, so threads take turns at it.
+_users_turn = threading.RLock()
 # Those that a sentence does not call "<Name> distance".
 _TITLES = {
     "gower": "Gower's coefficient",
@@ -132,14 +136,14 @@ class Metric:
 
         if self._finds_gaps(a) or self._finds_gaps(b):
             return self._pairwise(a, b)
-        return self._defined(cdist(a, b, self.base))
+        return self._measured(cdist, a, b)
 
     def condensed(self, a: Array) -> Array:
         """Among the coordinates a, in SciPy's condensed order."""
         from scipy.spatial.distance import pdist
 
         if not self._finds_gaps(a):
-            return self._defined(pdist(a, self.base))
+            return self._measured(pdist, a)
         pairs, stop = np.empty(len(a) * (len(a) - 1) // 2), 0
         for first in range(0, len(a), 64):
             for i, row in enumerate(self._pairwise(a[first : first + 64], a[first:]), 1):
@@ -164,7 +168,9 @@ class Metric:
         found[np.ix_(~in_a.any(axis=1), ~in_b.any(axis=1))] = 0  # as from any row to itself
         return found
 
-    def _defined(self, values: Array) -> Array:
+    def _measured(self, measure: Callable[..., Array], *points: Array) -> Array:
+        with _users_turn if callable(self.base) else nullcontext():
+            values = measure(*points, self.base)
         if self.base in ("euclidean", "cityblock"):
             return values
         if not -1e-12 <= values.min(initial=0) <= values.max(initial=0) < np.inf:

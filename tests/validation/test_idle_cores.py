@@ -89,6 +89,22 @@ def test_own_code_and_large_matrices_stay_in_one_thread(monkeypatch):
     assert jobs(formda.kmedoids("group ~ .", DATA, sample_size=100)) != 1
 
 
+def test_own_metric_may_keep_its_work_in_one_array(threads, monkeypatch):
+    monkeypatch.setattr("formda_knn.search.SCAN_CELLS", 1)
+    gaps = np.empty(4)
+
+    def own(a, b):
+        gaps[:] = abs(a - b)
+        time.sleep(1e-5)  # which would let another thread write
+        return gaps.sum()
+
+    found, expected = (
+        formda.knn("group ~ .", DATA[20:], k=3, metric=metric).predict_proba(DATA[:20])
+        for metric in (own, "cityblock")
+    )
+    pd.testing.assert_frame_equal(found, expected)
+
+
 def jobs_of_a_plain_fit():
     fit = formda.logistic("group ~ .", DATA)
     return workers.jobs_for([fit.fitted_model.spec], fit.sample)
